@@ -1,0 +1,1 @@
+"""The `googol` command and its full-screen console."""

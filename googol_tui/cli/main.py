@@ -1,0 +1,89 @@
+"""The entry point: finds the command, and turns errors into one line and exit status 2."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from rmi.errors import GoogolError
+
+# Each command is the function `NAME_command` in the module of this package that is named here.
+_COMMANDS = {
+    "up": "running",
+    "console": "console",
+    "enqueue": "crawling",
+    "search": "searching",
+    "backlinks": "searching",
+    "outlinks": "searching",
+    "status": "status",
+    "crawls": "crawling",
+    "pause": "crawling",
+    "resume": "crawling",
+    "recrawl": "crawling",
+    "forget": "crawling",
+    "why": "crawling",
+    "hackernews": "assist",
+    "ask": "assist",
+    "export": "transfer",
+    "import": "transfer",
+    "links": "site_tools",
+    "sitemap": "site_tools",
+    "broken": "site_tools",
+    "grep": "list_tools",
+    "schedule": "list_tools",
+    "node": "running",
+    "key": "running",
+    "retire": "running",
+    "completion": "completion",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"googol_tui.cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="googol")
+@click.option("--data", metavar="DIR", help="The data folder, for the command that follows.")
+def googol(data: str | None) -> None:
+    """Your own search engine for the sites you choose.
+
+    \b
+    Example:
+      googol up docs.python.org/3/
+      googol search asyncio queue
+    """
+    if data:
+        os.environ["GOOGOL_DATA"] = data
+
+
+def main() -> None:
+    try:
+        sys.exit(googol.main(prog_name="googol", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        _fail(f"{error.format_message()}\nSee '{error.ctx.command_path if error.ctx else 'googol'} --help'.")
+    except click.ClickException as error:
+        _fail(error.format_message())
+    except GoogolError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except click.Abort:
+        sys.exit(130)
+
+
+def _fail(message: str) -> None:
+    shown = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
+    click.echo(f"googol: {shown}", err=True)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""The Textual console. Reaches the cluster only through rmi."""

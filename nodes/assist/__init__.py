@@ -1,0 +1,1 @@
+"""Jobs that the gateway runs against outside services: Hacker News and AI answers."""

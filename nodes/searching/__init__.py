@@ -1,0 +1,1 @@
+"""From pages to ranked results: analysis, queries, link counts, snippets and engines. No Pyro."""

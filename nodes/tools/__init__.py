@@ -1,0 +1,1 @@
+"""Site tools that need no cluster and leave no index."""

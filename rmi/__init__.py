@@ -1,0 +1,1 @@
+"""What crosses the wire between Googol's processes, and how. No crawling or ranking logic."""

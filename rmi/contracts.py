@@ -1,0 +1,129 @@
+"""The remote objects. Any call may raise an error of `rmi.errors`, and any call is safe to repeat unless it says not.
+
+A call blocks only where it says so, and then for at most `limits.cluster.POLL_SECONDS`.
+"""
+
+from typing import Protocol
+
+from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
+from rmi.jobs import ChatService, JobFeed
+from rmi.journal import Admission, BarrelState, JournalRun, Position
+from rmi.pages import Document, PageChunk, StoredPage
+from rmi.queries import BarrelQueries
+from rmi.searches import LinkList, SearchReply, SearchRequest
+from rmi.status import Status, StatusUpdate
+from rmi.visits import Lease, Report, Worker
+
+
+class Searches(Protocol):
+    """Reading the index. With no barrel to ask, each raises BarrelsUnavailable."""
+
+    def search(self, request: SearchRequest) -> SearchReply: ...
+
+    def suggest(self, words: str) -> list[str]:
+        """Whole queries that finish the last word, best first."""
+
+    def backlinks(self, url: str, page: int = 1) -> LinkList: ...
+
+    def outlinks(self, url: str, page: int = 1) -> LinkList: ...
+
+    def document(self, url: str) -> Document:
+        """The stored text of a page, or NotFound."""
+
+    def export_pages(self, partition: int, after: int = -1) -> PageChunk:
+        """The next of one partition's pages and aliases."""
+
+
+class Crawls(Protocol):
+    """Running crawls. A `crawl` is named by its id or its start URL. What changes is on disk before the answer."""
+
+    def enqueue(self, url: str, settings: CrawlSettings | None = None) -> CrawlInfo:
+        """Starts a crawl of a URL as typed, or joins the one that exists. New settings replace the old ones."""
+
+    def crawl(self, crawl: str) -> CrawlInfo: ...
+
+    def watch_crawl(self, crawl: str) -> CrawlInfo:
+        """Blocks until the crawl is done, or for a moment if it goes on."""
+
+    def pause(self, crawl: str) -> CrawlInfo: ...
+
+    def resume(self, crawl: str) -> CrawlInfo: ...
+
+    def recrawl(self, crawl: str) -> CrawlInfo: ...
+
+    def forget(self, crawl: str) -> CrawlInfo:
+        """Removes the crawl, and the pages that no other holds. Returns it as it was; a repeat raises NotFound."""
+
+    def why(self, url: str) -> Why: ...
+
+    def outcomes(self, crawl: str, state: UrlState, reason: str | None = None, limit: int = 200) -> list[Why]:
+        """The crawl's first URLs in one state, for one reason code if that is given."""
+
+    def crawl_urls(self, crawl: str) -> list[str]:
+        """The crawl's indexed URLs."""
+
+    def pages(self, crawl: str, cursor: int = 0, links: bool = True) -> PageFeed:
+        """The crawl's pages from `cursor` on; a negative one counts from the end. Blocks while none is new.
+
+        Without `links`, each page's links and assets are left empty, which is much less to send.
+        """
+
+    def import_pages(self, pages: list[StoredPage], replace: bool = True) -> list[int]:
+        """Indexes pages without fetching them. Returns the ids of the crawls that hold them, one for each site."""
+
+
+class Jobs(Protocol):
+    """Starting a job returns its id at once, and is not safe to repeat."""
+
+    def can_ask(self) -> bool:
+        """Whether the gateway has a chat service of its own."""
+
+    def ask(self, question: str, service: ChatService | None = None) -> str:
+        """Starts an answer, from the gateway's chat service unless one is given. With neither, NotConfigured."""
+
+    def hackernews(self, words: str, api_url: str | None = None, allow_network: tuple[str, ...] = ()) -> str: ...
+
+    def follow_job(self, job: str, cursor: int = 0) -> JobFeed:
+        """Blocks while there is no news. A job that failed raises its error, after its last events were read."""
+
+    def cancel_job(self, job: str) -> None: ...
+
+
+class Membership(Protocol):
+    """The cluster itself, and the calls that downloaders and barrels make."""
+
+    def status(self) -> Status: ...
+
+    def watch_status(self, version: int = 0) -> StatusUpdate | None:
+        """Blocks until the status differs from that version. None when nothing changed meanwhile."""
+
+    def retire(self, barrel: str) -> None:
+        """Stops waiting for a barrel that is offline and will not return."""
+
+    def lease(self, worker: Worker, most: int, holding: list[str]) -> Lease:
+        """Blocks while no URL is due. Renews the leases on the URLs in `holding`, and ends the worker's others."""
+
+    def report(self, worker: Worker, report: Report) -> None:
+        """Returns once the report is on disk."""
+
+    def admit(self, barrel: BarrelState, given: bool = False) -> Admission:
+        """`given` says that the barrel has done a `give`. Raises CannotStart for a barrel that does not fit."""
+
+    def heartbeat(self, barrel: BarrelState) -> None: ...
+
+    def follow(self, partition: int, after: Position, wait: bool) -> JournalRun | None:
+        """With `wait`, blocks while there is no change. None when the journal does not go on from there."""
+
+    def copy_pages(self, peer: str, after: int) -> PageChunk:
+        """The next of a barrel's pages, with the link records of all partitions."""
+
+
+class Gateway(Searches, Crawls, Jobs, Membership, Protocol):
+    """Registered with the name server as `googol.gateway`."""
+
+
+class Barrel(BarrelQueries, Protocol):
+    """Registered as `googol.barrel.NAME`. Only the gateway calls it."""
+
+    def read_pages(self, after: int) -> PageChunk:
+        """The next pages and aliases whose id is above `after`, as they are now. Begin with -1."""

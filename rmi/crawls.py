@@ -1,0 +1,106 @@
+"""Crawls as their users see them: settings, progress, and what became of each URL."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+Scope = Literal["prefix", "host", "domain", "web"]
+UrlState = Literal["indexed", "queued", "redirected", "duplicate", "skipped", "failed", "unknown"]
+
+
+class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The crawl flags. None means no limit, or the polite default."""
+
+    scope: Scope = "prefix"
+    depth: int | None = None
+    max_pages: int | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    delay: float | None = None
+    """Seconds between two requests to one host."""
+    connections: int | None = None
+    headers: tuple[str, ...] = ()
+    """Each `Name: value`. Secret: sent to the start URL's origin and shown nowhere."""
+    content: str | None = None
+    """A CSS selector for the main content."""
+    every: float | None = None
+    """Seconds from the end of one round to the start of the next."""
+    allow_network: tuple[str, ...] = ()
+
+
+class ReasonCount(Struct, frozen=True):
+    state: UrlState
+    reason: str
+    """A short code, such as `robots` or `http_404`."""
+    count: int
+
+
+class CrawlInfo(Struct, frozen=True):
+    id: int
+    url: str
+    state: Literal["running", "paused", "done"]
+    """`done` only once every page is searchable."""
+    indexed: int
+    queued: int
+    skipped: int
+    """URLs in scope that were not indexed on purpose."""
+    failed: int
+    redirected: int
+    duplicates: int
+    outside: int
+    """Links that leave the scope. They are not counted as skipped."""
+    visited: int
+    """URLs that were requested in this round, whatever the answer."""
+    scope: Scope
+    every: float | None
+    reasons: list[ReasonCount]
+    """Most frequent first."""
+    note: str | None
+    """A sentence for the user: why nothing is indexed, what the crawl waits for, or that it met a trap or a limit."""
+
+
+class Why(Struct, frozen=True):
+    url: str
+    state: UrlState
+    reason: str
+    """A sentence that a user can act on."""
+    found_on: str | None = None
+    crawl: int | None = None
+
+
+class PageLinks(Struct, frozen=True):
+    internal: list[str]
+    external: list[str]
+
+
+class CrawledPage(Struct, frozen=True):
+    """One requested URL in a site map. A redirect's one link is its target."""
+
+    url: str
+    status: int | None
+    """None when no answer came."""
+    title: str
+    links: PageLinks
+    assets: list[str]
+
+
+class PageFeed(Struct, frozen=True):
+    """The next part of a crawl's pages, in the order in which they arrived."""
+
+    pages: list[CrawledPage]
+    cursor: int
+    done: bool
+    """The crawl has ended and no page follows these."""
+
+
+class SiteMap(Struct, frozen=True):
+    pages: list[CrawledPage]
+    edges: list[tuple[str, str]]
+    """Each link from one of the pages to another."""
+
+    @classmethod
+    def of(cls, crawled: Iterable[CrawledPage]) -> "SiteMap":
+        pages = {page.url: page for page in crawled}
+        edges = [(url, to) for url, page in pages.items() for to in page.links.internal if to in pages and to != url]
+        return cls(list(pages.values()), edges)

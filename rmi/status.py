@@ -1,0 +1,74 @@
+"""The cluster at a glance. Nothing here changes while the cluster is idle, so equality means no news."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from rmi.crawls import CrawlInfo
+
+
+class TopSearch(Struct, frozen=True):
+    query: str
+    count: int
+
+
+class GatewayStatus(Struct, frozen=True):
+    address: str
+    pid: int
+
+
+class BarrelStatus(Struct, frozen=True):
+    name: str
+    address: str
+    pid: int
+    online: bool
+    partition: int
+    pages: int
+    size_bytes: int
+    avg_response_ms: float
+    lag: int
+    """Journal entries that are not yet searchable here."""
+    state: Literal["ready", "behind", "copying", "offline"]
+    engine: str
+    searches: int
+    problem: str | None
+
+
+class DownloaderStatus(Struct, frozen=True):
+    name: str
+    pid: int
+    online: bool
+    pages: int
+
+
+class HostQueue(Struct, frozen=True):
+    host: str
+    queued: int
+
+
+class Status(Struct, frozen=True):
+    top_searches: list[TopSearch]
+    avg_response_ms: float
+    queued: int
+    gateway: GatewayStatus
+    barrels: list[BarrelStatus]
+    downloaders: list[DownloaderStatus]
+    crawls: list[CrawlInfo]
+    healthy: bool
+    """A search can be answered in full."""
+    pages: int
+    """Searchable pages, over all partitions."""
+    partitions: int
+    searches: int
+    """Answered since the gateway started; `avg_response_ms` is their mean."""
+    fetched: int
+    """Pages requested since the gateway started."""
+    hosts: list[HostQueue]
+    """The longest queues first."""
+    problem: str | None
+    """What stops the cluster's work, such as a full disk."""
+
+
+class StatusUpdate(Struct, frozen=True):
+    version: int
+    status: Status

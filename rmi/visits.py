@@ -1,0 +1,140 @@
+"""What the frontier hands to a downloader, and what comes back."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from rmi.pages import Parcel
+
+TaskKind = Literal["page", "robots", "sitemap"]
+
+
+class Access(Struct, frozen=True, array_like=True):
+    """What one crawl may reach, and with which secrets."""
+
+    origin: str = ""
+    """`scheme://host[:port]`. The headers go here and nowhere else."""
+    headers: tuple[tuple[str, str], ...] = ()
+    networks: tuple[str, ...] = ()
+    """Private networks that may be dialled, in CIDR form. The start URL's own addresses are among them."""
+
+
+class Task(Struct, frozen=True, array_like=True):
+    """One request, which may start at once."""
+
+    crawl: int
+    round: int
+    """Counts a crawl's recrawls, so that a late answer from an earlier one is known."""
+    url: str
+    kind: TaskKind = "page"
+    access: Access = Access()
+    connections: int = 1
+    """The most requests that the holder may have open to this URL's host."""
+    content: str | None = None
+    """A CSS selector for the main content."""
+    etag: str | None = None
+    modified: str | None = None
+    must_contain: tuple[str, ...] = ()
+    """Index the page only if it or its `note` holds all these words."""
+    note: str = ""
+    """What the page's recommender said about it. It is indexed with the page."""
+
+
+class _Outcome(Struct, frozen=True, array_like=True, tag=True):
+    pass
+
+
+class Skipped(_Outcome, frozen=True):
+    """Left out on purpose."""
+
+    reason: str
+    """A short code to count by, such as `content_type`, `noindex`, `javascript` or `private_address`."""
+    detail: str
+    """A sentence that a user can act on."""
+    status: int | None = None
+
+
+class Fetched(_Outcome, frozen=True):
+    """A page that was read. Its URLs are normalised and distinct, in the page's order, and never the page's own."""
+
+    status: int
+    title: str
+    links: list[str]
+    """To follow."""
+    nofollow: list[str]
+    assets: list[str]
+    fingerprint: int
+    """63 bits. Equal for pages of one host that a reader would call the same."""
+    sketch: bytes = b""
+    """What the trap rules need to know of the text."""
+    canonical: str | None = None
+    """Only ever another URL of the same host."""
+    etag: str | None = None
+    modified: str | None = None
+    unindexed: Skipped | None = None
+    """Why the page stays out of the index, though its links count."""
+
+
+class Unchanged(_Outcome, frozen=True):
+    pass
+
+
+class Redirected(_Outcome, frozen=True):
+    status: int
+    target: str
+
+
+class Failed(_Outcome, frozen=True):
+    reason: str
+    """A short code to count by: `unreachable`, `dns`, `tls`, `timeout`, `too_large`, `http_404` and so on."""
+    detail: str
+    """A sentence that a user can act on."""
+    status: int | None = None
+    transient: bool = False
+    retry_after: float | None = None
+    """Seconds that the server asked for."""
+
+
+class RobotsFile(_Outcome, frozen=True):
+    text: str
+    """Empty when the host has no rules."""
+
+
+class SitemapFile(_Outcome, frozen=True):
+    pages: list[str]
+    sitemaps: list[str]
+
+
+class Returned(_Outcome, frozen=True):
+    """Not requested, because the host asked for a pause while the task waited its turn."""
+
+
+Outcome = Fetched | Unchanged | Redirected | Skipped | Failed | RobotsFile | SitemapFile | Returned
+
+
+class Visit(Struct, frozen=True, array_like=True):
+    crawl: int
+    round: int
+    url: str
+    kind: TaskKind
+    outcome: Outcome
+    seconds: float = 0.0
+    """How long the server took to begin its answer."""
+
+
+class Worker(Struct, frozen=True):
+    name: str
+    pid: int
+    run: str
+    """New at each start of the process: leases of an earlier run are void."""
+
+
+class Lease(Struct, frozen=True):
+    tasks: list[Task]
+    partitions: int
+
+
+class Report(Struct, frozen=True):
+    visits: list[Visit]
+    parcel: Parcel
+    """The text and links of the visits that may be indexed."""

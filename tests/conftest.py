@@ -1,0 +1,40 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from tests.processes import Up
+from tests.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def serve():
+    """Makes sites that last until the test ends. Takes the arguments of Site."""
+    with ExitStack() as sites:
+
+        def make(*arguments, **options):
+            site = Site(*arguments, **options)
+            sites.callback(site.close)
+            return site
+
+        yield make
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    """One running cluster for all the tests of a module."""
+    with Up(tmp_path_factory.mktemp("data"), "--downloaders", 1) as running:
+        yield running
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("GOOGOL_TESTS_MUST_RUN"):
+        report.outcome = "failed"
+        report.longrepr = f"GOOGOL_TESTS_MUST_RUN is set, and this test was skipped: {report.longrepr}"
+    return report
