@@ -1,0 +1,1 @@
+"""Googol measured beside its peers. README.md says how to run each benchmark."""

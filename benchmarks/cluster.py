@@ -1,0 +1,56 @@
+"""Googol as users run it: `googol up`, with TLS, the durable journal and full ranking."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rmi.discovery import Cluster
+
+from benchmarks.processes import running
+from rmi.client import connect
+from rmi.contracts import Gateway
+from rmi.crawls import CrawlInfo, CrawlSettings
+
+GOOGOL = [sys.executable, "-m", "googol_tui"]
+
+
+@dataclass(frozen=True)
+class Up:
+    data: Path
+    pid: int
+    port: int
+    """The web server's."""
+    gateway: Gateway
+    seconds_to_start: float
+
+    def crawl(self, url: str, settings: CrawlSettings | None = None) -> CrawlInfo:
+        """Returns once every page is searchable."""
+        crawl = self.gateway.enqueue(url, settings)
+        while crawl.state != "done":
+            crawl = self.gateway.watch_crawl(str(crawl.id))
+        return crawl
+
+
+@contextmanager
+def up(*flags: object, data: Path | None = None) -> Iterator[Up]:
+    """A healthy cluster, on a data folder that goes with it unless one is given."""
+    with tempfile.TemporaryDirectory(prefix="googol-data-") as scratch:
+        data = data or Path(scratch)
+        started = time.perf_counter()
+        command = [*GOOGOL, "up", "--headless", "--data", data, "--port", 0, *flags]
+        with running(command, stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            if not (web := re.search(r"http://[^/\s]+:(\d+)", process.stdout.readline())):
+                raise SystemExit("googol up did not start.")
+            seconds = time.perf_counter() - started
+            try:
+                yield Up(data, process.pid, int(web[1]), connect(Cluster(data)), seconds)
+            finally:
+                process.terminate()
+                process.communicate()

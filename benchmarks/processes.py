@@ -1,0 +1,109 @@
+"""Starting programs, waiting for them, and weighing them."""
+
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import psutil
+
+from rmi.errors import Unavailable
+
+T = TypeVar("T")
+
+GIVE_UP_SECONDS = 600
+
+
+def program(name: str, way_to_install: str, given: str | None = None) -> str:
+    found = shutil.which(given or name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
+    if not found:
+        raise SystemExit(f"Cannot find {given or name}. {way_to_install}")
+    return found
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def environment(**variables: str) -> dict[str, str]:
+    """Without the developer's own Googol and proxy settings, which would lead off this machine."""
+    kept = {name: value for name, value in os.environ.items() if not name.upper().endswith("_PROXY")}
+    return {name: value for name, value in kept.items() if not name.startswith("GOOGOL_")} | variables
+
+
+@contextmanager
+def running(command: Sequence[object], **options: Any) -> Iterator["subprocess.Popen[str]"]:
+    options.setdefault("env", environment())
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def until(condition: Callable[[], T | None], process: "subprocess.Popen[str] | None" = None, pause: float = 0.02) -> T:
+    """The condition's first true value. A server that does not answer counts as not yet, while its process lives."""
+    deadline = time.monotonic() + GIVE_UP_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(OSError, Unavailable):
+            if value := condition():
+                return value
+        if process and process.poll() is not None:
+            raise SystemExit(f"{process.args!r} ended with status {process.returncode}.")
+        time.sleep(pause)
+    raise SystemExit(f"Gave up waiting after {GIVE_UP_SECONDS} s.")
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def family(pid: int) -> list[psutil.Process]:
+    parent = psutil.Process(pid)
+    return [parent, *parent.children(recursive=True)]
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in family(pid))
+
+
+@dataclass
+class Memory:
+    """Megabytes. `resident` counts a shared page once for each process that maps it, and `proportional` once."""
+
+    resident: float = 0
+    proportional: float = 0
+
+    def sample(self, pid: int) -> None:
+        """Rises to what the process and its descendants now hold."""
+        with suppress(psutil.NoSuchProcess):
+            sizes = [process.memory_full_info() for process in family(pid)]
+            self.resident = max(self.resident, sum(size.rss for size in sizes) / 1e6)
+            self.proportional = max(self.proportional, sum(getattr(size, "pss", size.uss) for size in sizes) / 1e6)
+
+
+@contextmanager
+def peak_memory(pid: int) -> Iterator[Memory]:
+    peak, over = Memory(), threading.Event()
+
+    def watch() -> None:
+        while not over.wait(1):
+            peak.sample(pid)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield peak
+    finally:
+        over.set()
+        watcher.join()
+        peak.sample(pid)
