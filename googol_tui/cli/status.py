@@ -1,0 +1,56 @@
+"""`status`."""
+
+import sys
+
+import click
+
+from googol_tui.cli.options import cluster_options, json_option
+from googol_tui.cli.output import print_json, tell
+from googol_tui.cli.tables import print_status
+from googol_tui.following import status_changes
+from rmi.client import connect
+from rmi.contracts import Gateway
+from rmi.discovery import Cluster
+from rmi.errors import GoogolError
+from rmi.status import Status
+
+
+@click.command("status")
+@click.option("--watch", is_flag=True, help="Print again on each change; with --json, one document a change.")
+@json_option
+@cluster_options
+def status_command(cluster: Cluster, watch: bool, as_json: bool) -> None:
+    """Show the top searches, barrels, downloaders and crawls.
+
+    \b
+    Example:
+      googol status --watch
+    """
+    gateway = connect(cluster)
+    if watch:
+        _watch(gateway, as_json)
+    elif as_json:
+        print_json(gateway.status())
+    else:
+        print_status(gateway.status())
+
+
+def _watch(gateway: Gateway, as_json: bool) -> None:
+    shown: Status | GoogolError | None = None
+    for change in status_changes(gateway):
+        if change is None or change == shown:
+            continue
+        if isinstance(change, GoogolError):
+            if shown is None:
+                raise change
+            if isinstance(shown, Status):
+                tell(f"{change} Waiting for it to return.")
+        elif as_json:
+            print_json(change)
+        else:
+            if sys.stdout.isatty():
+                click.clear()
+            elif shown:
+                click.echo()
+            print_status(change)
+        shown = change

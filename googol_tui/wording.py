@@ -1,0 +1,104 @@
+"""Text that the commands and the console both show, so that they say the same thing the same way."""
+
+import re
+from urllib.parse import quote
+
+from rmi.crawls import CrawlInfo
+from rmi.searches import Passage, Result, SearchReply
+from rmi.status import Status
+
+# Controls, line separators, the marks that reorder a line, and the surrogates that stand for undecodable bytes.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+PARTIAL = "Part of the index cannot be reached, so some pages may be missing."
+NO_SOURCES = "No indexed page matches the question, so there is nothing to answer from."
+
+
+def plain(text: str) -> str:
+    """One line that cannot drive a terminal. Its length is unchanged, so offsets into it still hold."""
+    return _UNSAFE.sub(" ", text)
+
+
+def plain_lines(text: str) -> str:
+    """As `plain`, with the line feeds kept."""
+    return "\n".join(plain(line) for line in text.split("\n"))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def size(size_bytes: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if size_bytes < 999.5:
+            return f"{size_bytes:.{1 if unit != 'B' and size_bytes < 99.95 else 0}f} {unit}"
+        size_bytes /= 1000
+    return f"{size_bytes:.1f} TB"
+
+
+def milliseconds(ms: float) -> str:
+    return f"{ms:.1f} ms" if ms < 100 else f"{ms:,.0f} ms"
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit that fits exactly, as `--every` takes it."""
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length and seconds % length == 0:
+            return f"{seconds // length:.0f}{unit}"
+    return f"{seconds:g}s"
+
+
+def section_url(found: Result | Passage) -> str:
+    """The address of the very section that matched."""
+    return f"{found.url}#{quote(found.anchor)}" if found.anchor else found.url
+
+
+def search_notices(reply: SearchReply) -> list[str]:
+    """How these results differ from what was asked for."""
+    notices = []
+    if reply.corrected:
+        notices.append(f"Showing results for “{plain(reply.corrected)}”.")
+    if reply.relaxed:
+        notices.append("No page has all the words. These have some of them.")
+    if reply.partial:
+        notices.append(PARTIAL)
+    return notices
+
+
+def search_totals(reply: SearchReply) -> str:
+    totals = f"{counted(reply.total, 'result')} in {milliseconds(reply.took_ms)}"
+    return f"{totals} · page {reply.page:,} of {reply.pages:,}" if reply.pages > 1 else totals
+
+
+def crawl_counts(crawl: CrawlInfo) -> str:
+    """What is indexed, and whichever other counts are not zero."""
+    others = {
+        "queued": crawl.queued,
+        "skipped": crawl.skipped,
+        "failed": crawl.failed,
+        "redirected": crawl.redirected,
+        "duplicate": crawl.duplicates,
+    }
+    return ", ".join([f"{crawl.indexed:,} indexed", *(f"{n:,} {name}" for name, n in others.items() if n)])
+
+
+def crawl_progress(*crawls: CrawlInfo) -> tuple[int, int]:
+    """URLs requested in this round, and those together with the ones that wait."""
+    visited = sum(crawl.visited for crawl in crawls)
+    return visited, visited + sum(crawl.queued for crawl in crawls)
+
+
+def cluster_problems(status: Status) -> list[str]:
+    """What an operator should know at once."""
+    problems = [status.problem] if status.problem else []
+    if not status.healthy:
+        problems.append("A partition has no barrel that is ready, so searches cannot be answered in full.")
+    if status.queued and not any(downloader.online for downloader in status.downloaders):
+        problems.append("No downloader is online, so the queue waits. Start one with 'googol node downloader'.")
+    problems += [f"{barrel.name}: {barrel.problem}" for barrel in status.barrels if barrel.problem]
+    return [plain(problem) for problem in problems]
+
+
+def stories_added(added: int, missed: int) -> str:
+    summary = f"Added {counted(added, 'story', 'stories')}." if added else "No top story that has the words was added."
+    return f"{summary} {missed:,} could not be read." if missed else summary
