@@ -1,1 +1,1 @@
-"""The web page, the JSON routes and the WebSocket. Reaches the cluster only through rmi."""
+"""The web page, the HTTP API and the WebSocket. It holds no state of the cluster's, and reaches it only through rmi."""

@@ -1,0 +1,52 @@
+"""The web server"""
+
+BODY_BYTES = 65_536
+"""A larger request body is refused with status 413."""
+
+HEADER_BYTES = 65_536
+"""A request whose URL and headers are larger loses its connection."""
+
+BODY_SECONDS = 30.0
+"""A request's body must arrive within this time."""
+
+IDLE_SECONDS = 120.0
+"""A connection that brings no request for this long is closed."""
+
+CONNECTIONS = 4_000
+"""Connections past this many, WebSockets aside, are closed at once."""
+
+CALL_THREADS = 16
+"""This many requests are with the gateway at once."""
+
+WAITING_CALLS = 1_000
+"""This many more wait their turn; further ones are refused as `busy`."""
+
+WATCH_THREADS = 32
+"""This many crawls and jobs are followed at once, however many sockets share each crawl."""
+
+WAITING_WATCHES = 2_000
+"""This many more wait their turn; further ones are refused as `busy`."""
+
+SOCKETS = 2_000
+"""Further WebSockets are refused with status 503."""
+
+GUEST_SOCKETS = 100
+"""On a public server, WebSockets without the admin token have this limit of their own."""
+
+MESSAGE_BYTES = 65_536
+"""A larger message from a client closes its WebSocket with code 1009."""
+
+STALL_SECONDS = 60.0
+"""A WebSocket whose client takes nothing of what is sent for this long is closed."""
+
+PING_SECONDS = 25.0
+"""WebSockets are pinged this often, so that proxies keep them open."""
+
+STATUS_GAP_SECONDS = 0.1
+"""Status changes that come closer together than this are sent as one."""
+
+SITE_MAP_LINKS = 20_000_000
+"""A crawl whose pages hold more links and assets gets an error in place of its site map."""
+
+SIGN_IN_DAYS = 30
+"""A sign-in lasts this long, or until the admin token changes."""
