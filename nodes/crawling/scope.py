@@ -1,0 +1,118 @@
+"""Which URLs belong to a crawl."""
+
+import fnmatch
+import functools
+import re
+from collections.abc import Callable, Iterable
+from urllib.parse import unquote
+
+from nodes.crawling.urls import folder_of, host_of, hostname_of, is_address, origin_of, target_of
+from rmi.crawls import CrawlSettings
+from rmi.limits.fetching import URL_CHARACTERS
+from rmi.visits import Skipped
+
+_TOO_LONG = Skipped("url_too_long", f"The URL is longer than the limit of {URL_CHARACTERS} characters.")
+
+
+class CrawlScope:
+    """The URLs that the settings admit around `start`, which itself is always admitted."""
+
+    def __init__(self, start: str, settings: CrawlSettings) -> None:
+        self._start = start
+        self._kind = settings.scope
+        self._host = host_of(start)
+        self._folder = _scope_folder(start) if self._kind == "prefix" else "/"
+        self._prefixes = tuple(f"{scheme}://{self._host}{self._folder}" for scheme in ("http", "https"))
+        self._domain = _domain_of(hostname_of(start)) if self._kind == "domain" else ""
+        self._include = [_Glob(glob) for glob in settings.include]
+        self._exclude = [_Glob(glob) for glob in settings.exclude]
+
+    def refusal(self, url: str) -> Skipped | None:
+        if not url.startswith(self._prefixes) and url != self._start and (outside := self._outside(url)):
+            return Skipped("scope", outside)
+        if len(url) > URL_CHARACTERS:
+            return _TOO_LONG
+        if not (self._include or self._exclude) or url == self._start:
+            return None
+        for glob in self._exclude:
+            if glob.matches(url):
+                return Skipped("excluded", f"It matches --exclude {glob.text!r}.")
+        if self._include and not any(glob.matches(url) for glob in self._include):
+            globs = ", ".join(repr(glob.text) for glob in self._include[:5])
+            return Skipped("not_included", f"It matches no --include ({globs}). Add one that it matches.")
+        return None
+
+    def _outside(self, url: str) -> str | None:
+        if self._kind == "web":
+            return None
+        if self._kind == "domain":
+            if f".{hostname_of(url)}".endswith(f".{self._domain}"):
+                return None
+            return f"It is outside the domain {self._domain} (--scope domain). --scope web would include it."
+        if host_of(url) != self._host:
+            wider = "domain" if _may_share_domain(hostname_of(url), hostname_of(self._start)) else "web"
+            return f"It is not on the host {self._host} (--scope {self._kind}). --scope {wider} would include it."
+        if target_of(url).partition("?")[0] + "/" == self._folder:
+            return None
+        return f"It is outside the folder {self._folder} (--scope prefix). --scope host would include it."
+
+
+def start_moved(start: str, target: str) -> bool:
+    """Whether a redirect of the start URL stays on its site: another path, https, or `www.` added or dropped."""
+    if start.startswith("http:") and target.startswith("https:"):
+        return hostname_of(start).removeprefix("www.") == hostname_of(target).removeprefix("www.")
+    return host_of(start).removeprefix("www.") == host_of(target).removeprefix("www.")
+
+
+def base_after_redirect(base: str, target: str) -> str:
+    """What to base the scope on once the start has moved. `/` that leads to `/en/home` still means the whole site."""
+    folder = _scope_folder(base)
+    return origin_of(target) + folder if target_of(target).startswith(folder) else target
+
+
+def base_after_reading(base: str, links: Iterable[str]) -> str:
+    """What to base the scope on once the start page is read.
+
+    `/docs` is taken for a folder until then. If it links to nothing below itself it is a page, as `/wiki/Home` is,
+    and the folder meant is the one that holds it.
+    """
+    below = host_of(base) + _scope_folder(base)
+    return base if any(link.partition("://")[2].startswith(below) for link in links) else folder_of(base)
+
+
+def _scope_folder(start: str) -> str:
+    folder, _, name = target_of(start).partition("?")[0].rpartition("/")
+    is_file = not name or re.search(r"\.[A-Za-z][A-Za-z\d]{1,4}$", name)
+    return f"{folder}/" if is_file else f"{folder}/{name}/"
+
+
+class _Glob:
+    """Matches a whole URL or its path, with or without the query, and all that lies below what it matches."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        # Next to a star, a question mark can only mean the start of a query.
+        pattern = re.sub(r"(?<=\*)\?|\?(?=\*)", "[?]", unquote(text))
+        self._on_path = pattern.startswith("/")
+        starts = [pattern] if self._on_path else [pattern, f"*/{pattern}"]
+        ends = ["*"] if pattern.endswith("/") else ["", "/*", "[?]*"]
+        self._match = re.compile("|".join(fnmatch.translate(start + end) for start in starts for end in ends)).match
+
+    def matches(self, url: str) -> bool:
+        return self._match(unquote(target_of(url) if self._on_path else url)) is not None
+
+
+def _may_share_domain(one: str, other: str) -> bool:
+    """The cheap test comes first, so that most crawls never load the list of suffixes."""
+    return one.split(".")[-2:] == other.split(".")[-2:] and _domain_of(one) == _domain_of(other)
+
+
+def _domain_of(hostname: str) -> str:
+    return hostname if is_address(hostname) else _private_suffix()(hostname) or hostname
+
+
+@functools.cache
+def _private_suffix() -> Callable[[str], str | None]:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList().privatesuffix
