@@ -14,6 +14,8 @@ _log = logging.getLogger(__name__)
 
 # Of two that fit equally well the earlier wins, because commas also stand in numbers and names.
 _SEPARATORS = "\t;|,"
+_FILLER = _SEPARATORS + ' "\n'
+"""All that a spreadsheet writes for an empty row."""
 _SAMPLE_ROWS = 200
 # `#` also heads a column of ranks, and a spreadsheet may name its separator on a line of its own.
 _COMMENT = re.compile(r'\s*(?:"?#(?!\d*"?[,;|\t])|"?sep=.?"?$)', re.IGNORECASE)
@@ -73,32 +75,35 @@ def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[_Row]:
         raise InvalidRequest(f"{name}, line {row.line}: a quote is opened and never closed.")
 
 
+def _split(line: str, separator: str) -> _Row:
+    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
+    return _Row(0, [cell.strip() for cell in cells])
+
+
+class _Fit(NamedTuple):
+    """How well a separator makes a table of some rows. The greater fits better."""
+
+    has_both: bool
+    rows_with_url: int
+    has_header: bool
+
+    @classmethod
+    def of(cls, rows: list[_Row]) -> "_Fit":
+        has_header = any(row.is_header() and len(row.cells) > 1 for row in _top(rows)[-1:])
+        rows_with_url = sum(row.has_address() for row in rows if len(row.cells) > 1)
+        return cls(has_header and rows_with_url > 0, rows_with_url, has_header)
+
+
 def _separator(lines: list[str], name: str) -> str | None:
     """None for one URL a line, in which commas and semicolons are the URLs' own."""
-    sample = list(islice((line for line in lines if line.strip('\n "' + _SEPARATORS)), _SAMPLE_ROWS))
-    tables = {
-        separator: [
-            _Row(
-                0,
-                [cell.strip() for cell in next(csv.reader([line[:8192]], delimiter=separator, skipinitialspace=True))],
-            )
-            for line in sample
-        ]
-        for separator in _SEPARATORS
-    }
-
-    def fit(separator: str) -> tuple[bool, int]:
-        wide = [row for row in tables[separator] if len(row.cells) > 1]
-        headed = any(row.is_header() and len(row.cells) > 1 for row in _top(tables[separator])[-1:])
-        return headed, sum(row.has_address() for row in wide)
-
-    separator = max(_SEPARATORS, key=fit)
-    headed, split = fit(separator)
-    rows, top = tables[separator], _top(tables[separator])
+    sample = list(islice((line for line in lines if line.strip(_FILLER)), _SAMPLE_ROWS))
+    tables = {separator: [_split(line, separator) for line in sample] for separator in _SEPARATORS}
+    separator, rows = max(tables.items(), key=lambda table: _Fit.of(table[1]))
+    fit, top = _Fit.of(rows), _top(rows)
     body = rows[len(top) :]
-    if headed and (split or not body):
+    if fit.has_both or (fit.has_header and not any(row.has_address() for row in body)):
         return separator
-    if split * 2 <= sum(row.has_address() for row in body):
+    if fit.rows_with_url * 2 <= sum(row.has_address() for row in body):
         return None
     whole = [line.strip() for line in sample[len(top) :]]
     if not all(_ADDRESS.fullmatch(line) and not re.search(r'[\s"]', line) for line in whole):
@@ -128,7 +133,7 @@ def _whole_lines(lines: list[str], name: str) -> Iterator[tuple[int, str]]:
     at_top = True
     for number, line in enumerate(lines, 1):
         entry = _REMARK.sub("", line).strip()
-        if not entry.strip(' "' + _SEPARATORS):
+        if not entry.strip(_FILLER):
             continue
         if entry[0] == entry[-1] == '"':
             entry = entry[1:-1].replace('""', '"').strip()
