@@ -1,0 +1,112 @@
+"""Googol and its peers, side by side on the same sites and queries."""
+
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+
+import click
+
+from benchmarks.peers import meilisearch, opensearch
+from benchmarks.queries import Queries
+from benchmarks.report import print_machine, print_table, ratios, say, spread
+from benchmarks.sites import PACKAGES, serve_package
+from benchmarks.trials import CLIENTS, Trial, Workload, try_googol, try_peer
+
+_SITES = ["python3.11-doc", "linux-doc-6.1", "cppreference-doc-en-html"]
+_PEERS = ["OpenSearch", "Meilisearch"]
+_GOOGOL, _ONE_REPLICA = "Googol", "Googol with one replica"
+_WARM_UP_QUERIES = 3000
+
+# What is measured, which of Googol's trials and figures shows it, and the target.
+_ROWS = [
+    ("pages a second, first request until all is searchable, two replicas", _GOOGOL, "pace", "2x"),
+    ("the same with one replica", _ONE_REPLICA, "pace", "3x"),
+    ("search over HTTP, median, ms", _GOOGOL, "median", "2x"),
+    ("search over HTTP, 99th percentile, ms", _GOOGOL, "p99", "2x"),
+    (f"searches a second from {CLIENTS} clients", _GOOGOL, "rate", "2x"),
+    ("peak memory of all processes, shared pages counted once, MB", _GOOGOL, "pss", "under 600"),
+    ("the same, shared pages counted in each process, MB", _GOOGOL, "rss", ""),
+    ("start until healthy, s", _GOOGOL, "start", "under 3"),
+    ("a fetched page until searchable, 99th percentile, s", _GOOGOL, "lag", "under 2"),
+]
+_MORE_IS_BETTER = {"pace", "rate"}
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--runs", default=3, type=click.IntRange(1), help="How often each side takes its turn.")
+@click.option("--sites", multiple=True, default=_SITES, type=click.Choice(list(PACKAGES)), help="Once for each site.")
+@click.option("--peers", multiple=True, default=_PEERS, type=click.Choice([*_PEERS, "none"], case_sensitive=False))
+@click.option("--queries", "count", default=500, type=click.IntRange(1), help="For one client, and again for many.")
+@click.option("--opensearch", "opensearch_path", envvar="OPENSEARCH_BIN", metavar="PROGRAM", show_envvar=True)
+@click.option("--meilisearch", "meilisearch_path", envvar="MEILISEARCH_BIN", metavar="PROGRAM", show_envvar=True)
+def main(
+    runs: int, sites: list[str], peers: list[str], count: int, opensearch_path: str | None, meilisearch_path: str | None
+) -> None:
+    """Crawl Debian's documentation sites with Googol, and with Scrapy into each engine. Then search them."""
+    launcher = opensearch.find(opensearch_path) if "OpenSearch" in peers else None
+    binary = meilisearch.find(meilisearch_path) if "Meilisearch" in peers else None
+    print_machine()
+    trials: dict[str, list[Trial]] = defaultdict(list)
+    with ExitStack() as stack:
+        served = [stack.enter_context(serve_package(package)) for package in sites]
+        queries = Queries([site.folder for site in served])
+        if launcher:
+            say("Warming OpenSearch up")
+            # One JVM serves every run, so that each finds its code compiled.
+            warm = stack.enter_context(opensearch.start(launcher))
+            try_peer(warm, served, Workload(queries.take(_WARM_UP_QUERIES), queries.take(1), queries.take(1)))
+        for run in range(1, runs + 1):
+            workload = Workload(queries.take(count // 5), queries.take(count), queries.take(count))
+            say(f"Run {run}: Googol")
+            trials[_GOOGOL].append(try_googol(served, workload))
+            trials[_ONE_REPLICA].append(try_googol(served, None, "--replicas", 1))
+            if launcher:
+                say(f"Run {run}: Scrapy and OpenSearch")
+                trials["OpenSearch"].append(try_peer(warm, served, workload))
+            if binary:
+                say(f"Run {run}: Scrapy and Meilisearch")
+                with meilisearch.start(binary) as engine:
+                    trials["Meilisearch"].append(try_peer(engine, served, workload))
+    _print_figures(trials, [peer for peer in _PEERS if peer in peers])
+    _print_pages(trials)
+
+
+def _print_figures(trials: dict[str, list[Trial]], peers: list[str]) -> None:
+    # Every side is credited with the same number of pages, so that a ratio of rates is a ratio of times.
+    pages = len(trials[_GOOGOL][0].pages)
+    for turns in trials.values():
+        for trial in turns:
+            trial.figures["pace"] = pages / trial.figures["crawl"]
+
+    def figures(side: str, key: str) -> list[float]:
+        return [trial.figures[key] for trial in trials[side] if key in trial.figures]
+
+    rows = []
+    for label, side, key, target in _ROWS:
+        ours = figures(side, key)
+        row = [label, spread(ours)]
+        for theirs in (figures(peer, key) for peer in peers):
+            lead = ratios(ours, theirs) if key in _MORE_IS_BETTER else ratios(theirs, ours)
+            row += [spread(theirs), spread(lead, "x")]
+        rows.append([*row, target])
+    print_table(["", _GOOGOL, *(title for peer in peers for title in (peer, "Googol's lead")), "target"], rows)
+    shown = ", ".join(f"{side} {spread(figures(side, 'results'))}" for side in [_GOOGOL, *peers])
+    print(f"\nMedians of {len(trials[_GOOGOL])} runs, with the least and the greatest. Results for a search: {shown}.")
+
+
+def _print_pages(trials: dict[str, list[Trial]]) -> None:
+    """Holds every trial's pages against those of Googol's first. A duplicate is the same page under another URL."""
+    first = trials[_GOOGOL][0]
+    print(f"\nGoogol indexed {len(first.pages):,} pages.")
+    for side, turns in trials.items():
+        for pages in {frozenset(trial.pages) for trial in turns} - {frozenset(first.pages)}:
+            states = {url: first.left_out.get(url, "not requested") for url in sorted(pages - first.pages)}
+            print(f"{side} ended with {len(pages):,}.")
+            for state, count in Counter(states.values()).items():
+                example = next(url for url in states if states[url] == state)
+                print(f"- {count:,} more that Googol has as '{state}', such as {example}")
+            if missing := first.pages - pages:
+                print(f"- {len(missing):,} fewer, such as {min(missing)}")
+
+
+if __name__ == "__main__":
+    main()

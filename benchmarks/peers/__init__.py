@@ -1,0 +1,1 @@
+"""The programs that Googol is compared with, each tuned as an expert would."""
