@@ -8,7 +8,7 @@ from tornado.http1connection import HTTP1Connection
 from tornado.web import HTTPError, RequestHandler, stream_request_body
 
 from rmi import errors
-from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL, NotFound
+from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL
 from rmi.limits import web as limits
 from rmi.searches import SearchRequest
 from tornado_web.context import Context
@@ -158,7 +158,3 @@ class TooLarge(Handler):
         raise HTTPError(413, f"A request's body may have {limits.BODY_BYTES:,} bytes at most.")
 
     get = put = patch = delete = post
-
-
-def no_such_route(path: str) -> NotFound:
-    return NotFound(f"There is nothing at {path}. /openapi.json lists the routes.")

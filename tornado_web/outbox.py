@@ -1,11 +1,10 @@
-"""Writing to one WebSocket. Every write is awaited, so a reader that stalls holds one message and no queue."""
+"""Writing to one WebSocket. Each write waits for the last, so a reader that stalls holds one message and no queue."""
 
 import asyncio
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import cast
 
-from tornado.iostream import StreamClosedError
 from tornado.websocket import WebSocketClosedError, WebSocketHandler, WebSocketProtocol13
 
 from rmi.limits import web as limits
@@ -19,10 +18,11 @@ class Outbox:
     def __init__(self, socket: WebSocketHandler) -> None:
         self._socket = socket
         self._turn = asyncio.Lock()
+        self._last_write: asyncio.Future[None] | None = None
 
     async def send(self, message: bytes) -> None:
         async with self._turn:
-            await self._taken(self._write(_TEXT, message, last=True))
+            await self._write(_TEXT, message, last=True)
 
     async def send_pieces(self, pieces: Iterator[bytes]) -> None:
         """Sends one message as fragments, which the client's WebSocket library joins."""
@@ -33,26 +33,22 @@ class Outbox:
         try:
             with suppress(WebSocketClosedError):
                 for number, piece in enumerate(pieces):
-                    await self._taken(self._write(_CONTINUATION if number else _TEXT, piece, last=False))
-                await self._taken(self._write(_CONTINUATION, b"", last=True))
+                    await self._write(_CONTINUATION if number else _TEXT, piece, last=False)
+                await self._write(_CONTINUATION, b"", last=True)
         finally:
             self._turn.release()
 
-    def _write(self, opcode: int, data: bytes, last: bool) -> Awaitable[None]:
+    async def _write(self, opcode: int, data: bytes, last: bool) -> None:
+        await self._room()
         connection = cast(WebSocketProtocol13 | None, self._socket.ws_connection)
         if connection is None or connection.is_closing():
             raise WebSocketClosedError
         # Tornado has no public way to send a fragment.
-        return connection._write_frame(last, opcode, data)
+        self._last_write = connection._write_frame(last, opcode, data)
 
-    async def _taken(self, write: Awaitable[None]) -> None:
-        try:
-            async with asyncio.timeout(limits.STALL_SECONDS):
-                await write
-        except TimeoutError:
+    async def _room(self) -> None:
+        if self._last_write is None or self._last_write.done():
+            # The kernel may take write after write at once, and a long replay must not hold the loop.
+            await asyncio.sleep(0)
+        elif not (await asyncio.wait([self._last_write], timeout=limits.STALL_SECONDS))[0]:
             self._socket.close(1008, "The client stopped reading.")
-            raise WebSocketClosedError from None
-        except StreamClosedError:
-            raise WebSocketClosedError from None
-        # A write that the kernel takes at once never yields, and a long replay must not hold the loop.
-        await asyncio.sleep(0)

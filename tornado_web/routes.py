@@ -6,16 +6,19 @@ from urllib.parse import urlsplit
 
 from tornado.httputil import HTTPServerRequest
 from tornado.routing import Matcher, Rule
-from tornado.web import Application
+from tornado.web import Application, StaticFileHandler
 
 from rmi.limits import web as limits
-from tornado_web import api, jobs
+from tornado_web import admin_pages, api, jobs, search_pages
 from tornado_web.context import Context
 from tornado_web.handler import TooLarge
 from tornado_web.live import Live
 from tornado_web.metrics import Metrics
+from tornado_web.openapi import OpenApi
+from tornado_web.page import Missing
 
-_HERE = Path(__file__).parent
+_TEMPLATES = str(Path(__file__).with_name("templates"))
+_STATIC = str(Path(__file__).with_name("static"))
 
 
 class _LargeBody(Matcher):
@@ -45,10 +48,22 @@ def application(context: Context) -> Application:
             ("/api/v1/hackernews", jobs.HackerNews),
             ("/metrics", Metrics),
             ("/ws", Live),
+            ("/openapi.json", OpenApi),
+            ("/opensearch.xml", search_pages.OpenSearchDescription),
+            ("/", search_pages.SearchPage),
+            ("/(backlinks|outlinks)", search_pages.LinksPage),
+            ("/crawl", admin_pages.CrawlPage),
+            ("/(pause|resume|recrawl|forget)", admin_pages.CrawlActionPage),
+            ("/why", admin_pages.WhyPage),
+            ("/status", admin_pages.StatusPage),
+            ("/signin", admin_pages.SignIn),
+            ("/signout", admin_pages.SignOut),
+            (r"/(robots\.txt)", StaticFileHandler, {"path": _STATIC}),
         ],
+        default_handler_class=Missing,
         context=context,
-        template_path=_HERE / "templates",
-        static_path=str(_HERE / "static"),
+        template_path=_TEMPLATES,
+        static_path=_STATIC,
         log_function=lambda handler: None,
         cross_origin_protection=True,
         trusted_origins=[f"{public.scheme}://{public.netloc}"] if public.netloc else [],

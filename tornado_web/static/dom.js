@@ -1,0 +1,48 @@
+// Making elements. Strings always become text nodes, so nothing that was crawled or typed is ever read as markup.
+
+export const find = (selector, within = document) => within.querySelector(selector);
+
+export function fill(node, attributes, ...children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+export const make = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, ...children);
+
+/** A link to a crawled page. Only the web's own schemes may be followed. */
+export function outward(url, text, anchor) {
+  const href = anchor ? `${url}#${encodeURIComponent(anchor)}` : url;
+  return make("a", /^https?:\/\//.test(url) ? { href, title: url } : {}, text || url);
+}
+
+export const badge = (state, text = state) => make("span", { class: "badge", "data-state": state }, text);
+
+/** Shows a notice, or hides it when there is no text. */
+export function say(node, text) {
+  node.hidden = !text;
+  write(node, text ?? "");
+}
+
+/** Leaves equal text alone, since a screen reader would announce it again. */
+export function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Replaces only the children that differ, and moves the keyboard's focus along with a link that is replaced. */
+export function update(parent, children) {
+  const focused = parent.contains(document.activeElement) && document.activeElement.href;
+  children.forEach((child, index) => {
+    const old = parent.children[index];
+    if (!old) parent.append(child);
+    else if (!old.isEqualNode(child)) old.replaceWith(child);
+  });
+  while (parent.children.length > children.length) parent.lastElementChild.remove();
+  if (focused) [...parent.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
+}
+
+export const number = (value) => value.toLocaleString("en");
+
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+
+export const readable = (url) => url.replace(/^https?:\/\//, "");
