@@ -1,0 +1,119 @@
+"""A crawl told to its user: its counts, its pages, and a sentence for each URL."""
+
+from collections import Counter
+
+from nodes.crawling.catalog import Catalog
+from nodes.crawling.crawl import Crawl, Entry
+from nodes.crawling.urls import host_of
+from rmi.crawls import CrawledPage, CrawlInfo, PageLinks, ReasonCount, Why
+from rmi.limits import crawls as limits
+
+
+def summary(crawl: Crawl, searchable: bool = True, obstacle: str | None = None) -> CrawlInfo:
+    """`obstacle` is what, outside the crawl, keeps it from being done."""
+    brief = crawl.brief
+    states: Counter[str] = Counter()
+    for (state, reason), count in crawl.counts.items():
+        states["outside" if reason == "scope" else state] += count
+    done = brief.ended_at is not None and searchable
+    return CrawlInfo(
+        id=crawl.id,
+        url=brief.url,
+        state="done" if done else "paused" if brief.paused else "running",
+        indexed=crawl.pages,
+        queued=crawl.queued,
+        skipped=states["skipped"],
+        failed=states["failed"],
+        redirected=states["redirected"],
+        duplicates=states["duplicate"],
+        outside=states["outside"],
+        visited=len(crawl.visited),
+        scope=brief.settings.scope,
+        every=brief.settings.every,
+        reasons=[ReasonCount(*key, count) for key, count in crawl.counts.most_common() if count and key[1]],
+        note=(None if done else obstacle) or _note(crawl),
+    )
+
+
+def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
+    entry = crawl.entries[url]
+    state = entry.state
+    if entry.holding and entry.holding.role == "page":
+        state = "indexed"
+        sentence = "It is in the index."
+        if entry.state == "failed":
+            sentence = f"It is in the index as it was last read. The latest check failed: {entry.detail}"
+    elif state == "queued":
+        sentence = "It is waiting its turn."
+        if crawl.brief.paused:
+            sentence = f"It is waiting in a paused crawl. Go on with: googol resume {crawl.id}"
+    elif state == "duplicate":
+        sentence = f"It is a duplicate of {catalog.final(url)}, which is indexed and counts its links."
+    elif state == "redirected":
+        sentence = _redirect_sentence(crawl, url)
+    else:
+        sentence = entry.detail
+    if entry.found_on:
+        sentence = f"{sentence} Found on {entry.found_on}"
+    return Why(url, state, sentence, entry.found_on, crawl.id)
+
+
+def destination(crawl: Crawl, url: str) -> tuple[str, Entry]:
+    """Where a URL's redirects end in this crawl."""
+    entry = crawl.entries[url]
+    for _ in range(limits.REDIRECT_HOPS + 1):
+        target = entry.holding.target if entry.state == "redirected" and entry.holding else None
+        if target is None or target not in crawl.entries:
+            break
+        url, entry = target, crawl.entries[target]
+    return url, entry
+
+
+def crawled_page(crawl: Crawl, url: str, catalog: Catalog, with_links: bool = True) -> CrawledPage:
+    """Links are internal when they stay on the page's host."""
+    entry = crawl.entries[url]
+    title, links, assets = "", [], []
+    if entry.holding and entry.holding.role == "redirect" and entry.holding.target:
+        links = [entry.holding.target]
+    elif entry.holding and (record := catalog.record(url)):
+        page = record.page
+        title, links, assets = page.title, page.links + page.nofollow, page.assets
+    split = PageLinks([], [])
+    if not with_links:
+        return CrawledPage(url, entry.status, title, split, [])
+    host = host_of(url)
+    here = (f"http://{host}/", f"https://{host}/")
+    for link in links:
+        (split.internal if link.startswith(here) else split.external).append(link)
+    return CrawledPage(url, entry.status, title, split, assets)
+
+
+def _redirect_sentence(crawl: Crawl, url: str) -> str:
+    holding = crawl.entries[url].holding
+    end, last = destination(crawl, url)
+    if end == url and holding:
+        return f"It redirects to {holding.target}."
+    if last.state in ("skipped", "failed"):
+        return f"It redirects to {end}, which was not indexed: {last.detail}"
+    return f"It redirects to {end}."
+
+
+def _note(crawl: Crawl) -> str | None:
+    brief, counts = crawl.brief, crawl.counts
+    if brief.ended_at is None:
+        return f"Paused. Go on with: googol resume {crawl.id}" if brief.paused else crawl.trouble
+    if brief.follows and brief.url in crawl.entries:
+        end, last = destination(crawl, brief.url)
+        if last.state == "failed" and crawl.pages and last.holding:
+            return f"The start page could not be checked, and the pages stay as they were last read: {last.detail}"
+        if not crawl.pages and last.reason == "scope":
+            return f"Nothing was indexed: {brief.url} redirects to {end}, another site. To crawl that, enqueue it."
+        if not crawl.pages:
+            return f"Nothing was indexed from {end}: {last.detail or 'it leads to no page.'}"
+    if trapped := counts["skipped", "trap"]:
+        return f"It met a crawler trap and left out {trapped:,} URLs that would never end."
+    if left := counts["skipped", "max_pages"]:
+        return f"It stopped at --max-pages {brief.settings.max_pages}, with {left:,} URLs left."
+    if len(crawl.entries) >= limits.CRAWL_URLS:
+        return f"It met {limits.CRAWL_URLS:,} URLs, which is the limit, and took no more links."
+    return None
