@@ -1,13 +1,71 @@
 """What the gateway asks of a barrel's index."""
 
-from typing import Protocol
+from typing import Literal, Protocol
+
+from msgspec import Struct
 
 from rmi.pages import Document
-from rmi.searches import LinkList
+from rmi.searches import LinkList, Passage, Result, Sort
+
+ClauseKind = Literal["words", "phrase", "prefix", "url", "site", "type"]
+
+
+class Clause(Struct, frozen=True, array_like=True):
+    """One thing that a page may hold or be. Its text is as typed: a barrel stems it for each language that it holds."""
+
+    kind: ClauseKind
+    text: str
+    start: int = 0
+    """Where the text begins in the query."""
+    in_title: bool = False
+
+
+class Query(Struct, frozen=True, array_like=True):
+    required: list[list[Clause]]
+    """A page matches one clause of each list."""
+    excluded: list[Clause] = []
+    relaxed: bool = False
+    """Some of the words will do. Filters and exclusions still hold."""
+
+
+class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """A match. The greater hit comes first."""
+
+    score: float
+    """Zero in a search by links."""
+    inbound: int
+    id: int
+
+
+class Matches(Struct, frozen=True, array_like=True):
+    total: int
+    hits: list[Hit]
+    results: list[Result] = []
+    """The hits made ready to show, if that was asked for."""
+
+
+class Spelling(Struct, frozen=True, array_like=True):
+    pages: int
+    """How many pages hold the word in some form."""
+    neighbours: list[tuple[str, int]]
+    """Words that it may be a slip for, and how many pages hold each."""
 
 
 class BarrelQueries(Protocol):
     """Every barrel holds the whole link graph, and the text of its own partition."""
+
+    def find(self, query: Query, sort: Sort, start: int, stop: int, show: bool) -> Matches:
+        """A slice of this partition's matches, in order."""
+
+    def show(self, query: Query, ids: list[int]) -> list[Result]:
+        """Results with snippets, for those of the pages that are still here."""
+
+    def passages(self, query: Query, ids: list[int]) -> list[Passage]: ...
+
+    def spell(self, words: list[str]) -> list[Spelling]: ...
+
+    def complete(self, prefix: str, within: Query) -> list[tuple[str, int]]:
+        """The commonest words that begin so on the pages that match, and on how many of them."""
 
     def backlinks(self, url: str, page: int) -> LinkList: ...
 

@@ -1,0 +1,120 @@
+"""The engine that needs no server: tantivy, in the barrel's own folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from string import ascii_lowercase
+
+import tantivy
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+from tantivy import Occur, Query
+
+from nodes.searching.engine import Among, Flat, Group, Plan, Prefix, Tokens
+from nodes.searching.fields import PROSE, SETS, Entry
+from nodes.searching.segments import TOKENIZER, Segments, integers, total
+from rmi.journal import Position
+
+_HEAP_BYTES = 32_000_000
+_TRUSTED_LETTERS = 3
+
+
+class Embedded:
+    name = "tantivy"
+
+    def __init__(self, folder: Path, new: bool) -> None:
+        builder = tantivy.SchemaBuilder()
+        for field in PROSE:
+            builder.add_text_field(field, tokenizer_name=TOKENIZER)
+        for field in SETS:
+            builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
+        self._segments = Segments(folder, builder, _HEAP_BYTES, new)
+
+    def holds(self, position: Position) -> bool:
+        return True
+
+    def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None:
+        for page in removed:
+            self._segments.delete(page)
+        for entry in entries:
+            document = tantivy.Document()
+            for field, tokens in entry.fields.items():
+                document.add_text(field, tokens)
+            self._segments.put(entry.id, document, entry.stored)
+
+    def commit(self, position: Position) -> None:
+        self._segments.commit()
+
+    def clear(self) -> None:
+        self._segments.clear()
+
+    def close(self) -> None:
+        self._segments.close()
+
+    def size_bytes(self) -> int:
+        return self._segments.size_bytes()
+
+    def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
+        searcher = self._segments.searcher
+        result = searcher.search(self._query(plan), max(min(most, searcher.num_docs), 1))
+        hits = result.hits
+        return total(result), [hit[0] for hit in hits], integers(searcher, "id", [hit[1] for hit in hits])
+
+    def count(self, plan: Plan) -> int:
+        return self._segments.count(self._query(plan))
+
+    def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
+        return self._segments.stored(ids)
+
+    def forms(self, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
+        among = None if within is None else self._query(within)
+        return self._segments.searcher.terms_with_prefix("forms", prefix, among, most)
+
+    def neighbours(self, form: str, edits: int) -> list[tuple[str, int]]:
+        """tantivy lists terms only by prefix. So slips in the first letters are tried one by one, and only singly."""
+        searcher = self._segments.searcher
+        trusted = min(_TRUSTED_LETTERS, len(form) - 1)
+        pages = dict(searcher.terms_with_prefix("forms", form[:trusted]))
+        near = process.extract(form, list(pages), scorer=OSA.distance, score_cutoff=edits, limit=None)
+        found = {word: pages[word] for word, _, _ in near}
+        for word in _early_slips(form, trusted):
+            if count := searcher.doc_freq("forms", word):
+                found[word] = count
+        return list(found.items())
+
+    def _query(self, plan: Plan) -> Query:
+        schema = self._segments.schema
+        match plan:
+            case Tokens(field, tokens, weight):
+                if len(tokens) == 1:
+                    query = Query.term_query(schema, field, tokens[0], "freq")
+                else:
+                    query = Query.phrase_query(schema, field, list(tokens))
+                return query if weight == 1 else Query.boost_query(query, weight)
+            case Flat(inner, score):
+                return Query.const_score_query(self._query(inner), score)
+            case Group(must, should, must_not):
+                clauses = [(Occur.Must, self._query(inner)) for inner in must]
+                clauses += [(Occur.Should, self._query(inner)) for inner in should]
+                clauses += [(Occur.MustNot, self._query(inner)) for inner in must_not]
+                return Query.boolean_query(clauses)
+            case Prefix(field, text):
+                return Query.fuzzy_term_query(schema, field, text, distance=0, prefix=True)
+            case Among(ids):
+                return Query.const_score_query(self._segments.among(ids), 0)
+
+
+def _early_slips(word: str, letters: int) -> set[str]:
+    """The words that are one edit away, within the first letters."""
+    alphabet = ascii_lowercase if word.isascii() else _alphabet_of(max(word))
+    slips = set()
+    for cut in range(letters):
+        head, tail = word[:cut], word[cut:]
+        slips.update([head + tail[1:], head + tail[1] + tail[0] + tail[2:]])
+        slips.update(head + letter + rest for letter in alphabet for rest in (tail, tail[1:]))
+    return slips
+
+
+def _alphabet_of(letter: str) -> str:
+    """Unicode keeps an alphabet's letters together."""
+    near = map(chr, range(max(ord(letter) - 40, 0), ord(letter) + 40))
+    return "".join(other for other in near if other.isalpha() and not other.isupper())

@@ -1,0 +1,150 @@
+"""A search over all partitions, as the gateway runs it."""
+
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import chain
+from typing import Protocol, TypeVar
+
+from msgspec.structs import replace
+
+from nodes.searching import correcting, words
+from nodes.searching.paging import first_of, page_count
+from nodes.searching.parsing import parse, printable
+from nodes.searching.planning import is_loose
+from rmi.errors import BarrelsUnavailable, InvalidQuery
+from rmi.limits import searching as limits
+from rmi.pages import page_id
+from rmi.queries import BarrelQueries, Clause, Hit, Matches, Query
+from rmi.searches import Passage, Result, SearchReply, SearchRequest, Sort
+
+T = TypeVar("T")
+Shown = TypeVar("Shown", Result, Passage)
+
+
+class Shards(Protocol):
+    count: int
+
+    def ask(self, call: Callable[[int, BarrelQueries], T], partitions: Iterable[int] | None = None) -> dict[int, T]:
+        """Calls one replica of each partition. Leaves out those that are down; if all are, BarrelsUnavailable."""
+
+
+class _Search:
+    """The calls of one search, and whether any partition missed one."""
+
+    def __init__(self, shards: Shards) -> None:
+        self._shards = shards
+        self.partial = False
+
+    def ask(self, call: Callable[[BarrelQueries], T]) -> list[T]:
+        answers = self._shards.ask(lambda _, barrel: call(barrel))
+        self.partial |= len(answers) < self._shards.count
+        return list(answers.values())
+
+    def find(self, query: Query, sort: Sort, start: int, stop: int, show: bool = False) -> Matches:
+        if self._shards.count == 1:
+            return self.ask(lambda barrel: barrel.find(query, sort, start, stop, show))[0]
+        answers = self.ask(lambda barrel: barrel.find(query, sort, 0, stop, False))
+        hits = sorted(chain.from_iterable(answer.hits for answer in answers), reverse=True)[start:stop]
+        results = self.fetch(hits, lambda barrel, ids: barrel.show(query, ids)) if show else []
+        return Matches(sum(answer.total for answer in answers), hits, results)
+
+    def fetch(self, hits: list[Hit], call: Callable[[BarrelQueries, list[int]], list[Shown]]) -> list[Shown]:
+        """Asks for each hit where its text is, and keeps their order."""
+        ids: dict[int, list[int]] = {}
+        for hit in hits:
+            ids.setdefault(hit.id % self._shards.count, []).append(hit.id)
+        answers: dict[int, list[Shown]] = {}
+        if ids:
+            with suppress(BarrelsUnavailable):
+                answers = self._shards.ask(lambda partition, barrel: call(barrel, ids[partition]), ids)
+        self.partial |= len(answers) < len(ids)
+        shown = {page_id(one.url): one for answer in answers.values() for one in answer}
+        return [shown[hit.id] for hit in hits if hit.id in shown]
+
+    def respell(self, typed: str, prefix: bool) -> str:
+        """The reading that has the best match; failing any, the likeliest."""
+        suspects = correcting.suspects(parse(typed, prefix))
+        if not suspects:
+            return typed
+        answers = self.ask(lambda barrel: barrel.spell([suspect.word for suspect in suspects]))
+        likeliest, others = correcting.respellings(typed, suspects, answers)
+        best, best_score = likeliest, 0.0
+        for doubt, reading in enumerate([likeliest, *others] if others else []):
+            hits = self.find(parse(reading, prefix), "relevance", 0, 1).hits if reading != typed else []
+            if hits and (score := hits[0].score * (1 if doubt == 0 else 0.7)) > best_score:
+                best, best_score = reading, score
+        return best
+
+
+def search(request: SearchRequest, shards: Shards) -> SearchReply:
+    """Tries the query as typed, then respelt, then with only some of its words."""
+    began = time.perf_counter()
+    query = parse(request.words, request.prefix)
+    start = first_of(request.page, limits.RESULTS_PER_PAGE)
+    run = _Search(shards)
+
+    def find(query: Query) -> Matches:
+        return run.find(query, request.sort, start, start + limits.RESULTS_PER_PAGE, show=True)
+
+    corrected, relaxed = None, False
+    matches = find(query)
+    if not matches.total:
+        typed = printable(request.words)
+        if (respelt := run.respell(typed, request.prefix)) != typed:
+            corrected, query = respelt.strip(), parse(respelt, request.prefix)
+            matches = find(query)
+    if not matches.total and any(is_loose(clause) for group in query.required for clause in group):
+        matches = find(replace(query, relaxed=True))
+        relaxed = matches.total > 0
+    return SearchReply(
+        total=matches.total,
+        page=request.page,
+        pages=page_count(matches.total, limits.RESULTS_PER_PAGE),
+        took_ms=round((time.perf_counter() - began) * 1000, 2),
+        corrected=corrected if matches.total else None,
+        relaxed=relaxed,
+        partial=run.partial,
+        results=matches.results,
+    )
+
+
+def suggest(words: str, shards: Shards) -> list[str]:
+    """Whole queries that finish the last word and have results, the commonest first."""
+    try:
+        query = parse(words, prefix=True)
+    except InvalidQuery:
+        return []
+    if not query.required or (last := query.required[-1][-1]).kind != "prefix":
+        return []
+    begun = _last_word(last.text)
+    head = printable(words).removesuffix(begun)
+    within = replace(query, required=query.required[:-1])
+    if len(begun) < len(last.text):
+        within.required.append([Clause("words", last.text.removesuffix(begun))])
+    counts: Counter[str] = Counter()
+    for answer in _Search(shards).ask(lambda barrel: barrel.complete(begun, within)):
+        counts.update(dict(answer))
+    return [head + word for word in sorted(counts, key=lambda word: (-counts[word], word))[: limits.SUGGESTIONS]]
+
+
+def _last_word(text: str) -> str:
+    return words.split(text)[-1]
+
+
+def passages(question: str, shards: Shards, most: int) -> list[Passage]:
+    """A question is prose: its dashes and quotes are no operators, and a page need not hold all of its words."""
+    filters = [group for group in parse(question).required if all(c.kind in ("site", "type") for c in group)]
+    filtering = {clause.text for group in filters for clause in group}
+    chunks = [chunk for chunk in printable(question).split() if chunk.partition(":")[2] not in filtering]
+    query = Query([*filters, *([Clause("words", chunk)] for chunk in chunks)], relaxed=True)
+    run = _Search(shards)
+    return run.fetch(run.find(query, "relevance", 0, most).hits, lambda barrel, ids: barrel.passages(query, ids))
+
+
+def normalise_query(words: str) -> str:
+    """One form for the queries that differ only in case and spacing. `OR` is not `or`."""
+    chunks = unicodedata.normalize("NFKC", printable(words)).split()
+    return " ".join(chunk if chunk in ("OR", "AND") else chunk.lower() for chunk in chunks)

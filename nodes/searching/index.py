@@ -1,0 +1,200 @@
+"""One barrel's data: a partition's text in an engine, and the whole link graph beside it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from nodes.searching import ranking, spelling, stored, words
+from nodes.searching.embedded import Embedded
+from nodes.searching.engine import Engine
+from nodes.searching.fields import label
+from nodes.searching.graph import LinkGraph
+from nodes.searching.manifest import FORMAT, Manifest, read_manifest, write_manifest
+from nodes.searching.packing import unpack_links, unpack_texts
+from nodes.searching.paging import first_of, page_count
+from nodes.searching.planning import Planner
+from nodes.searching.segments import translated
+from nodes.searching.snippets import Excerpt, Highlighter
+from rmi.errors import CannotStart, NotFound
+from rmi.journal import Change, Position
+from rmi.limits import searching as limits
+from rmi.pages import Document, PageChunk, StoredPage, page_id
+from rmi.queries import Clause, Matches, Query, Spelling
+from rmi.searches import LinkList, Passage, Result, Sort
+
+_PAGES_IN_CHUNK = 1000
+_PAGES_IN_READ = 50
+
+
+class Index:
+    """One thread applies, commits and clears, while any number of others ask."""
+
+    def __init__(self, folder: Path, partition: int, partitions: int, opensearch: str | None = None) -> None:
+        self._folder = folder
+        self.engine_name = "opensearch" if opensearch else Embedded.name
+        with translated(folder), ExitStack() as opened:
+            found = read_manifest(folder)
+            self._manifest = self._checked(found or Manifest(FORMAT, self.engine_name))
+            self._languages = self._manifest.languages
+            self._graph = LinkGraph(folder / "links", partition, partitions, new=not found)
+            opened.callback(self._graph.close)
+            self._engine = self._open_engine(partition, partitions, opensearch, new=not found)
+            opened.callback(self._engine.close)
+            if not found or not self._engine.holds(self.position):
+                self.clear()
+            self._measure()
+            self._opened = opened.pop_all()
+
+    def _checked(self, manifest: Manifest) -> Manifest:
+        if manifest.format != FORMAT:
+            raise CannotStart(f"The index in {self._folder} was made by another release of Googol.")
+        if manifest.engine != self.engine_name:
+            raise CannotStart(
+                f"The index in {self._folder} was made for {manifest.engine}, not {self.engine_name}. "
+                "Give this barrel another --name, and it will fill itself from the others."
+            )
+        return manifest
+
+    def _open_engine(self, partition: int, partitions: int, opensearch: str | None, new: bool) -> Engine:
+        return Embedded(self._folder / "text", new)
+
+    @property
+    def position(self) -> Position:
+        return self._manifest.position
+
+    def apply(self, change: Change) -> None:
+        kept = set(map(page_id, change.kept))
+        gone = [page_id(url) for url in (*change.removed, *(url for url, _ in change.aliases))]
+        entries = [entry for entry in unpack_texts(change.texts) if entry.id in kept]
+        self._languages |= {entry.language for entry in entries}
+        with translated(self._folder, writing=True):
+            self._engine.write(entries, list(filter(self._graph.is_own, gone)), change.seq)
+            for record in unpack_links(change.links):
+                if page_id(record.url) in kept:
+                    self._graph.put(record)
+            for url, target in change.aliases:
+                self._graph.alias(url, target)
+            for url in change.removed:
+                self._graph.remove(url)
+
+    def commit(self, position: Position) -> None:
+        with translated(self._folder, writing=True):
+            self._engine.commit(position)
+            self._graph.commit()
+            self._record(position)
+            self._measure()
+
+    def clear(self) -> None:
+        with translated(self._folder, writing=True):
+            self._languages = frozenset()
+            self._record(Position())
+            self._engine.clear()
+            self._graph.clear()
+            self._measure()
+
+    def _record(self, position: Position) -> None:
+        manifest = replace(self._manifest, position=position, languages=self._languages)
+        write_manifest(self._folder, manifest)
+        self._manifest = manifest
+
+    def _measure(self) -> None:
+        self.pages = len(self._graph.inbound)
+        self.size_bytes = self._engine.size_bytes() + self._graph.size_bytes()
+
+    def close(self) -> None:
+        """Drops what was applied and not committed."""
+        self._opened.close()
+
+    def _planner(self, query: Query) -> Planner:
+        return Planner(query, self._languages, self._engine, self._graph.resolve)
+
+    def find(self, query: Query, sort: Sort, start: int, stop: int, show: bool) -> Matches:
+        with translated(self._folder):
+            planner = self._planner(query)
+            if start >= self.pages:
+                return Matches(self._engine.count(planner.plan(scored=False)), [])
+            if sort == "links":
+                total, hits = ranking.by_links(self._engine, self._graph, planner.plan(scored=False), stop)
+            else:
+                total, hits = ranking.by_relevance(self._engine, self._graph, planner.plan(), label(planner.text), stop)
+            hits = hits[start:]
+            return Matches(total, hits, self._results(planner, [hit.id for hit in hits]) if show else [])
+
+    def show(self, query: Query, ids: list[int]) -> list[Result]:
+        with translated(self._folder):
+            return self._results(self._planner(query), ids)
+
+    def _results(self, planner: Planner, ids: list[int]) -> list[Result]:
+        inbound = self._graph.inbound.get
+        return [
+            Result(page.url, page.title, part.text, part.highlights, inbound(page_id(page.url), 0), part.anchor)
+            for page, part in self._excerpts(planner, ids, limits.SNIPPET_CHARACTERS)
+        ]
+
+    def passages(self, query: Query, ids: list[int]) -> list[Passage]:
+        with translated(self._folder):
+            excerpts = self._excerpts(self._planner(query), ids, limits.PASSAGE_CHARACTERS)
+            return [Passage(page.url, page.title, part.text, part.anchor) for page, part in excerpts]
+
+    def _excerpts(self, planner: Planner, ids: list[int], length: int) -> Iterator[tuple[stored.Stored, Excerpt]]:
+        blobs = self._engine.stored(ids)
+        highlighters: dict[str, Highlighter] = {}
+        for page in (stored.load(blobs[one]) for one in ids if one in blobs):
+            if page.language not in highlighters:
+                highlighters[page.language] = Highlighter(page.language, planner.stems(page.language))
+            yield page, highlighters[page.language].excerpt(page, length)
+
+    def spell(self, words: list[str]) -> list[Spelling]:
+        with translated(self._folder):
+            plans = [self._planner(Query([[Clause("words", word)]])).plan(scored=False) for word in words]
+            return [spelling.spell(self._engine, *pair, self.pages) for pair in zip(words, plans, strict=True)]
+
+    def complete(self, prefix: str, within: Query) -> list[tuple[str, int]]:
+        with translated(self._folder):
+            plan = self._planner(within).plan(scored=False) if within.required or within.excluded else None
+            return spelling.complete(self._engine, words.fold(prefix), plan)
+
+    def backlinks(self, url: str, page: int) -> LinkList:
+        with translated(self._folder):
+            start = first_of(page, limits.LINKS_PER_PAGE)
+            total, urls = self._graph.sources(self._graph.resolve(url), start, limits.LINKS_PER_PAGE)
+            if not total and not self._graph.pages([page_id(url)]):
+                raise NotFound(f"{url} is not indexed, and no indexed page links to it.")
+            return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
+
+    def outlinks(self, url: str, page: int) -> LinkList:
+        with translated(self._folder):
+            start, source = first_of(page, limits.LINKS_PER_PAGE), self._graph.resolve(url)
+            found = self._graph.pages([source]).get(source)
+            if found is None or found.alias_of:
+                raise NotFound(f"{url} is not indexed, so its links are not known.")
+            total, urls = len(found.links), found.links[start : start + limits.LINKS_PER_PAGE]
+            return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
+
+    def document(self, url: str) -> Document | None:
+        with translated(self._folder):
+            page = self._graph.resolve(url)
+            return self._documents([page]).get(page)
+
+    def _documents(self, ids: list[int]) -> dict[int, Document]:
+        blobs = self._engine.stored([page for page in ids if page in self._graph.inbound])
+        return {page: stored.document_of(stored.load(blob)) for page, blob in blobs.items()}
+
+    def read_pages(self, after: int) -> PageChunk:
+        with translated(self._folder):
+            ids = self._graph.ids_after(after, _PAGES_IN_CHUNK)
+            pages, size = [], 0
+            for page in self._whole_pages(ids):
+                pages.append(page)
+                size += sum(map(len, page.links)) + (len(page.document.text) if page.document else 0)
+                if size >= limits.CHUNK_BYTES:
+                    return PageChunk(pages, page_id(page.url))
+            return PageChunk(pages, ids[-1] if len(ids) == _PAGES_IN_CHUNK else None)
+
+    def _whole_pages(self, ids: list[int]) -> Iterator[StoredPage]:
+        for first in range(0, len(ids), _PAGES_IN_READ):
+            some = ids[first : first + _PAGES_IN_READ]
+            pages, documents = self._graph.pages(some), self._documents(some)
+            yield from (replace(pages[page], document=documents.get(page)) for page in some if page in pages)

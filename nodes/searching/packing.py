@@ -1,0 +1,66 @@
+"""Makes pages ready for the barrels. All analysis happens here, once for a page however many replicas index it."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+
+from nodes.searching.analysis import Memo, analyzer, stemmer_for
+from nodes.searching.compression import expand, squeeze
+from nodes.searching.fields import Entry, fields_of, label
+from nodes.searching.stored import store
+from rmi.pages import Document, Parcel, StoredPage, page_id, partition_of
+
+
+class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
+    """One page, ready for the link graph."""
+
+    url: str
+    targets: str
+    """The key of each URL that it links to."""
+    labels: str
+    """`label:key` for each link text."""
+    stored: bytes
+    """The page without its document."""
+
+
+_RECORDS = msgspec.msgpack.Decoder(list[LinkRecord])
+_ENTRIES = msgspec.msgpack.Decoder(list[Entry])
+
+
+def key_of(page: int) -> str:
+    """A page id as a token."""
+    return f"{page:016x}"
+
+
+url_key = Memo(lambda url: key_of(page_id(url))).__getitem__
+
+
+def _record(page: StoredPage) -> LinkRecord:
+    targets = dict.fromkeys(map(url_key, page.links))
+    targets.pop(url_key(page.url), None)
+    labels = [f"{label(text)}:{url_key(url)}" for url, text in page.link_texts]
+    bare = StoredPage(page.url, None, page.links, page.link_texts)
+    return LinkRecord(page.url, " ".join(targets), " ".join(labels), squeeze(bare))
+
+
+def _entry(url: str, document: Document) -> Entry:
+    rules = analyzer(stemmer_for(document.language))
+    stored, stems, chunks = store(url, document, rules)
+    return Entry(page_id(url), rules.language, fields_of(url, document, rules, stems, chunks), stored)
+
+
+def pack(pages: Sequence[StoredPage], partitions: int) -> Parcel:
+    entries: list[list[Entry]] = [[] for _ in range(partitions)]
+    for page in pages:
+        if page.document is not None:
+            entries[partition_of(page.url, partitions)].append(_entry(page.url, page.document))
+    return Parcel(squeeze(list(map(_record, pages))), list(map(squeeze, entries)))
+
+
+def unpack_links(blob: bytes) -> list[LinkRecord]:
+    return expand(blob, _RECORDS) if blob else []
+
+
+def unpack_texts(blob: bytes) -> list[Entry]:
+    return expand(blob, _ENTRIES) if blob else []

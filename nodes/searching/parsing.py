@@ -1,0 +1,75 @@
+"""The query language. Whatever is typed means something: what is no operator is words."""
+
+import re
+
+from nodes.searching import words
+from rmi.errors import InvalidQuery
+from rmi.limits import searching as limits
+from rmi.queries import Clause, ClauseKind, Query
+
+_QUOTES = '"“”„«»'
+_PIECE = re.compile(
+    rf"""(?P<minus>-(?=[^\W\d]|\d+[^\W\d]|[{_QUOTES}]))?
+         (?:(?P<operator>site|title|intitle|type|filetype):(?=[^\s:]))?
+         (?:[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]|(?P<bare>\S+))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_URL = re.compile(r"https?://[^/]", re.IGNORECASE)
+_FILTERS: dict[str, ClauseKind] = {"site": "site", "type": "type", "filetype": "type"}
+
+
+def printable(typed: str) -> str:
+    """The same length, with spaces for what no page holds and no wire carries."""
+    return _UNPRINTABLE.sub(" ", typed)
+
+
+def parse(typed: str, prefix: bool = False) -> Query:
+    """With `prefix`, a last word that nothing follows may be unfinished."""
+    typed = printable(typed)
+    _check(typed)
+    required: list[list[Clause]] = []
+    excluded: list[Clause] = []
+    pieces = list(_PIECE.finditer(typed))
+    joining = False
+    for index, piece in enumerate(pieces):
+        between = 0 < index < len(pieces) - 1 and not (pieces[index - 1]["minus"] or pieces[index + 1]["minus"])
+        if piece[0] in ("OR", "AND") and between and required and not joining:
+            joining = piece[0] == "OR"
+            continue
+        clause = _clause(piece, prefix and piece.end() == len(typed))
+        if piece["minus"]:
+            excluded.append(clause)
+        elif joining:
+            required[-1].append(clause)
+        elif clause.text.strip():
+            required.append([clause])
+        joining = False
+    return Query(required, excluded)
+
+
+def _check(typed: str) -> None:
+    if not typed.strip():
+        raise InvalidQuery("The query is empty. Type a word to search for.")
+    if len(typed) > limits.QUERY_CHARACTERS:
+        raise InvalidQuery(f"The query is too long: {len(typed):,} characters, of at most {limits.QUERY_CHARACTERS:,}.")
+    if (count := len(words.split(typed))) > limits.QUERY_WORDS:
+        raise InvalidQuery(f"The query is too long: {count:,} words, of at most {limits.QUERY_WORDS:,}.")
+
+
+def _clause(piece: re.Match[str], unfinished: bool) -> Clause:
+    operator = (piece["operator"] or "").lower()
+    group = "bare" if piece["quoted"] is None else "quoted"
+    text = piece[group]
+    kind: ClauseKind
+    if operator in _FILTERS:
+        kind = _FILTERS[operator]
+    elif group == "quoted":
+        kind = "phrase"
+    elif _URL.match(text):
+        kind = "url"
+    elif unfinished and not piece["minus"] and text[-1].isalnum() and not words.is_unspaced(text[-1]):
+        kind = "prefix"
+    else:
+        kind = "words"
+    return Clause(kind, text, piece.start(group), operator.endswith("title"))

@@ -1,0 +1,114 @@
+"""A tantivy index in a folder, with its failures translated. Both the embedded engine and the link graph are one."""
+
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import tantivy
+from tantivy import Query
+
+from nodes.searching.compression import UNREADABLE
+from rmi.errors import CannotStart, CorruptIndex, GoogolError, StorageFailed
+
+TOKENIZER = "whitespace"
+_REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EMFILE, errno.ENOMEM)
+
+
+@contextmanager
+def translated(folder: Path, writing: bool = False) -> Iterator[None]:
+    """tantivy raises ValueError for all that it foresaw, and for the rest a panic, which is no Exception."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, (ValueError, OSError, *UNREADABLE)) and type(error).__name__ != "PanicException":
+            raise
+        raise _failure(folder, str(error), writing) from error
+
+
+def _failure(folder: Path, message: str, writing: bool) -> GoogolError:
+    if "LockBusy" in message:
+        return CannotStart(f"Another barrel is using {folder}.")
+    refusal = next((os.strerror(code) for code in _REFUSALS if os.strerror(code) in message), None)
+    # A writer's thread that met a full disk reports only that it died. Damage shows when the index is opened again.
+    if refusal or writing:
+        return StorageFailed(f"Cannot write the index in {folder}: {refusal or message}")
+    return CorruptIndex(f"The index in {folder} is damaged: {message}")
+
+
+class Segments:
+    """Documents with an `id` and a `stored` blob, beside the fields that the builder already has."""
+
+    def __init__(self, folder: Path, builder: tantivy.SchemaBuilder, heap_bytes: int, new: bool) -> None:
+        builder.add_integer_field("id", indexed=True, fast=True)
+        builder.add_bytes_field("stored", stored=True)
+        self.schema = builder.build()
+        self._folder = folder
+        if new:
+            folder.mkdir(parents=True, exist_ok=True)
+        elif not (folder / "meta.json").is_file():
+            raise CorruptIndex(f"The index in {folder} is missing.")
+        self._index = tantivy.Index(self.schema, str(folder))
+        self._index.config_reader("manual")
+        self._writer = self._index.writer(heap_bytes, 1)
+        self._changed = False
+        self.searcher = self._index.searcher()
+        """What the last commit held. Keep it in a variable across calls that pass addresses."""
+
+    def put(self, page: int, document: tantivy.Document, stored: bytes) -> None:
+        self.delete(page)
+        document.add_integer("id", page)
+        document.add_bytes("stored", stored)
+        self._writer.add_document(document)
+
+    def delete(self, page: int) -> None:
+        self._writer.delete_documents_by_term("id", page)
+        self._changed = True
+
+    def commit(self) -> None:
+        if self._changed:
+            self._writer.commit()
+            self._index.reload()
+            self.searcher = self._index.searcher()
+            self._changed = False
+
+    def clear(self) -> None:
+        self._writer.rollback()
+        self._writer.delete_all_documents()
+        self._changed = True
+        self.commit()
+
+    def close(self) -> None:
+        """Drops what is not committed, and frees the folder's lock."""
+        with suppress(AttributeError):
+            del self._writer
+
+    def among(self, ids: Sequence[int]) -> Query:
+        return Query.term_set_query(self.schema, "id", ids)
+
+    def count(self, query: Query) -> int:
+        return total(self.searcher.search(query, 1))
+
+    def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
+        if not ids:
+            return {}
+        searcher = self.searcher
+        addresses = [address for _, address in searcher.search(self.among(ids), len(ids), count=False).hits]
+        blobs = [searcher.doc(address)["stored"][0] for address in addresses]
+        return dict(zip(integers(searcher, "id", addresses), blobs, strict=True))
+
+    def size_bytes(self) -> int:
+        size = 0
+        for file in os.scandir(self._folder):
+            with suppress(FileNotFoundError):  # A merge took it.
+                size += file.stat().st_size
+        return size
+
+
+def total(result: tantivy.SearchResult) -> int:
+    return result.count  # type: ignore[attr-defined,no-any-return]
+
+
+def integers(searcher: tantivy.Searcher, field: str, addresses: list[tantivy.DocAddress]) -> list[int]:
+    return searcher.fast_field_values(field, addresses)  # type: ignore[return-value]

@@ -1,0 +1,25 @@
+"""What one partition's vocabulary says of a word: what it may be a slip for, and how it may go on."""
+
+from nodes.searching import words
+from nodes.searching.engine import Engine, Plan
+from rmi.limits import searching as limits
+from rmi.queries import Spelling
+
+RARER = 20
+"""A word that some page holds is taken for a slip only if its neighbour is this many times as common."""
+_TWO_SLIPS_FROM = 8
+
+
+def spell(engine: Engine, word: str, plan: Plan, pages: int) -> Spelling:
+    """`plan` matches the pages that hold the word, of `pages` in all."""
+    count, form = engine.count(plan), words.fold(word)
+    if count * RARER > pages or len(form) < 2:
+        return Spelling(count, [])
+    near = engine.neighbours(form, 2 if len(form) >= _TWO_SLIPS_FROM and not count else 1)
+    return Spelling(count, [(other, n) for other, n in near if other != form and words.split(other) == [other]])
+
+
+def complete(engine: Engine, prefix: str, within: Plan | None) -> list[tuple[str, int]]:
+    return [
+        (form, n) for form, n in engine.forms(prefix, limits.SUGGESTIONS * 6, within) if words.split(form) == [form]
+    ]

@@ -1,0 +1,110 @@
+"""A page's stored text, laid out so that its best passage is found and read without opening the rest.
+
+The text is cut into spans of a few lines, which are compressed in blocks. Beside them lies a sketch of the whole text,
+with one character for each word, in which `str.find` looks for words and phrases.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from nodes.searching.analysis import MARKS, STEMS, Analyzer
+from nodes.searching.compression import expand, squeeze
+from rmi.pages import Document
+
+SECTION = "\x01"
+"""In a sketch, where a section begins."""
+
+_SPAN_CHARACTERS = 200
+_SPANS_IN_BLOCK = 16
+_BREAK = re.compile(r"[\s。，、；！？]")
+
+Span = tuple[str, str | None]
+"""Some text, and the fragment of the section that it is in."""
+
+
+class Stored(Struct, frozen=True, array_like=True, gc=False):
+    url: str
+    title: str
+    language: str
+    sketch: memoryview
+    block_starts: list[int]
+    """Offsets into the sketch."""
+    blocks: list[memoryview]
+    outline: memoryview
+    """The document without its text."""
+
+
+class _Block(Struct, frozen=True, array_like=True, gc=False):
+    starts: list[int]
+    spans: list[Span]
+
+
+_STORED = msgspec.msgpack.Decoder(Stored)
+_BLOCK = msgspec.msgpack.Decoder(_Block)
+_DOCUMENT = msgspec.msgpack.Decoder(Document)
+
+
+def _spans(document: Document) -> Iterator[tuple[Span, bool]]:
+    """The whole text, cut between words and at each section. Says of each span whether it opens a section."""
+    text, start = document.text, 0
+    fragment: str | None = None
+    for offset, following in [*document.anchors, (len(text), None)]:
+        stop, opens = min(offset, len(text)), fragment is not None
+        if 0 < stop < len(text) and text[stop - 1].isalnum() and text[stop].isalnum():
+            continue
+        while start < stop:
+            least = start + _SPAN_CHARACTERS
+            end = text.find("\n", least, min(least + _SPAN_CHARACTERS, stop)) + 1
+            if not end:
+                end = found.end() if (found := _BREAK.search(text, least, stop)) else stop
+            yield (text[start:end], fragment), opens
+            start, opens = end, False
+        fragment = following
+
+
+def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, str, set[str]]:
+    """The stored form; and, from the same pass, the text's stems and its distinct chunks."""
+    spans, sketches, stems = [], [], []
+    distinct: set[str] = set()
+    for span, opens in _spans(document):
+        chunks = span[0].split()
+        distinct.update(chunks)
+        tokens = list(map(analyzer.chunk, chunks))
+        stems.append("".join(map(STEMS, tokens)))
+        sketches.append(SECTION * opens + "".join(map(MARKS, tokens)))
+        spans.append(span)
+    starts = list(accumulate(map(len, sketches), initial=0))[:-1]
+    blocks = [
+        memoryview(squeeze(_Block(starts[first : first + _SPANS_IN_BLOCK], spans[first : first + _SPANS_IN_BLOCK])))
+        for first in range(0, len(spans), _SPANS_IN_BLOCK)
+    ]
+    sketch = memoryview("".join(sketches).encode("utf-16-le"))
+    outline = memoryview(squeeze(replace(document, text="")))
+    stored = Stored(url, document.title, analyzer.language, sketch, starts[::_SPANS_IN_BLOCK], blocks, outline)
+    return msgspec.msgpack.encode(stored), "".join(stems), distinct
+
+
+def load(blob: bytes) -> Stored:
+    return _STORED.decode(blob)
+
+
+def sketch_of(stored: Stored) -> str:
+    return str(stored.sketch, "utf-16-le")
+
+
+def spans_from(stored: Stored, position: int) -> Iterator[Span]:
+    """The text, from the span that holds a position of the sketch on."""
+    for blob in stored.blocks[max(bisect_right(stored.block_starts, position) - 1, 0) :]:
+        block = expand(blob, _BLOCK)
+        yield from block.spans[max(bisect_right(block.starts, position) - 1, 0) :]
+
+
+def document_of(stored: Stored) -> Document:
+    text = "".join(text for blob in stored.blocks for text, _ in expand(blob, _BLOCK).spans)
+    return replace(expand(stored.outline, _DOCUMENT), text=text)

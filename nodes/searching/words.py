@@ -1,0 +1,85 @@
+"""What a word is, in any script, and which spellings count as the same one. Stored: a change needs a new index."""
+
+import unicodedata
+from itertools import pairwise
+
+import regex
+
+from rmi.limits import searching as limits
+
+_UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_INVISIBLE = "\u00ad\u200c\u200d\u2060"
+_SIGNS = r"(?<![a-zA-Z0-9])[a-zA-Z](?:\+\+|\#(?![a-zA-Z0-9]))"
+
+_WORD = regex.compile(rf"{_SIGNS}|{_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*|(?={_UNSPACED})\X", regex.V1)
+_ASCII_WORD = regex.compile(rf"{_SIGNS}|[a-zA-Z0-9]+", regex.ASCII)
+_UNSPACED_LETTER = regex.compile(_UNSPACED, regex.V1)
+_HUMP = regex.compile(r"(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_IGNORED = regex.compile(rf"[{_INVISIBLE}\s\u0640\p{{Variation_Selector}}]")
+# Elsewhere a mark makes another letter, as in Hindi, Japanese and the Russian й.
+_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{Mn}+|\u0301")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ى": "ي", "ی": "ي", "ک": "ك"}
+)
+_NAME = regex.compile(r"\w+(?:(?:\.|::|->|[-/'’])\w+)*")
+_QUALIFIER = regex.compile(r"\.|::|->|/")
+_PUNCTUATION = "\"'`()[]{}.,;:!?“”‘’«»"
+_LONGEST_SYMBOL = 24
+
+
+def word_pattern(text: str) -> "regex.Pattern[str]":
+    """Finds the text's words. In scripts written without spaces each character is one, so any run is a phrase."""
+    return _ASCII_WORD if text.isascii() else _WORD
+
+
+def split(text: str) -> list[str]:
+    return word_pattern(text).findall(text)
+
+
+def is_unspaced(text: str) -> bool:
+    return not text.isascii() and bool(_UNSPACED_LETTER.search(text))
+
+
+def humps(word: str) -> list[str]:
+    """The parts of a word in camel case. Other words have none."""
+    if word.islower() or word.isupper() or word[1:].islower():
+        return []
+    parts = _HUMP.split(word)
+    return parts if len(parts) > 1 else []
+
+
+def lower(word: str) -> str:
+    """Without case, and with its accents composed."""
+    word = word[: limits.WORD_CHARACTERS]
+    if word.isascii():
+        return word.lower()
+    return _IGNORED.sub("", unicodedata.normalize("NFKC", word).casefold()) or "\ufffd"
+
+
+def unaccent(lowered: str) -> str:
+    if lowered.isascii():
+        return lowered
+    bare = _ACCENT.sub("", unicodedata.normalize("NFD", lowered)).translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", bare) or lowered
+
+
+def fold(word: str) -> str:
+    """The form in which a word is compared when it is not stemmed."""
+    return unaccent(lower(word))
+
+
+def compounds(chunk: str) -> list[str]:
+    """The wholes that a chunk's punctuation makes: `a.b_c.d` gives itself, `b_c`, `a.b_c` and `b_c.d`."""
+    bare = chunk.strip(_PUNCTUATION) or chunk
+    if bare.isalnum() or is_unspaced(bare):
+        return []
+    found = [bare] if len(bare) <= _LONGEST_SYMBOL and "(" not in bare[1:] else []
+    for name in _NAME.findall(bare):
+        if not name.isalnum():
+            parts = _QUALIFIER.split(name)
+            found.append(".".join(parts))
+            if len(parts) > 1:
+                found += [part for part in parts if not part.isalnum()]
+                found += map(".".join, pairwise(parts))
+    return list(dict.fromkeys(map(fold, found)))
