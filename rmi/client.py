@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from rmi.contracts import Gateway
-from rmi.discovery import GATEWAY_NAME, Cluster
-from rmi.errors import GatewayUnavailable
-from rmi.jobs import JobEvent
+from rmi.discovery import Cluster
+from rmi.errors import NotConfigured
+from rmi.jobs import ChatService, JobEvent
+from rmi.settings import setting
 from rmi.stubs import stub_for
 
 
@@ -15,7 +16,17 @@ def connect(cluster: Cluster) -> Gateway:
     It dials on first use and again after a failure, so it outlives restarts. While the gateway cannot be reached,
     calls raise GatewayUnavailable.
     """
-    return stub_for(Gateway, cluster.line_to(GATEWAY_NAME, GatewayUnavailable))  # type: ignore[type-abstract]
+    return stub_for(Gateway, cluster.gateway_line())  # type: ignore[type-abstract]
+
+
+def chat_service(cluster: Cluster) -> ChatService | None:
+    """The chat service that this process's environment or data folder names."""
+    url, model = setting(cluster.data, "ai_url"), setting(cluster.data, "ai_model")
+    if url is None:
+        return None
+    if model is None:
+        raise NotConfigured("GOOGOL_AI_URL is set but GOOGOL_AI_MODEL is not. Set it to the name of a model there.")
+    return ChatService(url, model, setting(cluster.data, "ai_key"))
 
 
 def job_events(gateway: Gateway, job: str) -> Iterator[JobEvent]:

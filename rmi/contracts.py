@@ -127,3 +127,10 @@ class Barrel(BarrelQueries, Protocol):
 
     def read_pages(self, after: int) -> PageChunk:
         """The next pages and aliases whose id is above `after`, as they are now. Begin with -1."""
+
+
+class Downloader(Protocol):
+    """Registered as `googol.downloader.NAME`. Work reaches it by its own calls to the gateway."""
+
+    def holding(self) -> list[str]:
+        """The URLs that it has leased and the gateway has not yet acknowledged."""

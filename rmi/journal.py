@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+Action = Literal["follow", "copy", "give", "wait"]
+
 
 class Position(Struct, frozen=True):
     """How much of which journal an index holds. The default is an index that holds nothing."""
@@ -32,20 +34,25 @@ class BarrelState(Struct, frozen=True):
     name: str
     address: str
     pid: int
+    identity: str
+    """Made with the barrel's folder, so that two barrels under one name are told apart."""
     partition: int
+    partitions: int | None
+    """The count that its index was built for. None before it has one."""
     position: Position
     """Committed and searchable."""
     pages: int
     size_bytes: int
     engine: str
     copying: bool = False
+    """Its index is not fit to search until it has copied a peer."""
     problem: str | None = None
 
 
 class Admission(Struct, frozen=True):
     """What a barrel must do to come level with the journal."""
 
-    action: Literal["follow", "copy", "give", "wait"]
+    action: Action
     """`follow` the journal; `copy` a peer first; `give` back pages that the journal never saw; or `wait` for a peer."""
     position: Position
     """Where to follow from, once the action is done."""

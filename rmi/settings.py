@@ -1,4 +1,4 @@
-"""Settings for outside services: the environment first, then `googol.toml` in the data folder."""
+"""Settings: the environment first, then `googol.toml` in the data folder."""
 
 import os
 import tomllib
@@ -14,7 +14,7 @@ def setting(data: Path, name: str) -> str | None:
     file = data / "googol.toml"
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError) as error:
         raise InvalidRequest(f"Cannot read {file}: {error}") from error

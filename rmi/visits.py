@@ -38,6 +38,8 @@ class Task(Struct, frozen=True, array_like=True):
     """Index the page only if it or its `note` holds all these words."""
     note: str = ""
     """What the page's recommender said about it. It is indexed with the page."""
+    ahead: bool = False
+    """Leased before its turn, with many more of its host: its report is not what the host's next request waits for."""
 
 
 class _Outcome(Struct, frozen=True, array_like=True, tag=True):

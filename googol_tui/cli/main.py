@@ -32,7 +32,7 @@ _COMMANDS = {
     "broken": "site_tools",
     "grep": "list_tools",
     "schedule": "list_tools",
-    "node": "running",
+    "node": "node",
     "key": "running",
     "retire": "running",
     "completion": "completion",

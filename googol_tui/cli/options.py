@@ -36,6 +36,24 @@ def _option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
     return click.option(*names, **attributes)
 
 
+opensearch_option = _option("--opensearch", metavar="URL", help="Keep the pages in OpenSearch; `off` to stop that.")
+
+
+def web_options(command: Command) -> Command:
+    """Adds the web server's flags, under the names of its options."""
+    file = click.Path(exists=True, dir_okay=False, path_type=Path)
+    port = click.IntRange(0, 65535)
+    for flag in (
+        _option("--public-url", metavar="URL", help="Where a reverse proxy publishes the web page."),
+        _option("--cert-key", type=file, metavar="FILE", help="The certificate's private key."),
+        _option("--cert", type=file, metavar="FILE", help="A certificate, to serve HTTPS."),
+        _option("--host", default="127.0.0.1", show_default=True, help="The web page's address."),
+        _option("--port", type=port, default=8080, envvar="GOOGOL_PORT", metavar="N", help="Its port. [default: 8080]"),
+    ):
+        command = flag(command)
+    return command
+
+
 _CRAWL_FLAGS = {
     "scope": _option(
         "--scope", type=click.Choice(get_args(Scope)), help="How far to follow links. [default: prefix, the folder]"

@@ -93,16 +93,18 @@ class Dispatch:
         record = self._catalog.record(url) if kind == "page" else None
         if record and record.variant != self.variant(crawl, url):
             record = None
+        connections = lane.host.pace.connections(lane.manners)
         return Task(
             crawl.id,
             brief.round,
             url,
             kind,
             brief.access,
-            lane.host.pace.connections(lane.manners),
+            connections,
             brief.settings.content,
             record.etag if record else None,
             record.modified if record else None,
             brief.must_contain,
             brief.notes.get(url, ""),
+            ahead=lane.host.pace.leases(lane.manners) > 2 * connections,
         )

@@ -8,10 +8,10 @@ from nodes.crawling.admission import Admission
 from nodes.crawling.catalog import Catalog, Record
 from nodes.crawling.crawl import Crawl, Entry, Holding
 from nodes.crawling.retries import is_gone
-from nodes.crawling.scope import start_moved
+from nodes.crawling.scope import base_after_reading, base_after_redirect, start_moved
 from nodes.crawling.urls import hostname_of, origin_of
 from rmi.crawls import UrlState
-from rmi.limits import crawls as limits
+from rmi.limits import fetching as limits
 from rmi.visits import Failed, Fetched, Redirected, Skipped
 
 
@@ -51,13 +51,13 @@ class Filing:
     def redirected(self, crawl: Crawl, url: str, redirect: Redirected) -> None:
         entry, target = crawl.entries[url], redirect.target
         if loop := self._loop(crawl, url, target):
-            way = " -> ".join([*loop[: limits.REDIRECT_HOPS], url])
+            way = " -> ".join([*loop[: limits.REDIRECTS], url])
             for member in loop:
                 self._give_up(
                     crawl, member, Failed("redirect_loop", f"It redirects in a loop: {way}.", redirect.status)
                 )
             return
-        if entry.hops >= limits.REDIRECT_HOPS:
+        if entry.hops >= limits.REDIRECTS:
             detail = f"It redirects once more after {entry.hops} redirects in a row."
             self._give_up(crawl, url, Failed("too_many_redirects", detail, redirect.status))
             return
@@ -67,7 +67,7 @@ class Filing:
         if url in crawl.brief.notes:
             crawl.brief.notes.setdefault(target, crawl.brief.notes[url])
         if url == crawl.brief.start and crawl.brief.follows and start_moved(url, target):
-            _move_start(crawl, url, target)
+            _move_start(crawl, target)
         self._admission.offer(crawl, [target], Entry("queued", entry.depth, url, hops=entry.hops + 1))
 
     def skipped(self, crawl: Crawl, url: str, skip: Skipped) -> None:
@@ -160,6 +160,8 @@ class Filing:
     def _follow(self, crawl: Crawl, url: str, page: Fetched, holding: Holding) -> None:
         if not crawl.brief.follows:
             return
+        if url == crawl.brief.start and not crawl.brief.scope_base.endswith("/"):
+            crawl.rescope(base_after_reading(crawl.brief.scope_base, page.links))
         depth = crawl.entries[url].depth
         found = Entry("queued", depth + 1, url)
         repeats = holding.role == "duplicate"
@@ -187,11 +189,9 @@ def _canonical(crawl: Crawl, url: str, page: Fetched) -> str | None:
     return None if is_home and not same_place else named
 
 
-def _move_start(crawl: Crawl, url: str, target: str) -> None:
+def _move_start(crawl: Crawl, target: str) -> None:
     brief = crawl.brief
     brief.start = target
-    # A folder that redirects to a page inside itself is still the folder that the user meant.
-    if not url.endswith("/") or crawl.scope.refusal(target):
-        crawl.rescope(target)
+    crawl.rescope(base_after_redirect(brief.scope_base, target))
     if target.startswith("https:") and brief.access.origin == f"http://{hostname_of(target)}":
         brief.access = replace(brief.access, origin=origin_of(target))

@@ -24,3 +24,13 @@ class Order(Struct, frozen=True):
             settings = replace(settings, headers=(*settings.headers, f"Authorization: {start.credentials}"))
         check_settings(settings)
         return cls(start.url, settings, access_for(start.url, settings), start.guessed_https)
+
+
+def spellings(typed: str) -> list[str]:
+    """The URLs that a typed one may mean: with no scheme, https and then http."""
+    start = parse_typed(typed)
+    return [start.url, over_http(start.url)] if start.guessed_https else [start.url]
+
+
+def over_http(url: str) -> str:
+    return "http:" + url.partition(":")[2]

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from nodes.crawling.retries import backoff
 from rmi.limits import crawls as limits
+from rmi.limits.fetching import PAUSE_SECONDS
 
 # A downloader may begin a request a little after its lease, which would shorten the gap that the host sees.
 _LATE_START_SECONDS = 0.025
@@ -71,7 +72,7 @@ class Pace:
         self.down_since = None
         if self._set_back(now, leased_at):
             self._penalty = min(max(self._penalty, self._gap, 0.05) * 2, limits.RETRY_SECONDS)
-        pause = backoff(self._setbacks) if retry_after is None else min(retry_after, limits.HOST_PAUSE_SECONDS)
+        pause = backoff(self._setbacks) if retry_after is None else min(retry_after, PAUSE_SECONDS)
         self.due = max(self.due, now + pause)
 
     def unanswered(self, now: float, leased_at: float) -> None:

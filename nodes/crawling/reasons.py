@@ -7,6 +7,7 @@ from nodes.crawling.crawl import Crawl, Entry
 from nodes.crawling.urls import host_of
 from rmi.crawls import CrawledPage, CrawlInfo, PageLinks, ReasonCount, Why
 from rmi.limits import crawls as limits
+from rmi.limits.fetching import REDIRECTS
 
 
 def summary(crawl: Crawl, searchable: bool = True, obstacle: str | None = None) -> CrawlInfo:
@@ -58,10 +59,24 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
     return Why(url, state, sentence, entry.found_on, crawl.id)
 
 
+def explain_unmet(url: str, nearby: list[tuple[Crawl, str]]) -> Why:
+    """For a URL that no crawl has met. `nearby` pairs the crawls of its host with its spelling there."""
+    for crawl, spelling in nearby:
+        if crawl.scope.refusal(spelling) is None:
+            yet = "" if crawl.brief.ended_at is not None else " so far"
+            sentence = f"It is in the scope of crawl {crawl.id}, but no page or sitemap read{yet} links to it."
+            return Why(spelling, "unknown", f"{sentence} Link to it, or: googol enqueue {spelling}", crawl=crawl.id)
+    for crawl, spelling in nearby:
+        if refusal := crawl.scope.refusal(spelling):
+            sentence = f"No crawl has met it, and crawl {crawl.id} would leave it out: {refusal.detail}"
+            return Why(spelling, "unknown", sentence, crawl=crawl.id)
+    return Why(url, "unknown", f"No crawl covers its site. Add it with: googol enqueue {url}")
+
+
 def destination(crawl: Crawl, url: str) -> tuple[str, Entry]:
     """Where a URL's redirects end in this crawl."""
     entry = crawl.entries[url]
-    for _ in range(limits.REDIRECT_HOPS + 1):
+    for _ in range(REDIRECTS + 1):
         target = entry.holding.target if entry.state == "redirected" and entry.holding else None
         if target is None or target not in crawl.entries:
             break

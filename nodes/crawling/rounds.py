@@ -11,9 +11,9 @@ from nodes.crawling.crawl import Brief, Crawl, Entry, Holding
 from nodes.crawling.dispatch import Dispatch
 from nodes.crawling.filing import Filing
 from nodes.crawling.frontier import Frontier
-from nodes.crawling.orders import Order
+from nodes.crawling.orders import Order, over_http
 from nodes.crawling.robots import Robots
-from nodes.crawling.urls import host_of, origin_of
+from nodes.crawling.urls import host_of, normalize, origin_of
 from rmi.crawls import CrawlSettings
 from rmi.errors import InvalidRequest
 from rmi.limits import crawls as limits
@@ -38,9 +38,9 @@ class Rounds:
         self._filing = filing
         self._dispatch = dispatch
 
-    def by_url(self, url: str, any_scheme: bool = False) -> Crawl | None:
+    def by_url(self, *spellings: str) -> Crawl | None:
         """The crawl that starts there. `/docs` and `/docs/` are one crawl when the first redirected to the second."""
-        for spelling in [url, _over_http(url)] if any_scheme else [url]:
+        for spelling in spellings:
             if crawl := self._by_url.get(spelling):
                 return crawl
             for near in (f"{spelling}/", spelling.removesuffix("/")):
@@ -50,7 +50,7 @@ class Rounds:
 
     def start(self, order: Order) -> Crawl:
         """Joins a crawl that exists, and goes over it again only with new settings or when it has nothing."""
-        crawl = self.by_url(order.url, order.try_http)
+        crawl = self.by_url(order.url, over_http(order.url) if order.try_http else order.url)
         if crawl is None:
             crawl = self._create(order.url, order.settings, order.access)
             crawl.brief.try_http = order.try_http
@@ -145,7 +145,7 @@ class Rounds:
 
     def fall_back_to_http(self, crawl: Crawl) -> None:
         brief = crawl.brief
-        url = _over_http(brief.url)
+        url = over_http(brief.url)
         brief.try_http = False
         if url not in self._by_url:
             self._by_url[url] = self._by_url.pop(brief.url)
@@ -189,7 +189,8 @@ class Rounds:
         home = origin_of(brief.start)
         for origin, (rules, _) in crawl.robots.items():
             if isinstance(rules, Robots) and (origin == home or settings.scope == "domain"):
-                self._dispatch.add_sitemaps(crawl, [*rules.sitemaps, f"{origin}/sitemap.xml"])
+                named = (normalize(spelt, f"{origin}/") for spelt in [*rules.sitemaps, "/sitemap.xml"])
+                self._dispatch.add_sitemaps(crawl, [url for url in named if url])
                 if origin == home and brief.scope_base.endswith("/") and "?" not in brief.scope_base:
                     self._dispatch.add_sitemaps(crawl, [f"{brief.scope_base}sitemap.xml"])
 
@@ -204,7 +205,3 @@ class Rounds:
     def _list(self, crawl: Crawl) -> None:
         self.crawls[crawl.id] = self._by_url[crawl.brief.url] = crawl
         self.last_id = max(self.last_id, crawl.id)
-
-
-def _over_http(url: str) -> str:
-    return "http:" + url.partition(":")[2]

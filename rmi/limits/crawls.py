@@ -15,9 +15,6 @@ LOOPBACK_LEASES = 384
 SLOW_ANSWER_SECONDS = 1.0
 """A host whose answers take longer on average gets one request at a time."""
 
-HOST_PAUSE_SECONDS = 900.0
-"""The longest pause that Retry-After gets."""
-
 FETCH_TRIES = 4
 """Tries of a URL that fails for a passing reason."""
 
@@ -32,9 +29,6 @@ OUTAGE_SECONDS = 90.0
 
 CRASH_TRIES = 4
 """Times that a URL may go down with its downloader before it is given up. From the third try it is fetched alone."""
-
-REDIRECT_HOPS = 10
-"""Redirects in a row that a crawl follows."""
 
 ROBOTS_SECONDS = 86400.0
 """robots.txt is read again after this, and at each recrawl."""

@@ -1,0 +1,171 @@
+"""`up`, `key` and `retire`: running a cluster."""
+
+import contextlib
+import functools
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from googol_tui.cli.options import cluster_options, crawl_options, opensearch_option, web_options
+from googol_tui.cli.output import plain
+from rmi.crawls import CrawlInfo, CrawlSettings
+from rmi.errors import GoogolError, InvalidRequest
+from rmi.limits import cluster as limits
+from rmi.settings import setting
+
+if TYPE_CHECKING:
+    from rmi.contracts import Gateway
+    from rmi.discovery import Cluster
+
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_NODES = click.IntRange(1, limits.LOCAL_NODES)
+
+
+@click.command("up")
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option("--headless", is_flag=True, help="Do not open the console.")
+@web_options
+@click.option("--replicas", type=_NODES, metavar="N", help="Barrels for each partition. [default: 2]")
+@click.option(
+    "--partitions",
+    type=click.IntRange(1, limits.PARTITIONS),
+    metavar="N",
+    help="Parts of the index, fixed when the data folder is made. [default: 1]",
+)
+@click.option("--downloaders", type=_NODES, metavar="N", help="[default: one for every two cores, at least 2]")
+@opensearch_option
+@crawl_options()
+@cluster_options
+def up_command(
+    cluster: "Cluster",
+    urls: tuple[str, ...],
+    headless: bool,
+    settings: CrawlSettings | None,
+    replicas: int | None,
+    partitions: int | None,
+    downloaders: int | None,
+    opensearch: str | None,
+    **web: Any,
+) -> None:
+    """Start a cluster on this machine and crawl the URLs.
+
+    Quitting the console, or Ctrl-C, stops every node. The next `up` has all the pages and goes on with the crawls.
+
+    \b
+    Example:
+      googol up docs.python.org/3/
+    """
+    from nodes.local import Layout, LocalCluster
+    from nodes.node import patiently
+
+    _check(urls, settings)
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in web.items() if value is not None]
+    console_open = threading.Event()
+    opensearch = opensearch or setting(cluster.data, "opensearch")
+
+    def tell(message: str) -> None:
+        if not console_open.is_set():
+            with contextlib.suppress(OSError):
+                click.echo(plain(message), err=True)
+
+    for sign in _STOPPING:
+        if signal.getsignal(sign) != signal.SIG_IGN or sign == signal.SIGINT:
+            signal.signal(sign, _stop)
+    with LocalCluster(cluster, Layout(flags, replicas, partitions, downloaders, opensearch), tell) as local:
+        try:
+            url = local.start()
+            crawls = [patiently(functools.partial(local.gateway.enqueue, typed, settings)) for typed in urls]
+            click.echo(f"Googol is up at {url}")
+            if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):
+                tell(f"Its data is in {cluster.data}. Ctrl-C stops it.")
+                _report_crawls(local.gateway, crawls, tell)
+                threading.Event().wait()
+            else:
+                from googol_tui.console.app import run_console
+
+                console_open.set()
+                run_console(cluster, url)
+        finally:
+            for sign in _STOPPING:
+                signal.signal(sign, signal.SIG_IGN)
+
+
+def _stop(*_: object) -> None:
+    sys.exit(0)
+
+
+def _check(urls: tuple[str, ...], settings: CrawlSettings | None) -> None:
+    """A mistake in the command is told before anything starts."""
+    if settings and not urls:
+        raise InvalidRequest("Crawl flags need a URL to apply to, as in: googol up example.org --depth 2")
+    if urls:
+        from nodes.crawling.urls import parse_typed
+
+        for url in urls:
+            parse_typed(url)
+    if settings:
+        from nodes.crawling.settings import check_settings
+
+        check_settings(settings)
+
+
+def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[str], None]) -> None:
+    from nodes.node import patiently
+
+    waiting = {crawl.id for crawl in crawls}
+    notes: set[str] = set()
+    version = 0
+    while waiting:
+        update = patiently(functools.partial(gateway.watch_status, version))
+        if update is None:
+            continue
+        version = update.version
+        crawls = [crawl for crawl in update.status.crawls if crawl.id in waiting]
+        for crawl in crawls:
+            if crawl.state == "done":
+                tell(f"{crawl.url}: {crawl.indexed:,} indexed, {crawl.skipped:,} skipped, {crawl.failed:,} failed.")
+            if crawl.note and crawl.note not in notes:
+                notes.add(crawl.note)
+                tell(crawl.note)
+        waiting = {crawl.id for crawl in crawls if crawl.state != "done"}
+
+
+@click.command("key")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def key_command(file: Path) -> None:
+    """Write a new cluster key. Whoever holds the file is a member.
+
+    \b
+    Example:
+      googol key cluster.pem
+    """
+    from rmi.keys import write_key
+
+    try:
+        write_key(file)
+    except FileExistsError:
+        raise InvalidRequest(f"{file} exists, and a key is never replaced. Name another file.") from None
+    except OSError as error:
+        raise GoogolError(f"Cannot write {file}: {error.strerror}.") from error
+    click.echo(f"Wrote {file}. Copy it to each machine of the cluster, and to nobody else.")
+
+
+@click.command("retire")
+@click.argument("barrel")
+@cluster_options
+def retire_command(cluster: "Cluster", barrel: str) -> None:
+    """Stop waiting for a barrel that will not come back.
+
+    \b
+    Example:
+      googol retire barrel-0-2
+    """
+    from rmi.client import connect
+
+    connect(cluster).retire(barrel)
+    click.echo(f"Retired {plain(barrel)}.")

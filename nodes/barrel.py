@@ -1,0 +1,280 @@
+"""A barrel: one replica of one partition. It follows the gateway's journal and answers its queries."""
+
+import contextlib
+import logging
+import os
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from nodes.folder import claim, write_whole
+from nodes.node import Place, Ready, listen, patiently, vital_thread
+from nodes.searching.index import Index
+from nodes.searching.packing import pack
+from rmi.backoff import Backoff
+from rmi.client import connect
+from rmi.contracts import Barrel
+from rmi.discovery import Cluster
+from rmi.errors import BarrelsUnavailable, CannotStart, CorruptIndex, GatewayUnavailable, StorageFailed, Unavailable
+from rmi.journal import Admission, BarrelState, Change, Position
+from rmi.limits import cluster as limits
+from rmi.pages import PageChunk, partition_of
+from rmi.stubs import servant_for
+
+log = logging.getLogger(__name__)
+_NAP_SECONDS = 0.1
+
+
+class BarrelOptions(Struct, frozen=True):
+    name: str
+    partition: int | None = None
+    """None: the one that its folder holds, or else 0."""
+    opensearch: str | None = None
+
+
+class _Label(Struct):
+    """What the barrel's folder is for."""
+
+    identity: str
+    partition: int
+    partitions: int | None = None
+
+
+def run(cluster: Cluster, place: Place, options: BarrelOptions, ready: Ready) -> None:
+    claim(cluster, f"barrel {options.name}")
+    listener, address = listen(cluster, place)
+    replica = _Replica(cluster, options, address)
+    listener.serve(f"googol.barrel.{options.name}", servant_for(Barrel, _Queries(replica)))
+    cluster.announce(f"googol.barrel.{options.name}", address)
+    ready(address)
+    vital_thread(replica.beat)
+    replica.run()
+
+
+class _Queries:
+    """Passes each query to whichever index is open now."""
+
+    def __init__(self, replica: "_Replica") -> None:
+        self._replica = replica
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        def ask(*arguments: object) -> Any:
+            index = self._replica.index
+            if index is None or self._replica.copying:
+                raise BarrelsUnavailable("The barrel is not ready.")
+            try:
+                return getattr(index, name)(*arguments)
+            except CorruptIndex as error:
+                self._replica.damage = error
+                raise BarrelsUnavailable(str(error)) from error
+
+        return ask
+
+
+class _Replica:
+    def __init__(self, cluster: Cluster, options: BarrelOptions, address: str) -> None:
+        self.index: Index | None = None
+        self.copying = False
+        self.damage: CorruptIndex | None = None
+        """Found by a query, for the writing thread to deal with."""
+        self._gateway = connect(cluster)
+        self._options = options
+        self._address = address
+        self._folder = cluster.data / "barrels" / options.name
+        self._label = self._read_label()
+        self._problem: str | None = None
+        self._state: BarrelState | None = None
+        self._news = threading.Event()
+        self._backoff = Backoff()
+
+    def run(self) -> None:
+        while True:
+            try:
+                index = self.index or self._open()
+                self._follow(index, self._come_level(index))
+            except CorruptIndex as error:
+                log.warning("%s It is set aside, and made again from the cluster.", error)
+                self._close()
+                self._set_aside()
+            except Unavailable as error:
+                self._pause(error)
+
+    def beat(self) -> None:
+        self._news.wait(limits.HEARTBEAT_SECONDS)
+        self._news.clear()
+        if self._state:
+            with contextlib.suppress(Unavailable):
+                self._gateway.heartbeat(self._state)
+
+    def _pause(self, error: Unavailable) -> None:
+        if str(error) != self._problem:
+            log.warning("%s", error)
+        self._problem = str(error)
+        # What was applied but not committed is dropped, and comes again from the journal.
+        self._close()
+        try:
+            self._open()
+        except (Unavailable, CorruptIndex):
+            self._tell()
+        time.sleep(self._backoff.next())
+
+    def _read_label(self) -> _Label:
+        asked = self._options.partition
+        try:
+            label = msgspec.json.decode((self._folder / "barrel.json").read_bytes(), type=_Label)
+        except (FileNotFoundError, msgspec.DecodeError):
+            self._set_aside()
+            return _Label(secrets.token_hex(8), asked or 0)
+        if asked not in (None, label.partition):
+            raise CannotStart(
+                f"{self._folder} holds partition {label.partition}, not {asked}. Give this barrel another --name."
+            )
+        return label
+
+    def _set_aside(self) -> None:
+        index, damaged = self._folder / "index", self._folder / "damaged"
+        if index.exists():
+            shutil.rmtree(damaged, ignore_errors=True)
+            index.rename(damaged)
+
+    def _open(self) -> Index:
+        label = self._label
+        partitions = label.partitions or self._admit().partitions
+        try:
+            (self._folder / "index").mkdir(parents=True, exist_ok=True)
+            if label.partitions is None:
+                written = msgspec.structs.replace(label, partitions=partitions)
+                write_whole(self._folder / "barrel.json", msgspec.json.encode(written))
+                self._label = written
+        except OSError as error:
+            raise StorageFailed(f"Cannot write to {self._folder}: {error.strerror}.") from error
+        self.damage = None
+        self.index = Index(self._folder / "index", label.partition, partitions, self._options.opensearch)
+        # Pages with no position are what an interrupted copy left.
+        self.copying = self.index.position == Position() and self.index.pages > 0
+        self._tell()
+        return self.index
+
+    def _close(self) -> None:
+        index, self.index = self.index, None
+        if index:
+            index.close()
+
+    def _describe(self) -> BarrelState:
+        index, label, last = self.index, self._label, self._state
+        return BarrelState(
+            name=self._options.name,
+            address=self._address,
+            pid=os.getpid(),
+            identity=label.identity,
+            partition=label.partition,
+            partitions=label.partitions,
+            position=index.position if index else last.position if last else Position(),
+            pages=index.pages if index else 0,
+            size_bytes=index.size_bytes if index else 0,
+            engine=index.engine_name if index else "",
+            copying=self.copying or index is None,
+            problem=self._problem,
+        )
+
+    def _tell(self) -> None:
+        self._state = self._describe()
+        self._news.set()
+
+    def _admit(self, given: bool = False) -> Admission:
+        return patiently(lambda: self._gateway.admit(self._describe(), given))
+
+    def _come_level(self, index: Index) -> Position:
+        admission = self._admit()
+        if admission.action == "give":
+            self._give(index, admission.partitions)
+            admission = self._admit(given=True)
+        while admission.action == "wait" or (admission.action == "copy" and not self._copy(index, admission)):
+            self.copying = True
+            self._problem = f"It needs a copy from {admission.peer}. If that is lost: googol retire {admission.peer}"
+            self._tell()
+            time.sleep(self._backoff.next())
+            admission = self._admit()
+        if admission.action == "follow" and self.copying:
+            index.clear()
+        if admission.position != index.position:
+            index.commit(admission.position)
+        self.copying = False
+        if admission.action == "copy" or not admission.position.seq:
+            self._problem = None
+        self._tell()
+        return admission.position
+
+    def _give(self, index: Index, partitions: int) -> None:
+        log.warning("The gateway's journal is not the one that this index came from. Handing the pages back.")
+        after: int | None = -1
+        while after is not None:
+            chunk = index.read_pages(after)
+            own = [page for page in chunk.pages if partition_of(page.url, partitions) == self._label.partition]
+            patiently(lambda: self._gateway.import_pages(own, False))  # noqa: B023 - called at once
+            after = chunk.after
+
+    def _copy(self, index: Index, admission: Admission) -> bool:
+        """False if the peer went away. It goes on indexing meanwhile; the journal then evens out what was missed."""
+        assert admission.peer is not None
+        log.info("Copying %s.", admission.peer)
+        self.copying, self._problem = True, None
+        index.clear()
+        self._tell()
+        committed = time.monotonic()
+        after: int | None = -1
+        while after is not None:
+            try:
+                chunk = self._gateway.copy_pages(admission.peer, after)
+            except (GatewayUnavailable, BarrelsUnavailable):
+                return False
+            index.apply(self._change_of(chunk, admission.partitions))
+            after = chunk.after
+            if time.monotonic() - committed > 3 * limits.COMMIT_SECONDS:
+                index.commit(Position())
+                committed = time.monotonic()
+                self._tell()
+        return True
+
+    def _change_of(self, chunk: PageChunk, partitions: int) -> Change:
+        pages = [page for page in chunk.pages if page.alias_of is None]
+        parcel = pack(pages, partitions)
+        aliases = [(page.url, page.alias_of) for page in chunk.pages if page.alias_of]
+        return Change(0, parcel.links, parcel.texts[self._label.partition], [page.url for page in pages], aliases, [])
+
+    def _follow(self, index: Index, position: Position) -> None:
+        """Returns when the journal does not go on from here, so that the barrel must be admitted anew."""
+        committed = position.seq
+        due = 0.0
+        while True:
+            if self.damage:
+                raise self.damage
+            pending = position.seq > committed
+            try:
+                run = self._gateway.follow(self._label.partition, position, not pending)
+            except GatewayUnavailable:
+                run = None
+            if run:
+                if not pending:
+                    due = time.monotonic() + limits.COMMIT_SECONDS
+                for change in run.changes:
+                    index.apply(change)
+                position = run.position
+            if position.seq > committed and (not run or not run.more or time.monotonic() >= due):
+                index.commit(position)
+                committed, self._problem = position.seq, None
+                self._backoff.reset()
+                self._tell()
+            elif run and pending and not run.changes:
+                time.sleep(_NAP_SECONDS)
+            elif run and self._problem and not pending and not run.changes:
+                self._problem = None
+                self._tell()
+            if run is None:
+                return

@@ -1,0 +1,113 @@
+"""A downloader: leases URLs, visits them, and reports. It keeps what it holds until the gateway has stored it."""
+
+import asyncio
+import faulthandler
+import os
+import queue
+import secrets
+import threading
+import time
+from collections import Counter
+
+import uvloop
+
+from nodes.crawling.visitor import Visited, Visitor
+from nodes.node import Place, Ready, listen, patiently, vital_thread
+from nodes.searching.packing import pack
+from rmi.client import connect
+from rmi.contracts import Downloader, Gateway
+from rmi.discovery import Cluster
+from rmi.limits import cluster as limits
+from rmi.stubs import servant_for
+from rmi.visits import Lease, Report, Task, Worker
+
+_REPORT_PAGES = 128
+_REPORT_CHARACTERS = 8 * 2**20
+_GATHER_SECONDS = 0.1
+_LEASE_AT_LEAST = 32
+
+
+def run(cluster: Cluster, place: Place, name: str, ready: Ready) -> None:
+    # Searches and indexing come before fetching more, when the cores are short.
+    os.nice(5)
+    work = _Work(connect(cluster), Worker(name, os.getpid(), secrets.token_hex(8)))
+    listener, address = listen(cluster, place)
+    listener.serve(f"googol.downloader.{name}", servant_for(Downloader, work))
+    cluster.announce(f"googol.downloader.{name}", address)
+    ready(address)
+    uvloop.run(work.run())
+
+
+class _Work:
+    """The loop fetches and extracts. Pyro's calls block, so one thread leases and another reports."""
+
+    def __init__(self, gateway: Gateway, worker: Worker) -> None:
+        self._gateway = gateway
+        self._worker = worker
+        self._partitions = 1
+        self._ahead = False
+        """URLs are leased ahead of their turn, as a loopback host's are. No host then waits for a report."""
+        self._held: Counter[str] = Counter()
+        self._room = threading.Condition()
+        self._finished: queue.SimpleQueue[Visited] = queue.SimpleQueue()
+
+    def holding(self) -> list[str]:
+        with self._room:
+            return list(self._held)
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        async with Visitor() as visitor, asyncio.TaskGroup() as visits:
+
+            async def visit(task: Task) -> None:
+                self._finished.put(await visitor.visit(task))
+
+            def begin(tasks: list[Task]) -> None:
+                for task in tasks:
+                    visits.create_task(visit(task))
+
+            vital_thread(lambda: loop.call_soon_threadsafe(begin, self._lease()))
+            vital_thread(self._report)
+            while True:
+                # This timer runs outside Python, so it also ends a process that is stuck in a C library.
+                faulthandler.dump_traceback_later(limits.STUCK_SECONDS, exit=True)
+                await asyncio.sleep(limits.STUCK_SECONDS / 10)
+
+    def _lease(self) -> list[Task]:
+        def ask() -> Lease:
+            with self._room:
+                self._room.wait_for(lambda: len(self._held) <= limits.DOWNLOADER_TASKS - _LEASE_AT_LEAST, 1.0)
+                held = list(self._held)
+            return self._gateway.lease(self._worker, limits.DOWNLOADER_TASKS - len(held), held)
+
+        lease = patiently(ask)
+        self._partitions = lease.partitions
+        if lease.tasks:
+            self._ahead = any(task.ahead for task in lease.tasks)
+        with self._room:
+            self._held.update(task.url for task in lease.tasks)
+        return lease.tasks
+
+    def _report(self) -> None:
+        batch = self._next_batch()
+        parcel = pack([visited.page for visited in batch if visited.page], self._partitions)
+        report = Report([visited.visit for visited in batch], parcel)
+        patiently(lambda: self._gateway.report(self._worker, report))
+        with self._room:
+            self._held -= Counter(visit.url for visit in report.visits)
+            self._room.notify()
+
+    def _next_batch(self) -> list[Visited]:
+        """Waits a moment for more while much is in hand, since each report costs the gateway a write to disk."""
+        batch = [self._finished.get()]
+        size = 0
+        deadline = time.monotonic() + _GATHER_SECONDS
+        while len(batch) < _REPORT_PAGES and size < _REPORT_CHARACTERS:
+            page = batch[-1].page
+            size += len(page.document.text) if page and page.document else 0
+            wait = deadline - time.monotonic() if self._ahead and len(self._held) > 2 * len(batch) else 0
+            try:
+                batch.append(self._finished.get(timeout=max(wait, 0)))
+            except queue.Empty:
+                break
+        return batch

@@ -1,0 +1,189 @@
+"""The barrels that the gateway knows: who is alive, how far each has come, and what a newcomer must do."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from nodes.gateway.journal import Journal
+from nodes.gateway.store import Store
+from rmi.contracts import Barrel
+from rmi.errors import BarrelsUnavailable, Busy, CannotStart, InvalidRequest, NotFound
+from rmi.journal import Action, Admission, BarrelState, Position
+from rmi.limits import cluster as limits
+from rmi.status import BarrelStatus
+
+Dial = Callable[[BarrelState, float], Barrel]
+
+
+class Member:
+    def __init__(self, state: BarrelState, dial: Dial) -> None:
+        self.state = state
+        self.quick = dial(state, limits.REPLICA_SECONDS)
+        self.patient = dial(state, limits.LAST_REPLICA_SECONDS)
+        self.heard_at = float("-inf")
+        self.failed_at = float("-inf")
+        self.seq = 0
+        """Committed from this journal."""
+        self.foreign = False
+        """Its pages came from a journal that was lost."""
+        self.copy_from: int | None = None
+        """Where it will follow from when its copy is made."""
+        self.searches = 0
+        self.seconds = 0.0
+
+    @property
+    def online(self) -> bool:
+        return time.monotonic() - self.heard_at < limits.OFFLINE_SECONDS
+
+    @property
+    def serving(self) -> bool:
+        return self.online and not self.state.copying
+
+    @property
+    def needs(self) -> int:
+        return self.seq if self.copy_from is None else self.copy_from
+
+
+class _Saved(Struct):
+    barrels: list[BarrelState] = []
+    searchable: int = 0
+
+
+class Roster:
+    def __init__(self, store: Store, journal: Journal, partitions: int, dial: Dial) -> None:
+        self.changed = threading.Condition()
+        self.members: dict[str, Member] = {}
+        """Replaced and never changed, so that searches read it without a lock."""
+        self._store = store
+        self._journal = journal
+        self._partitions = partitions
+        self._dial = dial
+        self._saved = store.load("barrels", _Saved) or _Saved()
+        self._searchable = self._saved.searchable
+        for state in self._saved.barrels:
+            self._note(state)
+
+    def of(self, partition: int) -> list[Member]:
+        return [member for member in self.members.values() if member.state.partition == partition]
+
+    def named(self, name: str) -> Member:
+        if name not in self.members:
+            raise BarrelsUnavailable(f"The gateway knows no barrel named {name}.")
+        return self.members[name]
+
+    def heartbeat(self, state: BarrelState) -> None:
+        self._check_fit(state)
+        with self.changed:
+            known = self.members.get(state.name)
+            if known and known.online and known.state.identity != state.identity:
+                raise Busy(f"A barrel named {state.name} is running at {known.state.address}. Choose another --name.")
+            self._note(state).heard_at = time.monotonic()
+            self.changed.notify_all()
+
+    def admit(self, state: BarrelState, given: bool) -> tuple[Admission, bool]:
+        """Also says whether the partition's pages are lost, with no replica left to copy. Needs the gateway's lock."""
+        self.heartbeat(state)
+        member, journal = self.members[state.name], self._journal
+        trimmed = journal.trimmed
+
+        def verdict(action: Action, seq: int, peer: Member | None = None) -> Admission:
+            member.copy_from = seq if action == "copy" else None
+            return Admission(action, Position(journal.epoch, seq), self._partitions, peer.state.name if peer else None)
+
+        if member.foreign and not given:
+            return verdict("give", 0), False
+        if member.seq >= trimmed or state.partitions is None:
+            return verdict("follow", member.seq), False
+        peers = [peer for peer in self.of(state.partition) if peer is not member and peer.seq >= trimmed]
+        best = max(peers, key=lambda peer: (peer.serving, peer.seq), default=None)
+        if best and best.serving:
+            return verdict("copy", best.seq, best), False
+        if best and not member.foreign:
+            return verdict("wait", 0, best), False
+        return verdict("follow", trimmed), not member.foreign
+
+    def retire(self, name: str) -> None:
+        with self.changed:
+            if name not in self.members:
+                raise NotFound(f"There is no barrel named {name}. `googol status` lists them.")
+            if self.members[name].online:
+                raise InvalidRequest(f"The barrel {name} is running. Stop it first.")
+            self.members = {other: member for other, member in self.members.items() if other != name}
+
+    def searchable(self) -> int:
+        """The journal entry up to which any search finds everything. It never falls."""
+        reached = []
+        for partition in range(self._partitions):
+            members = self.of(partition)
+            sound = [member.seq for member in members if member.serving and not member.state.problem]
+            reached.append(min(sound) if sound else max((member.seq for member in members), default=0))
+        self._searchable = max(self._searchable, min(reached))
+        return self._searchable
+
+    def missing(self) -> list[int]:
+        """The partitions that no barrel serves."""
+        served = {member.state.partition for member in self.members.values() if member.serving}
+        return [partition for partition in range(self._partitions) if partition not in served]
+
+    def tidy(self) -> None:
+        """Trims the journal and stores the roster with it. Needs the gateway's lock."""
+        members = self.members.values()
+        safe = min(max((member.seq for member in self.of(p)), default=0) for p in range(self._partitions))
+        trimmed = self._journal.trimmed
+        following = [member for member in members if member.needs >= trimmed]
+        everyone = min([safe, *(member.needs for member in following)])
+        self._journal.trim(everyone, min([safe, *(member.needs for member in following if member.online)]))
+        saved = _Saved([member.state for member in members], self.searchable())
+        if saved != self._saved:
+            self._saved = saved
+            self._store.save("barrels", saved)
+
+    def statuses(self) -> list[BarrelStatus]:
+        return [self._status(member) for _, member in sorted(self.members.items())]
+
+    def _status(self, member: Member) -> BarrelStatus:
+        state, online = member.state, member.online
+        lag = max(0, self._journal.head - member.seq)
+        # In a crawl every barrel is a commit short of the journal. That is not being behind.
+        behind = member.seq < self._searchable or (lag > 0 and state.problem is not None)
+        return BarrelStatus(
+            name=state.name,
+            address=state.address,
+            pid=state.pid,
+            online=online,
+            partition=state.partition,
+            pages=state.pages,
+            size_bytes=state.size_bytes,
+            avg_response_ms=round(1000 * member.seconds / (member.searches or 1), 2),
+            lag=lag,
+            state="offline" if not online else "copying" if state.copying else "behind" if behind else "ready",
+            engine=state.engine,
+            searches=member.searches,
+            problem=state.problem,
+        )
+
+    def _check_fit(self, state: BarrelState) -> None:
+        count = self._partitions
+        if state.partitions not in (None, count):
+            raise CannotStart(
+                f"The barrel {state.name} holds a partition of {state.partitions}, but the cluster has {count}. "
+                f"Start the gateway with --partitions {state.partitions}, or the barrel with a new --name."
+            )
+        if not 0 <= state.partition < count:
+            raise CannotStart(
+                f"There is no partition {state.partition}: the cluster has {count}, so --partition is 0 to {count - 1}."
+            )
+
+    def _note(self, state: BarrelState) -> Member:
+        member = self.members.get(state.name)
+        if member is None or (member.state.address, member.state.pid) != (state.address, state.pid):
+            member = Member(state, self._dial)
+            self.members = self.members | {state.name: member}
+        member.state = state
+        member.foreign = not self._journal.knows(state.position)
+        member.seq = 0 if member.foreign else state.position.seq
+        if member.copy_from is not None and member.seq >= member.copy_from:
+            member.copy_from = None
+        return member
