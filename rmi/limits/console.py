@@ -2,3 +2,21 @@
 
 GATEWAY_ABSENT_SECONDS = 300.0
 """`--wait` gives up when the gateway has been away this long; the crawl goes on when it returns."""
+
+CONSOLE_CALLS = 24
+"""The console has at most this many calls to the gateway open; a further one waits its turn."""
+
+RECENT_SEARCHES = 100
+"""The console remembers this many searches."""
+
+FEED_PAGES = 200
+"""The live feed shows a crawl's newest pages, up to this many."""
+
+REASON_URLS = 1000
+"""The console lists this many URLs for each reason; `why` answers for any other."""
+
+LIVE_TREE_PAGES = 5000
+"""The site tree follows a crawl of up to this many pages by itself; a larger one is drawn when you ask."""
+
+COMMAND_OUTPUT_LINES = 10_000
+"""Of a command that the console runs, it keeps this many of the last lines."""

@@ -1,0 +1,254 @@
+"""The console: three views on one screen, fed by the status that the gateway pushes."""
+
+import asyncio
+import gc
+import signal
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+from textual import on, work
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import Screen
+from textual.theme import Theme
+from textual.widgets import Footer, Static
+
+from googol_tui import wording
+from googol_tui.console import looks
+from googol_tui.console.addresses import Browse, Inspect, UrlRows, browse
+from googol_tui.console.cluster_view import ClusterView
+from googol_tui.console.command_dialog import COMMANDS, CommandDialog
+from googol_tui.console.crawl_form import CrawlForm
+from googol_tui.console.crawls_view import CrawlsView
+from googol_tui.console.help import Help, described
+from googol_tui.console.live_strip import LiveStrip
+from googol_tui.console.memory import Memory
+from googol_tui.console.page_viewer import PageViewer
+from googol_tui.console.questions import Prompt
+from googol_tui.console.rates import Rates
+from googol_tui.console.remote import Remote
+from googol_tui.console.rows import Rows
+from googol_tui.console.search_box import SearchBox
+from googol_tui.console.search_view import SearchView
+from googol_tui.console.tabs import Tabs
+from googol_tui.console.view import View
+from googol_tui.following import status_changes
+from rmi.crawls import CrawlInfo
+from rmi.discovery import Cluster
+from rmi.errors import GoogolError
+from rmi.status import Status
+
+_REDRAW_SECONDS = 0.2
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class ConsoleApp(App[None]):
+    TITLE = "Googol"
+    CSS_PATH = "console.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f1,1,slash", "show('search')", "Search", show=False, tooltip="The search view"),
+        Binding("f2,2", "show('crawls')", "Crawls", show=False, tooltip="The crawls view"),
+        Binding("f3,3", "show('cluster')", "Cluster", show=False, tooltip="The cluster view"),
+        Binding("ctrl+t", "next_view", "Next view", show=False),
+        Binding("f4,question_mark", "help", "Help", show=False, tooltip="List every key"),
+        Binding("ctrl+n", "new_crawl", "New crawl", show=False, tooltip="Crawl a site"),
+        Binding("f7,w", "why", "Why", show=False, tooltip="Look up any URL: what became of it, and its links"),
+        Binding("f8", "switch_theme", "Light or dark", show=False, tooltip="Switch between light and dark"),
+        Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, tooltip="The command palette"),
+        Binding("ctrl+q,ctrl+c", "quit", "Quit", priority=True),
+    ]
+
+    def __init__(self, cluster: Cluster, web_url: str | None = None) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        self.remote = Remote(cluster)
+        self.status: Status | None = None
+        self._absence: GoogolError | None = None
+        self._web_url = web_url
+        self._memory = Memory(cluster.data)
+        self._rates = Rates()
+        self._search = SearchView(self.remote, self._rates, self._memory)
+        self._crawls = CrawlsView(self.remote, self._rates)
+        self._views: dict[str, View] = {
+            "search": self._search,
+            "crawls": self._crawls,
+            "cluster": ClusterView(self.remote, self._rates),
+        }
+        self._front = "search"
+        self._tabs = Tabs({name: (f"F{n}", name.title()) for n, name in enumerate([*self._views, "help"], 1)})
+        self._banner = Static(id="banner")
+        self._strip = LiveStrip(self._rates)
+        self.register_theme(looks.DARK)
+        self.register_theme(looks.LIGHT)
+        self.theme = self._memory.theme if self._memory.theme in self.available_themes else looks.DARK.name
+
+    def compose(self) -> ComposeResult:
+        with Horizontal(id="top"):
+            yield Static("Googol", id="brand")
+            yield self._tabs
+            yield Static(looks.text(self._web_url or ""), id="web")
+        yield self._banner
+        yield from self._views.values()
+        yield self._strip
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, self._remember_theme)
+        self.action_show("search")
+        self.set_interval(1, self._tick)
+        self._follow_status()
+
+    @work
+    async def _follow_status(self) -> None:
+        changes = status_changes(self.remote.gateway)
+        while True:
+            change = await self.remote.call(changes.__next__)
+            if isinstance(change, Status):
+                self._offer_first_crawl(change)
+                self.status, self._absence = change, None
+                self._rates.observe(change)
+            elif change:
+                self._absence = change
+                self._rates.observe(None)
+            self._show_status()
+            # Changes that come meanwhile are skipped: the next call returns only the newest.
+            await asyncio.sleep(_REDRAW_SECONDS)
+
+    def _tick(self) -> None:
+        moving = any(self._rates.pages) or bool(self.status and self.status.queued)
+        self._rates.tick(time.monotonic())
+        if moving or self._rates.pages[-1]:
+            self._show_status()
+
+    def _show_status(self) -> None:
+        connected = self._absence is None
+        self._views[self._front].show_status(self.status, connected)
+        self._strip.show_status(self.status, connected)
+        problems = wording.cluster_problems(self.status) if self.status else []
+        if self._absence:
+            problems = [f"{self._absence} Reconnecting…"]
+        self._banner.display = bool(problems)
+        if problems and (banner := looks.text("✗ " + " ".join(problems))) != self._banner.content:
+            self._banner.update(banner)
+
+    def _offer_first_crawl(self, status: Status) -> None:
+        empty = not status.crawls and not status.pages
+        if empty and self.status is None and len(self.screen_stack) == 1:
+            self.push_screen(CrawlForm(self.remote, first_run=True), self._crawl_started)
+        elif not empty and isinstance(form := self.screen, CrawlForm) and form.first_run and not form.urls.value:
+            form.dismiss(None)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # The palette's commands act on the views, which a dialog covers.
+        return action != "command_palette" or len(self.screen_stack) == 1
+
+    def action_show(self, name: str) -> None:
+        if name != self._front:
+            self._views[self._front].leave()
+        self._front = name
+        self._tabs.select(name)
+        for other, view in self._views.items():
+            view.display = other == name
+        self._views[name].enter()
+        self._show_status()
+
+    def action_next_view(self) -> None:
+        names = list(self._views)
+        self.action_show(names[(names.index(self._front) + 1) % len(names)])
+
+    async def action_view_action(self, name: str, action: str) -> None:
+        if name != self._front:
+            self.action_show(name)
+        await self.run_action(action, self._views[name])
+
+    def action_search_for(self, words: str) -> None:
+        self.action_show("search")
+        self._search.search_for(words)
+
+    def action_new_crawl(self) -> None:
+        self.push_screen(CrawlForm(self.remote), self._crawl_started)
+
+    def _crawl_started(self, crawl: CrawlInfo | None) -> None:
+        if crawl:
+            self._crawls.choose(crawl)
+            self._show_status()
+            title = "Already crawled: r in the crawls view checks it again" if crawl.state == "done" else "Crawling"
+            self.notify(wording.plain(crawl.url), title=title, markup=False, timeout=3)
+
+    @work
+    async def action_why(self) -> None:
+        if url := await self.push_screen_wait(Prompt("What became of this URL?", "example.org/page")):
+            self.on_inspect(Inspect(url))
+
+    def action_help(self) -> None:
+        sections: dict[str, Sequence[BindingType]] = {
+            "Everywhere": self.BINDINGS,
+            "Search box": SearchBox.BINDINGS,
+            **{name.title(): view.BINDINGS for name, view in self._views.items()},
+            "On a result or any other URL": UrlRows.BINDINGS,
+            "Viewing a page": PageViewer.BINDINGS,
+            "In a list": Rows.BINDINGS,
+        }
+        self.push_screen(Help(sections))
+
+    def action_switch_theme(self) -> None:
+        self.theme = (looks.LIGHT if self.current_theme.dark else looks.DARK).name
+
+    def _remember_theme(self, theme: Theme) -> None:
+        if theme.name != (self._memory.theme or looks.DARK.name):
+            self._memory.remember_theme(theme.name)
+
+    @on(Tabs.Picked)
+    def _picked(self, message: Tabs.Picked) -> None:
+        if message.tab == "help":
+            self.action_help()
+        else:
+            self.action_show(message.tab)
+
+    def on_inspect(self, message: Inspect) -> None:
+        self.push_screen(PageViewer(self.remote, message))
+
+    def on_browse(self, message: Browse) -> None:
+        self.run_worker(browse(self, self.remote, message.url))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for binding in described(self.BINDINGS):
+            if binding.action != "command_palette":
+                yield SystemCommand(binding.description, binding.tooltip, partial(self.run_action, binding.action))
+        for name, view in self._views.items():
+            for binding in described(view.BINDINGS):
+                if not binding.action.startswith("app."):
+                    run = partial(self.action_view_action, name, binding.action)
+                    yield SystemCommand(f"{name.title()}: {binding.description}", binding.tooltip, run)
+        for title, start in COMMANDS.items():
+            yield SystemCommand(title, f"googol {start}", partial(self._open_command, start))
+        yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+        if self._web_url:
+            yield SystemCommand("Open the web page", self._web_url, partial(self.on_browse, Browse(self._web_url)))
+
+    def _open_command(self, start: str) -> None:
+        self.push_screen(CommandDialog(self.remote.cluster, start))
+
+
+def run_console(cluster: Cluster, web_url: str | None = None) -> None:
+    """Runs in the main thread until the user quits or a signal asks it to, and leaves the terminal as it was."""
+    app = ConsoleApp(cluster, web_url)
+    handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+
+    async def run() -> None:
+        for number in _STOP_SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, app.exit)
+        await app.run_async()
+
+    # A full collection that walks every imported module is a pause that a typist can feel.
+    gc.freeze()
+    try:
+        asyncio.run(run())
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,149 @@
+"""The nodes, the queues and the searches."""
+
+from collections.abc import Hashable, Sequence
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+
+from googol_tui import wording
+from googol_tui.console import looks
+from googol_tui.console.chart import Chart
+from googol_tui.console.questions import Confirmation
+from googol_tui.console.rates import Rates
+from googol_tui.console.remote import Remote
+from googol_tui.console.rows import Rows
+from googol_tui.console.table import Column, Table
+from googol_tui.console.view import View
+from rmi.errors import GoogolError
+from rmi.status import BarrelStatus, DownloaderStatus, HostQueue, Status, TopSearch
+
+
+class Barrels(Table[BarrelStatus]):
+    COLUMNS = (
+        Column("Name", 12, stretch=2),
+        Column("State", 9, stretch=1),
+        Column("Partition", 9, right=True),
+        Column("Pages", 9, right=True, stretch=1),
+        Column("Size", 8, right=True, stretch=1),
+        Column("Response", 8, right=True, stretch=1),
+        Column("Lag", 5, right=True, stretch=1),
+        Column("Searches", 9, right=True, stretch=1, needs=110),
+        Column("Engine", 10, right=True, stretch=1, needs=130),
+        Column("Address", 21, right=True, stretch=1, needs=100),
+        Column("Pid", 7, right=True, stretch=1, needs=140),
+    )
+
+    def cells(self, row: BarrelStatus) -> Sequence[Content]:
+        return (
+            looks.text(row.name),
+            looks.state(row.state),
+            looks.text(str(row.partition)),
+            looks.number(row.pages, "bold"),
+            looks.text(wording.size(row.size_bytes)),
+            looks.text(wording.milliseconds(row.avg_response_ms)),
+            looks.number(row.lag, "$text-warning"),
+            looks.number(row.searches),
+            *(looks.text(str(fact), looks.MUTED) for fact in (row.engine, row.address, row.pid)),
+        )
+
+    def identity(self, row: BarrelStatus) -> Hashable:
+        return row.name
+
+
+class Downloaders(Rows[DownloaderStatus]):
+    def draw(self, row: DownloaderStatus, line: int, width: int) -> Content:
+        name = looks.state("online" if row.online else "offline") + "  " + looks.text(row.name)
+        return looks.ends(name, looks.text(wording.counted(row.pages, "page")), width)
+
+    def identity(self, row: DownloaderStatus) -> Hashable:
+        return row.name
+
+
+class Queues(Rows[HostQueue]):
+    def draw(self, row: HostQueue, line: int, width: int) -> Content:
+        depth = looks.bar(row.queued, self.rows[0].queued, width // 5) + f" {row.queued:>7,}"
+        return looks.ends(looks.text(row.host), depth, width)
+
+    def identity(self, row: HostQueue) -> Hashable:
+        return row.host
+
+
+class TopSearches(Rows[TopSearch]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Search", tooltip="Run this search")]
+
+    def draw(self, row: TopSearch, line: int, width: int) -> Content:
+        rank = looks.text(f"{self.rows.index(row) + 1:>2} ", looks.MUTED)
+        return looks.ends(rank + looks.text(row.query), looks.number(row.count, "bold"), width)
+
+    def identity(self, row: TopSearch) -> Hashable:
+        return row.query
+
+    def action_choose(self) -> None:
+        if top := self.current:
+            self.call_next(self.app.run_action, ("app", "search_for", (top.query,)))
+
+
+class ClusterView(View):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("d,delete", "retire", "Retire barrel", tooltip="Stop waiting for an offline barrel"),
+        Binding("q", "app.quit", "Quit", show=False),
+    ]
+
+    def __init__(self, remote: Remote, rates: Rates) -> None:
+        super().__init__(remote, rates, id="cluster")
+        self._barrels = Barrels("Barrels")
+        self._downloaders = Downloaders("Downloaders")
+        self._queues = Queues("Queue by host")
+        self._top = TopSearches("Top searches")
+        self._speed = Chart("Pages a second", id="speed")
+        self._latency = Chart("Search latency", id="latency")
+
+    def compose(self) -> ComposeResult:
+        yield self._barrels
+        yield Horizontal(self._speed, self._latency, id="charts")
+        yield Horizontal(Vertical(self._downloaders, self._queues), self._top)
+
+    def enter(self) -> None:
+        self._barrels.focus()
+
+    def show_status(self, status: Status | None, connected: bool) -> None:
+        self._plot()
+        if not status:
+            for rows in (self._barrels, self._downloaders, self._queues, self._top):
+                rows.show((), looks.hint("Waiting for the gateway…"))
+            return
+        gateway = f"gateway {status.gateway.address}" if connected else "as last seen: the gateway is away"
+        if self._barrels.border_subtitle != gateway:
+            self._barrels.border_subtitle = looks.text(gateway)
+        self._barrels.show(status.barrels, looks.hint("None. Start one with `googol node barrel`."))
+        self._downloaders.show(status.downloaders, looks.hint("None. Run `googol node downloader`."))
+        self._queues.show(status.hosts, looks.hint("Empty. `ctrl+n` crawls a site."))
+        self._top.show(status.top_searches, looks.hint("None yet. Press `F1`, type, and press `enter`."))
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._plot)
+
+    def _plot(self) -> None:
+        pages = self._speed.visible_part(self.rates.pages)
+        speed = f"now {looks.rate(pages[-1])} · peak {looks.rate(max(pages))}" if any(pages) else "idle"
+        self._speed.plot(pages, speed)
+        times = self._latency.visible_part(self.rates.latency)
+        shown = wording.milliseconds
+        self._latency.plot(times, f"last {shown(times[-1])} · peak {shown(max(times))}" if times else "no search yet")
+
+    @work
+    async def action_retire(self) -> None:
+        barrel = self._barrels.current
+        if not barrel or barrel.online:
+            self.notify("Only an offline barrel can be retired. Put the cursor on one.")
+            return
+        question = f"Stop waiting for {barrel.name}? Do this only if it will not return."
+        if await self.app.push_screen_wait(Confirmation("Retire", question)):
+            try:
+                await self.remote.call(self.remote.gateway.retire, barrel.name)
+            except GoogolError as error:
+                self.notify(wording.plain(str(error)), severity="error", markup=False)

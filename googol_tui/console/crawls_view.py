@@ -1,0 +1,190 @@
+"""The crawls, and the chosen one's feed, problems and tree."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Static
+
+from googol_tui import wording
+from googol_tui.console import looks
+from googol_tui.console.crawl_pane import CrawlPane
+from googol_tui.console.feed import Feed
+from googol_tui.console.questions import Confirmation
+from googol_tui.console.rates import Rates
+from googol_tui.console.reasons import Reasons
+from googol_tui.console.remote import Remote
+from googol_tui.console.site_tree import SiteTree
+from googol_tui.console.table import Column, Table
+from googol_tui.console.tabs import Tabs
+from googol_tui.console.view import View
+from rmi.crawls import CrawlInfo
+from rmi.errors import GoogolError
+from rmi.status import Status
+
+
+class CrawlTable(Table[CrawlInfo]):
+    COLUMNS = (
+        Column("Id", 3, right=True, needs=100),
+        Column("Site", 16, stretch=1),
+        Column("State", 9),
+        Column("Progress", 24, needs=120),
+        Column("Indexed", 7, right=True),
+        Column("Queued", 7, right=True),
+        Column("Skipped", 7, right=True, needs=90),
+        Column("Failed", 6, right=True),
+        Column("Rate", 7, right=True),
+    )
+
+    def __init__(self, rates: Rates) -> None:
+        super().__init__("Crawls")
+        self._rates = rates
+
+    def cells(self, row: CrawlInfo) -> Sequence[Content]:
+        done, total = (1, 1) if row.state == "done" else wording.crawl_progress(row)
+        return (
+            looks.text(str(row.id), looks.MUTED),
+            looks.text(looks.short_url(row.url)),
+            looks.state(row.state),
+            looks.bar(done, total, 19) + f" {100 * done // max(total, 1):>3}%",
+            looks.number(row.indexed, "bold"),
+            looks.number(row.queued),
+            looks.number(row.skipped),
+            looks.number(row.failed, "$text-error"),
+            looks.text(looks.rate(self._rates.of_crawl(row.id)) if row.state == "running" else ""),
+        )
+
+    def identity(self, row: CrawlInfo) -> Hashable:
+        return row.id
+
+
+class CrawlsView(View):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n,a", "app.new_crawl", "New", tooltip="Crawl a site"),
+        Binding("p,space", "pause", "Pause/resume", tooltip="Pause the crawl, or resume it"),
+        Binding("r", "recrawl", "Recrawl", tooltip="Check every page of the crawl again"),
+        Binding("d,delete", "forget", "Forget", tooltip="Remove the crawl and its pages"),
+        Binding("f", "pane('feed')", "Feed", show=False, tooltip="Pages as they arrive"),
+        Binding("x", "pane('reasons')", "Not indexed", show=False, tooltip="Failures and skips by reason"),
+        Binding("t", "pane('tree')", "Tree", show=False, tooltip="The site as a tree"),
+        Binding("escape", "app.show('crawls')", "Crawls", show=False, tooltip="Back to the list of crawls"),
+        Binding("q", "app.quit", "Quit", show=False),
+    ]
+
+    def __init__(self, remote: Remote, rates: Rates) -> None:
+        super().__init__(remote, rates, id="crawls")
+        self._table = CrawlTable(rates)
+        self._summary = Static(id="summary")
+        self._note = Static(id="note")
+        self._tabs = Tabs({"feed": ("f", "Live feed"), "reasons": ("x", "Not indexed"), "tree": ("t", "Site tree")})
+        self._tree = SiteTree(remote, "Site tree", id="tree")
+        self._panes: list[CrawlPane[Any]] = [
+            Feed(remote, "Live feed", id="feed"),
+            Reasons(remote, "Not indexed", id="reasons"),
+            self._tree,
+        ]
+        self._live = False
+        self._wanted: int | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._table, self._summary, self._note, self._tabs)
+        yield Horizontal(*self._panes, id="panes")
+
+    def on_mount(self) -> None:
+        self._bring_forward("feed")
+
+    def enter(self) -> None:
+        self._table.focus()
+
+    def leave(self) -> None:
+        self._live = False
+        self._follow()
+
+    def choose(self, crawl: CrawlInfo) -> None:
+        """Puts the cursor on a crawl, as soon as a status lists it."""
+        self._wanted = crawl.id
+
+    def show_status(self, status: Status | None, connected: bool) -> None:
+        crawls = status.crawls if status else []
+        advice = looks.hint("Press `n` to crawl a site.", heading="No crawl yet")
+        self._live = connected
+        self.set_class(not crawls, "-empty")
+        self._table.show(crawls, advice if status else looks.hint("Waiting for the gateway…"))
+        self._table.refresh()
+        if self._wanted in (ids := [crawl.id for crawl in crawls]):
+            self._table.move_to(ids.index(self._wanted))
+            self._wanted = None
+        self._follow()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._follow)
+
+    @on(CrawlTable.Moved, "CrawlTable")
+    def _follow(self) -> None:
+        crawl = self._table.current
+        for pane in self._panes:
+            pane.follow(crawl if self._live and pane.display else None)
+        if crawl:
+            self._describe(crawl)
+
+    def _describe(self, crawl: CrawlInfo) -> None:
+        facts = [wording.crawl_counts(crawl), f"scope {crawl.scope}"]
+        facts += [f"every {wording.duration(crawl.every)}"] if crawl.every else []
+        facts += [f"{wording.counted(crawl.outside, 'link')} out of scope"] if crawl.outside else []
+        self._summary.update(looks.text(" · ".join(facts)), layout=False)
+        self._note.display = bool(crawl.note)
+        if crawl.note and (note := looks.text(f"! {crawl.note}")) != self._note.content:
+            self._note.update(note)
+
+    @on(Tabs.Picked)
+    def _picked(self, message: Tabs.Picked) -> None:
+        message.stop()
+        self.action_pane(message.tab)
+
+    def action_pane(self, name: str) -> None:
+        self._bring_forward(name)
+        self.query_one(f"#{name}").focus()
+        self._follow()
+        if name == "tree":
+            self._tree.load()
+
+    def _bring_forward(self, name: str) -> None:
+        self._tabs.select(name)
+        for pane in self._panes:
+            pane.set_class(pane.id == name, "-current", update=False)
+            self.app.stylesheet.apply(pane)
+
+    def action_pause(self) -> None:
+        if not (crawl := self._table.current):
+            return
+        if crawl.state == "paused":
+            self._order(self.remote.gateway.resume, crawl, "Resumed")
+        elif crawl.state == "done" and not crawl.every:
+            self.notify("This crawl is done. Press r to crawl it again.")
+        else:
+            self._order(self.remote.gateway.pause, crawl, "Paused")
+
+    def action_recrawl(self) -> None:
+        if crawl := self._table.current:
+            self._order(self.remote.gateway.recrawl, crawl, "Crawling again")
+
+    @work
+    async def action_forget(self) -> None:
+        if not (crawl := self._table.current):
+            return
+        question = f"Forget {crawl.url} and remove its {wording.counted(crawl.indexed, 'page')} from the index?"
+        if await self.app.push_screen_wait(Confirmation("Forget", question)):
+            self._order(self.remote.gateway.forget, crawl, "Forgotten")
+
+    @work
+    async def _order(self, order: Callable[[str], CrawlInfo], crawl: CrawlInfo, outcome: str) -> None:
+        try:
+            await self.remote.call(order, str(crawl.id))
+        except GoogolError as error:
+            self.notify(wording.plain(str(error)), severity="error", markup=False)
+        else:
+            self.notify(wording.plain(crawl.url), title=outcome, markup=False, timeout=2)

@@ -1,0 +1,16 @@
+"""The one-line input of every form."""
+
+from textual.widgets import Input
+
+from googol_tui.wording import plain
+
+
+class Field(Input):
+    """An input whose cursor does not blink: blinking would be all that an idle console does."""
+
+    def on_mount(self) -> None:
+        self.cursor_blink = False
+
+    def replace(self, text: str, start: int, end: int) -> None:
+        # Pasted text may hold escape codes, which Input would draw as they are.
+        super().replace(plain(text), start, end)

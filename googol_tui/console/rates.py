@@ -1,0 +1,44 @@
+"""Rates, from the differences between one status and the next."""
+
+from collections import deque
+
+from rmi.status import Status
+
+_POINTS = 240
+_SMOOTHED_TICKS = 3
+
+
+class Rates:
+    def __init__(self) -> None:
+        self.pages: deque[float] = deque(maxlen=_POINTS)
+        """Pages a second, one point for each tick."""
+        self.latency: deque[float] = deque(maxlen=_POINTS)
+        """Milliseconds, one point for each status that brought new searches."""
+        self._status: Status | None = None
+        self._ticks: deque[tuple[float, int, dict[int, int]]] = deque(maxlen=_SMOOTHED_TICKS + 1)
+
+    def observe(self, status: Status | None) -> None:
+        """None says that the gateway is away. A new gateway counts from zero."""
+        before, self._status = self._status, status
+        if not before or not status or before.gateway != status.gateway:
+            self._ticks.clear()
+        elif (searches := status.searches - before.searches) > 0:
+            spent = status.avg_response_ms * status.searches - before.avg_response_ms * before.searches
+            self.latency.append(max(spent / searches, 0.0))
+
+    def tick(self, now: float) -> None:
+        """Call it about once a second."""
+        rate = 0.0
+        if status := self._status:
+            if self._ticks and now > self._ticks[-1][0]:
+                then, fetched, _ = self._ticks[-1]
+                rate = max(status.fetched - fetched, 0) / (now - then)
+            self._ticks.append((now, status.fetched, {c.id: c.visited for c in status.crawls if c.state == "running"}))
+        self.pages.append(rate)
+
+    def of_crawl(self, crawl: int) -> float | None:
+        """Pages a second over the last few ticks, once the crawl has run for two of them."""
+        points = [(time, visited[crawl]) for time, _, visited in self._ticks if crawl in visited]
+        if len(points) < 2 or points[-1][0] <= points[0][0]:
+            return None
+        return max(points[-1][1] - points[0][1], 0) / (points[-1][0] - points[0][0])

@@ -1,0 +1,173 @@
+"""A list that draws only its visible lines, so that neither its length nor its rate of change slows typing."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.style import Style
+from textual.visual import Visual
+
+Row = TypeVar("Row")
+
+_GUTTER = 2
+_HINT_COLUMNS = 72
+
+
+class Rows(ScrollView, Generic[Row], can_focus=True):
+    """Subclasses say how a row is drawn. With no rows it shows a hint, which says what to do next."""
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", "Up", show=False),
+        Binding("down,j", "move(1)", "Down", show=False),
+        Binding("pageup", "leap(-1)", "A screen up", show=False),
+        Binding("pagedown", "leap(1)", "A screen down", show=False),
+        Binding("home,g", "edge(0)", "First", show=False),
+        Binding("end,G", "edge(1)", "Last", show=False),
+    ]
+
+    header_lines = 0
+    row_lines = 1
+    has_cursor = True
+    """Without one, the keys scroll."""
+
+    @dataclass
+    class Moved(Message):
+        """The cursor is on another row."""
+
+        rows: "Rows[Any]"
+
+        @property
+        def control(self) -> "Rows[Any]":
+            return self.rows
+
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.border_title = title
+        self.rows: Sequence[Row] = ()
+        self.cursor = 0
+        self.hint = Content()
+
+    def draw(self, row: Row, line: int, width: int) -> Content:
+        raise NotImplementedError
+
+    def draw_header(self, width: int) -> Content:
+        return Content()
+
+    def identity(self, row: Row) -> Hashable:
+        """What stays the same about a row from one update to the next."""
+        return id(row)
+
+    def action_choose(self) -> None:
+        """What Enter does, and a double click."""
+
+    @property
+    def current(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    def show(self, rows: Sequence[Row], hint: Content | None = None, *, keep: bool = True) -> None:
+        """With `keep`, the cursor stays on its row; without, it goes to the top."""
+        hint = hint or Content()
+        if keep and rows == self.rows and hint == self.hint:
+            return
+        before = self._current_identity()
+        cursor = 0
+        if keep and self.rows and rows:
+            same = (index for index, row in enumerate(rows) if self.identity(row) == before)
+            cursor = next(same, min(self.cursor, len(rows) - 1))
+        shift = (cursor - self.cursor) * self.row_lines
+        self.rows, self.hint, self.cursor = rows, hint, cursor
+        self.measure()
+        if shift or not keep:
+            self.scroll_to(y=self.scroll_y + shift if keep else 0, animate=False, immediate=True, force=True)
+        self.refresh()
+        if self._current_identity() != before:
+            self.post_message(self.Moved(self))
+
+    def say(self, hint: Content) -> None:
+        self.show((), hint, keep=False)
+
+    def measure(self) -> None:
+        self.virtual_size = Size(0, self.header_lines + len(self.rows) * self.row_lines)
+
+    def move_to(self, index: int) -> None:
+        index = max(min(index, len(self.rows) - 1), 0)
+        if index != self.cursor:
+            self.cursor = index
+            self.refresh()
+            self.post_message(self.Moved(self))
+        row = Region(0, index * self.row_lines, 1, self.row_lines + self.header_lines)
+        self.scroll_to_region(row, animate=False, immediate=True, x_axis=False)
+
+    def action_move(self, rows: int) -> None:
+        if self.has_cursor:
+            self.move_to(self.cursor + rows)
+        else:
+            self.scroll_relative(y=rows, animate=False, immediate=True)
+
+    def action_leap(self, screens: int) -> None:
+        self.action_move(screens * max(self.size.height // self.row_lines - 1, 1))
+
+    def action_edge(self, last: int) -> None:
+        self.action_move(len(self.rows) if last else -len(self.rows))
+
+    def on_click(self, event: events.Click) -> None:
+        at = event.get_content_offset(self)
+        if at is None or at.y < self.header_lines:
+            return
+        index = (at.y - self.header_lines + self.scroll_offset.y) // self.row_lines
+        if index == self.cursor and event.chain > 1:
+            self.action_choose()
+        elif index < len(self.rows):
+            self.move_to(index)
+
+    def render_line(self, y: int) -> Strip:
+        width, style = self.scrollable_content_region.width, self.visual_style
+        inner = max(width - _GUTTER - 1, 1)
+        index, line = divmod(y - self.header_lines + self.scroll_offset.y, self.row_lines)
+        if not self.rows:
+            content = self._hint_line(y, width)
+        elif y < self.header_lines:
+            content = self.draw_header(inner).pad_left(_GUTTER)
+        elif index >= len(self.rows):
+            content = Content()
+        else:
+            marked = index == self.cursor and self.shows_cursor(line)
+            if marked and self.has_focus:
+                style += Style(background=self.get_visual_style("rows--cursor").background)
+            gutter = Content.styled("▌ " if marked else "  ", "$primary" if self.has_focus else "$border-blurred")
+            content = gutter + self.draw(self.rows[index], line, inner).truncate(inner, ellipsis=True)
+        strips = Visual.to_strips(self, content.truncate(width, pad=True), width, 1, style, apply_selection=False)
+        return strips[0] if strips else Strip.blank(width)
+
+    def shows_cursor(self, line: int) -> bool:
+        """Whether that line of the current row is marked."""
+        return self.has_cursor
+
+    def _current_identity(self) -> Hashable:
+        return self.identity(self.rows[self.cursor]) if self.rows else None
+
+    def _hint_line(self, y: int, width: int) -> Content:
+        room = max(min(width - 2, _HINT_COLUMNS), 1)
+        lines = [
+            line
+            for paragraph in self.hint.split(allow_blank=True)
+            for line in ([paragraph] if paragraph.cell_length <= room else paragraph.wrap(room))
+        ]
+        y -= max((self.size.height - len(lines)) * 2 // 5, 0)
+        return lines[y].pad_left((width - lines[y].cell_length) // 2) if 0 <= y < len(lines) else Content()
+
+
+class Lines(Rows[Content]):
+    has_cursor = False
+
+    def draw(self, row: Content, line: int, width: int) -> Content:
+        return row

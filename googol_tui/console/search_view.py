@@ -1,0 +1,207 @@
+"""The opening view: results that follow the typing."""
+
+import asyncio
+from typing import ClassVar
+
+from msgspec.structs import replace
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from googol_tui import wording
+from googol_tui.console import looks
+from googol_tui.console.answer import AnswerDialog
+from googol_tui.console.memory import Memory
+from googol_tui.console.rates import Rates
+from googol_tui.console.reader import Reader
+from googol_tui.console.remote import Remote
+from googol_tui.console.results import Results
+from googol_tui.console.search_box import SearchBox
+from googol_tui.console.stories import StoriesDialog
+from googol_tui.console.view import View
+from rmi.errors import GoogolError, InvalidQuery
+from rmi.searches import SearchReply, SearchRequest
+from rmi.status import Status
+
+_TYPING_PAUSE_SECONDS = 0.03
+_PREVIEW_PAUSE_SECONDS = 0.12
+_SLOW_SECONDS = 0.4
+_RECENT_SHOWN = 3
+_LOGO = (
+    "╭─╮ ╭─╮ ╭─╮ ╭─╮ ╭─╮ ╷  ",
+    "│╶╮ │ │ │ │ │╶╮ │ │ │  ",
+    "╰─╯ ╰─╯ ╰─╯ ╰─╯ ╰─╯ ╰─╴",
+)
+
+
+class SearchView(View):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pagedown,n", "turn(1)", "Next", tooltip="The next ten results"),
+        Binding("pageup,p", "turn(-1)", "Previous", show=False, tooltip="The previous ten results"),
+        Binding("ctrl+s,s", "sort", "Sort", tooltip="Order by relevance, or by inbound links"),
+        Binding("f5,a", "ask", "Ask AI", tooltip="Ask for an AI answer from the top results"),
+        Binding("f6,h", "stories", "HN", tooltip="Index the Hacker News top stories that have the words"),
+        Binding("escape", "app.show('search')", "Search box", show=False, tooltip="Back to the search box"),
+    ]
+
+    def __init__(self, remote: Remote, rates: Rates, memory: Memory) -> None:
+        super().__init__(remote, rates, id="search")
+        self._memory = memory
+        self._request = SearchRequest("")
+        self._reply: SearchReply | None = None
+        self._searching = False
+        self._status: Status | None = None
+        self._index_seen: object = None
+        self._box = SearchBox(memory)
+        self._notices = Static(id="notices")
+        self._results = Results()
+        self._preview = Reader(remote, id="preview")
+
+    def compose(self) -> ComposeResult:
+        yield self._box
+        yield self._notices
+        with Horizontal():
+            yield self._results
+            yield self._preview
+
+    def on_mount(self) -> None:
+        self._show_nothing(self._invitation())
+
+    def enter(self) -> None:
+        self._box.focus()
+
+    def search_for(self, words: str) -> None:
+        self._box.put(words)
+
+    def show_status(self, status: Status | None, connected: bool) -> None:
+        self._status = status
+        index = status and (status.pages, status.healthy, connected)
+        if not self._request.words:
+            self._results.show((), self._invitation())
+        elif connected and index != self._index_seen and not self._searching and self._may_improve():
+            self._search(replace(self._request, submitted=False), keep=True)
+        if not self._searching:
+            self._index_seen = index
+
+    def _may_improve(self) -> bool:
+        """A full page of results is left alone while the index grows, so that it does not shift under the reader."""
+        reply = self._reply
+        return not reply or reply.pages <= 1 or reply.partial or reply.relaxed or bool(reply.corrected)
+
+    @on(Input.Changed)
+    def _typed(self, event: Input.Changed) -> None:
+        unfinished = not event.value.endswith(" ")
+        self._search(SearchRequest(event.value.strip(), 1, self._request.sort, prefix=unfinished, submitted=False))
+
+    @on(Input.Submitted)
+    def _submitted(self, event: Input.Submitted) -> None:
+        if words := event.value.strip():
+            self._memory.remember_search(words)
+            self._search(SearchRequest(words, 1, self._request.sort))
+
+    def action_turn(self, step: int) -> None:
+        if self._reply and 1 <= self._request.page + step <= self._reply.pages:
+            self._search(replace(self._request, page=self._request.page + step, submitted=False))
+
+    def action_sort(self) -> None:
+        by_links = self._request.sort == "links"
+        self._search(replace(self._request, page=1, sort="relevance" if by_links else "links", submitted=False))
+
+    def action_ask(self) -> None:
+        self.app.push_screen(AnswerDialog(self.remote, self._request.words))
+
+    def action_stories(self) -> None:
+        self.app.push_screen(StoriesDialog(self.remote, self._request.words))
+
+    def _search(self, request: SearchRequest, keep: bool = False) -> None:
+        self._request, self._searching = request, bool(request.words)
+        self._box.border_subtitle = "by inbound links" if request.sort == "links" else "by relevance"
+        if request.words:
+            self._fetch(request, keep)
+        else:
+            self.workers.cancel_group(self, "search")
+            self._show_nothing(self._invitation())
+
+    @work(exclusive=True, group="search")
+    async def _fetch(self, request: SearchRequest, keep: bool) -> None:
+        if request.prefix:
+            await asyncio.sleep(_TYPING_PAUSE_SECONDS)
+        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._say_searching)
+        try:
+            reply = await self.remote.call(self.remote.gateway.search, request)
+        except InvalidQuery as error:
+            self._show_nothing(looks.text(str(error), looks.MUTED))
+        except GoogolError as error:
+            self._show_nothing(looks.hint(f"{error} The search runs again when the cluster is back.", error=True))
+        else:
+            self._show_reply(reply, keep)
+            if request.submitted and reply.results and self._box.has_focus:
+                self._results.focus()
+        finally:
+            slow.cancel()
+        self._searching = False
+
+    def _say_searching(self) -> None:
+        self._results.border_title = "Searching…"
+
+    def _show_reply(self, reply: SearchReply, keep: bool) -> None:
+        self._reply = reply
+        self._show_notices(wording.search_notices(reply))
+        self._results.border_title = wording.search_totals(reply)
+        advice = "Try other words, press `ctrl+n` to crawl another site, or `F6` to look on Hacker News."
+        self._results.show(reply.results, looks.hint(advice, heading="No page matches"), keep=keep)
+        self.set_class(bool(reply.results), "-found")
+
+    def _show_nothing(self, hint: Content) -> None:
+        self._reply = None
+        self._show_notices([])
+        self._results.border_title = ""
+        self._results.say(hint)
+        self.remove_class("-found")
+
+    def _show_notices(self, notices: list[str]) -> None:
+        self._notices.display = bool(notices)
+        if notices:
+            self._notices.update(looks.text("! " + " ".join(notices)))
+
+    def _invitation(self) -> Content:
+        status = self._status
+        if status is None:
+            advice = "Waiting for the gateway…"
+        elif status.pages:
+            advice = f'Type to search {wording.counted(status.pages, "page")}.\n`"a phrase"`   `-without`   `site:host`'
+        elif any(crawl.state == "running" for crawl in status.crawls):
+            advice = "The first pages are on their way. Start typing, or press `F2` to watch them arrive."
+        elif status.crawls:
+            advice = "Nothing is indexed. Press `F2` to see why, or `ctrl+n` to crawl another site."
+        else:
+            advice = "The index is empty. Press `ctrl+n` to crawl a site."
+        invitation = Content.styled("\n".join(_LOGO), "$primary") + "\n\n" + looks.hint(advice)
+        if recent := self._memory.searches[:_RECENT_SHOWN]:
+            listed = looks.text(" · ".join(recent)).truncate(56, ellipsis=True)
+            invitation += Content.assemble("\n\n", looks.hint("`↑` recent: "), listed)
+        return invitation
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._preview_current)
+
+    @on(Results.Moved, "Results")
+    def _moved(self) -> None:
+        self._preview_current()
+
+    @work(exclusive=True, group="preview")
+    async def _preview_current(self) -> None:
+        await asyncio.sleep(_PREVIEW_PAUSE_SECONDS)
+        result = self._results.current
+        if not result or not self._preview.display:
+            self._preview.border_title = ""
+            self._preview.say(Content())
+            return
+        try:
+            self._preview.read(await self.remote.call(self.remote.gateway.document, result.url), result)
+        except GoogolError as error:
+            self._preview.say(looks.hint(str(error), error=True))
+        self._preview.border_title = looks.text(result.title)
