@@ -1,12 +1,36 @@
 """HTML as a tree, and users' CSS selectors on it."""
 
 import functools
+from typing import TypeAlias
 
 from cssselect import SelectorError
 from lxml import etree
+from parsel import Selector
 from parsel.csstranslator import HTMLTranslator
 
 from rmi.errors import InvalidRequest
+from rmi.limits.fetching import NESTED_ELEMENTS
+from rmi.visits import Failed
+
+Element: TypeAlias = etree._Element
+
+
+def parse_html(markup: str) -> Element | Failed:
+    """The whole page under one root, with what follows `</html>` too."""
+    root: Element = Selector(markup or "<html></html>", type="html").root
+    parser = root.getroottree().parser
+    assert parser is not None
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log.filter_from_fatals()):
+        return Failed("too_deep", f"Its elements nest deeper than the limit of {NESTED_ELEMENTS}.")
+    # lxml.html picks a class for each element in Python, which costs more than all that is done with the element.
+    parser.set_element_class_lookup(None)
+    root.extend(list(root.itersiblings("html")))
+    return root
+
+
+def text_of(element: Element) -> str:
+    """All the characters inside, with no regard for blocks or scripts."""
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
 
 
 @functools.lru_cache(maxsize=64)

@@ -59,16 +59,21 @@ class _Budget(NamedTuple):
     refusal: Skipped
 
 
+def needs_sketch(url: str, links: list[str]) -> bool:
+    """Whether the page could be in a trap that only its text gives away."""
+    target = target_of(url)
+    return "?" in target or _VARIABLE.search(target) is not None or _nests_in_itself(url, links)
+
+
 def sketch(url: str, text: str, links: list[str]) -> bytes:
     """A sample of the page's word pairs, as hashes. Empty when the URL can be in no trap that needs it."""
-    target = target_of(url)
-    if "?" not in target and not _VARIABLE.search(target) and not _nests_in_itself(url, links):
+    if not needs_sketch(url, links):
         return b""
     if len(text) > _SKETCH_CHARACTERS:
         text = text[: _SKETCH_CHARACTERS // 2] + text[-_SKETCH_CHARACTERS // 2 :]
     found = _WORD.findall(text.lower())
     # Dated pages that differ in figures other than dates and times are records, such as a day's weather.
-    figures_count = _is_dated(target)
+    figures_count = _is_dated(target_of(url))
     telling = {
         word
         for word in set(found).difference(_WORD.findall(unquote_plus(url).lower()))

@@ -32,7 +32,7 @@ _TYPED_SCHEME = re.compile(r"([a-z][a-z\d+.-]*)://|(https?|mailto|javascript|dat
 def normalize(url: str, base: str | None = None) -> str | None:
     """The URL as a browser resolves it, less all that does not tell one page from another. None unless http(s)."""
     try:
-        href = ada_url.join_url(base or url, url)
+        href = ada_url.join_url(base, url) if base else ada_url.normalize_url(url)
     except ValueError:
         return None
     if not href.startswith(("http://", "https://")):

@@ -12,6 +12,12 @@ PDF_BYTES = 64 * 2**20
 PDF_SECONDS = 60.0
 """A PDF that takes longer to read fails."""
 
+PDF_MEMORY_BYTES = 2 * 2**30
+"""On Linux, a PDF that needs more memory to read fails."""
+
+MARKDOWN_CHARACTERS = 2_000_000
+"""A longer Markdown file is read as plain text."""
+
 CONNECT_SECONDS = 10.0
 """The time to look up a host and connect to it."""
 
