@@ -147,7 +147,8 @@ class Filing:
         self._catalog.hold(crawl, original, replace(held, holding=holding))
 
     def _demote(self, url: str, original: str) -> None:
-        crawl = self._catalog.holders(url)[0]
+        # The other holders copy this one's entry, so it should be one that is not waiting to be read.
+        crawl = min(self._catalog.holders(url), key=lambda holder: holder.entries[url].state == "queued")
         entry = crawl.entries[url]
         assert entry.holding is not None
         entry = replace(entry, holding=Holding("duplicate", entry.holding.fingerprint, original))

@@ -1,0 +1,93 @@
+"""`export` and `import`: the index's pages as JSON Lines."""
+
+import contextlib
+import functools
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+import msgspec
+
+from googol_tui.cli.options import cluster_options, json_option
+from googol_tui.cli.output import print_json, progress, tell
+from rmi.errors import InvalidRequest
+
+if TYPE_CHECKING:
+    from rmi.discovery import Cluster
+
+_TOLD_FAULTS = 10
+
+
+@click.command("export")
+@click.argument("file", default="-", type=click.Path(dir_okay=False, allow_dash=True))
+@json_option
+@cluster_options
+def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
+    """Write every page, with its links, to FILE or standard output, as JSON Lines.
+
+    \b
+    Example:
+      googol export pages.jsonl
+    """
+    from nodes.folder import whole_file
+    from nodes.transfer import exported
+    from rmi.client import connect
+
+    if as_json and file == "-":
+        raise InvalidRequest("--json prints the counts, so the pages need a file: googol export pages.jsonl --json")
+    gateway = connect(cluster)
+    status = gateway.status()
+    counts = {"pages": 0, "aliases": 0}
+    target = contextlib.nullcontext(sys.stdout.buffer) if file == "-" else whole_file(Path(file))
+    with target as output, progress("Exporting") as bar:
+        for page in exported(gateway, status.partitions):
+            output.write(msgspec.json.encode(page) + b"\n")
+            counts["aliases" if page.alias_of else "pages"] += 1
+            bar.update(counts["pages"], status.pages)
+    if as_json:
+        print_json(counts)
+    elif file != "-":
+        click.echo(f"Wrote {counts['pages']:,} pages and {counts['aliases']:,} other names for them to {file}.")
+
+
+@click.command("import")
+@click.argument("file", default="-", type=click.File("rb"))
+@json_option
+@cluster_options
+def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
+    """Index the pages of an export, from FILE or standard input, and return once they are searchable.
+
+    \b
+    Example:
+      googol import pages.jsonl
+    """
+    from googol_tui.cli.crawling import wait_for
+    from nodes.node import patiently
+    from nodes.transfer import batches
+    from rmi.client import connect
+
+    gateway = connect(cluster)
+    gateway.status()
+    counts = {"pages": 0, "aliases": 0, "refused": 0}
+    crawls: set[int] = set()
+
+    def refuse(fault: str) -> None:
+        counts["refused"] += 1
+        if counts["refused"] <= _TOLD_FAULTS:
+            tell(fault)
+
+    with progress("Importing") as bar:
+        for batch in batches(file, refuse):
+            crawls.update(patiently(functools.partial(gateway.import_pages, batch)))
+            for page in batch:
+                counts["aliases" if page.alias_of else "pages"] += 1
+            bar.update(counts["pages"], None)
+    wait_for(gateway, [crawl for crawl in gateway.status().crawls if crawl.id in crawls and not crawl.queued])
+    if as_json:
+        print_json(counts)
+    else:
+        click.echo(f"Imported {counts['pages']:,} pages and {counts['aliases']:,} other names for them.")
+    if counts["refused"]:
+        raise InvalidRequest(f"Lines that were left out: {counts['refused']:,}. Mend them and import the file again.")
+    sys.exit(0 if counts["pages"] else 1)

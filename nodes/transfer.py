@@ -1,0 +1,89 @@
+"""The page stream as JSON Lines, for backups and for moving pages between clusters."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO
+
+import msgspec
+from msgspec.structs import replace
+
+from nodes.crawling.urls import normalize
+from rmi.contracts import Gateway
+from rmi.errors import InvalidRequest
+from rmi.limits import cluster as limits
+from rmi.limits.fetching import TITLE_CHARACTERS, URL_CHARACTERS
+from rmi.pages import Document, StoredPage
+
+_BATCH_PAGES = 200
+_BATCH_BYTES = 4 * 2**20
+_PAGE = msgspec.json.Decoder(StoredPage)
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def exported(gateway: Gateway, partitions: int) -> Iterator[StoredPage]:
+    for partition in range(partitions):
+        after: int | None = -1
+        while after is not None:
+            chunk = gateway.export_pages(partition, after)
+            yield from chunk.pages
+            after = chunk.after
+
+
+def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[StoredPage]]:
+    """The pages of a file. A line that holds none is told to `refuse`, and the others go on."""
+    batch: list[StoredPage] = []
+    size = 0
+    for number, line in enumerate(iter(lambda: file.readline(limits.IMPORT_LINE_BYTES + 1), b""), 1):
+        if len(line) > limits.IMPORT_LINE_BYTES:
+            yield batch
+            raise InvalidRequest(f"Line {number} is longer than {limits.IMPORT_LINE_BYTES:,} bytes. It stops there.")
+        if line := line.removeprefix(codecs.BOM_UTF8).strip():
+            try:
+                batch.append(_checked(_PAGE.decode(line)))
+            except (msgspec.DecodeError, ValueError) as error:
+                refuse(f"Line {number} is not a page as `googol export` writes them: {error}.")
+        size += len(line)
+        if len(batch) >= _BATCH_PAGES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _checked(page: StoredPage) -> StoredPage:
+    """A file may come from anywhere, so its pages are held to what a crawled page would be."""
+    url = _url(page.url)
+    if page.alias_of is not None:
+        return StoredPage(url, alias_of=_url(page.alias_of))
+    if page.document is None:
+        raise ValueError("it has neither `document` nor `alias_of`")
+    targets = {link: target for link in page.links if (target := normalize(link)) and target != url}
+    texts = [(targets[link], _line(text)) for link, text in page.link_texts if link in targets]
+    return StoredPage(url, _document(page.document), list(dict.fromkeys(targets.values())), list(dict.fromkeys(texts)))
+
+
+def _url(spelt: str) -> str:
+    url = normalize(spelt)
+    if url is None or len(url) > URL_CHARACTERS:
+        raise ValueError(f"{spelt[:80]!r} is not an http or https URL")
+    return url
+
+
+def _line(text: str) -> str:
+    return _CONTROLS.sub(" ", text[:TITLE_CHARACTERS]).replace("\n", " ")
+
+
+def _document(document: Document) -> Document:
+    return replace(
+        document,
+        title=_line(document.title),
+        text=_CONTROLS.sub(" ", document.text),
+        language=document.language if re.fullmatch("[a-z]{2,8}", document.language) else "",
+        headings=[_line(heading) for heading in document.headings],
+        terms=[_line(term) for term in document.terms],
+        ids=[_line(name) for name in document.ids],
+        anchors=sorted(
+            ((offset, _line(name)) for offset, name in document.anchors if 0 <= offset <= len(document.text)),
+            key=lambda anchor: anchor[0],
+        ),
+    )

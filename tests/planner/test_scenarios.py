@@ -1,0 +1,131 @@
+import itertools
+
+from nodes.crawling.reasons import explain, summary
+from rmi.limits import crawls as limits
+from rmi.visits import Failed, Redirected, RobotsFile
+from tests.planner.web import Web, page
+
+H = "http://h.test/"
+DOWN = Failed("unreachable", "Connection refused.", transient=True)
+
+
+def site(count):
+    urls = [f"{H}{n}" for n in range(count)]
+    return {H: page("home", *urls)} | {url: page(url) for url in urls}
+
+
+def why(web, crawl, url):
+    return explain(crawl, url, web.planner.catalog)
+
+
+def test_retry_after_pauses_the_whole_host_and_the_page_comes_later():
+    web = Web(site(5))
+    limited = Failed("http_429", "Too many requests.", 429, transient=True, retry_after=30)
+    web.answers[f"{H}0"] = iter([limited, page("zero")]).__next__
+    web.start(H)
+    web.run()
+    refused_at = web.times(f"{H}0")[0]
+    assert not [time for time in web.times() if refused_at < time < refused_at + 30]
+    assert len(web.index) == 6
+
+
+def test_crawl_delay_holds_from_robots_txt_on():
+    web = Web(site(3) | {f"{H}robots.txt": RobotsFile("User-agent: *\nCrawl-delay: 5")})
+    web.start(H)
+    web.run()
+    assert all(later - earlier >= 5 for earlier, later in itertools.pairwise(web.times()))
+
+
+def test_a_short_outage_loses_nothing_and_a_dead_host_is_given_up():
+    for outage, indexed in ((30, 201), (10**6, 1)):
+        web = Web({})
+        for url, answer in site(200).items():
+            web.answers[url] = lambda a=answer, w=web, end=outage: DOWN if 0.4 < w.now < end else a
+        crawl = web.start(H)
+        web.run()
+        assert (len(web.index), summary(crawl).failed) == (indexed, 201 - indexed)
+    assert len(web.asked) < 20
+
+
+def test_a_dead_host_holds_up_no_other():
+    web = Web(site(8))
+    web.answers[H] = page("home", "http://dead.test/", *web.answers[H].links)
+    web.answers["http://dead.test/robots.txt"] = Failed("http_503", "Down.", 503, transient=True)
+    crawl = web.start(H, scope="web")
+    web.run()
+    assert max(web.times(f"{H}7")) < 3 < max(web.times("dead.test"))
+    assert "robots.txt" in why(web, crawl, "http://dead.test/").reason
+
+
+def test_pages_stay_when_the_site_is_down_at_a_recrawl():
+    web = Web(site(3))
+    crawl = web.start(H)
+    web.run()
+    web.answers = {f"{H}robots.txt": DOWN}
+    web.planner.rounds.recrawl(crawl)
+    web.run()
+    assert len(web.index) == summary(crawl).indexed == 4
+    assert "Connection refused" in summary(crawl).note
+    assert why(web, crawl, H).state == "indexed"
+
+
+def test_max_pages_is_exact_and_new_settings_go_on_from_there():
+    web = Web(site(20))
+    crawl = web.start(H, max_pages=5)
+    web.run()
+    assert len(web.index) == 5
+    assert "--max-pages 5" in why(web, crawl, f"{H}19").reason
+    assert web.start(H, max_pages=100) is crawl
+    web.run()
+    assert len(web.index) == 21
+
+
+def test_canonical_urls_that_name_each_other_leave_one_result():
+    a, b = f"{H}a", f"{H}b"
+    web = Web({H: page("home", a, b), a: page("one", canonical=b), b: page("two", canonical=a)})
+    web.start(H)
+    web.run()
+    assert len(web.index) == 2 and len(web.aliases) == 1
+
+
+def test_a_template_that_calls_the_home_page_canonical_folds_nothing():
+    web = Web({H: page("home", f"{H}a"), f"{H}a": page("a", canonical=H)})
+    web.start(H)
+    web.run()
+    assert set(web.index) == {H, f"{H}a"}
+
+
+def test_a_redirect_loop_is_a_failure_of_all_its_members():
+    web = Web({H: page("home", f"{H}a"), f"{H}a": Redirected(302, f"{H}b"), f"{H}b": Redirected(302, f"{H}a")})
+    crawl = web.start(H)
+    web.run()
+    assert all("loop" in why(web, crawl, f"{H}{name}").reason for name in "ab")
+    assert not web.aliases
+
+
+def test_forgetting_a_crawl_keeps_what_another_holds():
+    web = Web({H: page("home", f"{H}in/", f"{H}out"), f"{H}in/": page("in"), f"{H}out": page("out")})
+    whole, _ = web.start(H), web.start(f"{H}in/")
+    web.run()
+    web.planner.rounds.forget(whole)
+    web.apply()
+    assert set(web.index) == {f"{H}in/"}
+
+
+def test_a_url_that_kills_downloaders_is_given_up_and_its_companions_are_not():
+    home, poison = "http://127.0.0.1/", "http://127.0.0.1/3"
+    urls = [f"{home}{n}" for n in range(6)]
+    web = Web({home: page("home", *urls)} | {url: page(url) for url in urls})
+    crawl = web.start(home)
+    deaths = 0
+    while not crawl.brief.ended_at:
+        tasks = web.planner.lease("one", 50)
+        if any(task.url == poison for task in tasks):
+            deaths += 1
+            web.planner.take_back("one", died=True)
+        else:
+            web.report("one", [web.answer(task) for task in tasks])
+        web.now += 0.1
+    assert deaths == limits.CRASH_TRIES
+    assert set(web.index) == {home, *urls} - {poison}
+    assert "crashed or hung" in why(web, crawl, poison).reason
