@@ -130,8 +130,9 @@ class Listener:
         from Pyro5 import server
 
         # A daemon that is given a connection does not listen. This one is never used.
-        self._unused = socket.socketpair()
-        self._daemon = server.Daemon(connected_socket=self._unused[0])
+        near, self._far = socket.socketpair()
+        unused = self._context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
+        self._daemon = server.Daemon(connected_socket=unused)
         self._daemon.register(remote_object, name)
         self._selector.register(self._socket, selectors.EVENT_READ)
         threading.Thread(target=self._admit, name="listener", daemon=True).start()

@@ -66,7 +66,8 @@ class Up:
         command = [*GOOGOL, "up", "--headless", "--data", str(data), "--port", "0", *map(str, flags)]
         self.process = subprocess.Popen(command, env=environment(**env or {}), stdout=subprocess.PIPE, text=True)
         ready = self.process.stdout.readline()
-        assert (found := re.search(r"https?://[^/\s]+", ready)), f"googol up did not start: {ready!r}"
+        found = re.search(r"https?://[^/\s]+", ready)
+        assert found, f"googol up did not start: {ready!r}"
         self.web = found[0]
 
     def crawl(self, url, settings=None):
