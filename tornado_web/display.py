@@ -9,10 +9,10 @@ from rmi.searches import Result
 _NEAR_PAGES = 2
 
 
-def link(page: str, **query: object) -> str:
+def link(path: str, /, **query: object) -> str:
     """Relative, like every link of ours, so that a proxy may publish the server below any path."""
     given = {name: value for name, value in query.items() if value is not None}
-    return f"./{page}?{urlencode(given)}" if given else f"./{page}"
+    return f"./{path}?{urlencode(given)}" if given else f"./{path}"
 
 
 def outward(url: str, anchor: str | None = None) -> str:

@@ -14,7 +14,6 @@ from rmi.jobs import ChatService
 from rmi.limits import assist as limits
 
 _ADVICE = {
-    400: "Check GOOGOL_AI_MODEL and GOOGOL_AI_KEY.",
     404: "Check GOOGOL_AI_MODEL, and that GOOGOL_AI_URL is the API's base, which often ends in /v1.",
     429: "Try again later.",
 }

@@ -1,6 +1,5 @@
 """Indexes the Hacker News top stories whose title, text or linked page holds some words."""
 
-import re
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -9,6 +8,7 @@ from urllib.parse import urlencode
 
 from nodes.assist.stories import Story, StoryApi, Unread, discussion_url
 from nodes.crawling.urls import normalize
+from nodes.searching.parsing import parse
 from rmi.crawls import CrawlInfo, UrlState
 from rmi.errors import InvalidQuery
 from rmi.jobs import Added, JobEvent, Missed, Progress
@@ -16,6 +16,7 @@ from rmi.limits import assist as limits
 from rmi.pages import Document, StoredPage
 
 _PROGRESS_STEP = 10
+_PUNCTUATION = "\"'()[],;:!?"
 
 
 class StoryDesk(Protocol):
@@ -57,8 +58,9 @@ def index_stories(
 
 def wanted_words(typed: str) -> tuple[str, ...]:
     """The words of a search, without its quotes, exclusions and filters."""
-    asked = re.sub(r'(?<!\S)(?:-|(?:site|inurl|filetype|type|lang):)(?:"[^"]*"|\S+)', " ", typed)
-    words = [word.lower() for word in re.split(r'[\s"“”]+', asked) if word != "OR" and re.search(r"\w", word)]
+    clauses = (clause for choices in parse(typed).required for clause in choices if clause.kind in ("words", "phrase"))
+    typed_words = (word.strip(_PUNCTUATION).rstrip(".") for clause in clauses for word in clause.text.lower().split())
+    words = [word for word in typed_words if any(map(str.isalnum, word))]
     if not words:
         raise InvalidQuery("Give at least one word to look for in the stories.")
     return tuple(dict.fromkeys(words))

@@ -80,7 +80,7 @@ class StoryApi:
             failures = 0
             for story in pool.map(self._story, ids):
                 failures = failures + 1 if isinstance(story, Unread) else 0
-                if isinstance(story, Unread) and failures == limits.STORY_FAILURES:
+                if isinstance(story, Unread) and failures == min(limits.STORY_FAILURES, len(ids)):
                     raise ServiceUnavailable(story.reason)
                 yield story
         finally:
