@@ -29,19 +29,24 @@ class Query(Struct, frozen=True, array_like=True):
 
 
 class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
-    """A match. The greater hit comes first."""
+    """A match. The greater hit comes first, until links have had their say."""
 
     score: float
-    """Zero in a search by links."""
+    """Of the page's own text. Zero in a search by links."""
     inbound: int
     id: int
+    called: int = 0
+    """How many pages link to it with the query as their link's text."""
 
 
 class Matches(Struct, frozen=True, array_like=True):
     total: int
     hits: list[Hit]
-    results: list[Result] = []
-    """The hits made ready to show, if that was asked for."""
+
+
+class Shown(Struct, frozen=True, array_like=True):
+    total: int
+    results: list[Result]
 
 
 class Spelling(Struct, frozen=True, array_like=True):
@@ -54,8 +59,11 @@ class Spelling(Struct, frozen=True, array_like=True):
 class BarrelQueries(Protocol):
     """Every barrel holds the whole link graph, and the text of its own partition."""
 
-    def find(self, query: Query, sort: Sort, start: int, stop: int, show: bool) -> Matches:
-        """A slice of this partition's matches, in order."""
+    def search(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+        """A whole search in one call, for a cluster of one partition."""
+
+    def find(self, query: Query, sort: Sort, stop: int) -> Matches:
+        """All of this partition's matches that may end up among the first `stop`."""
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
         """Results with snippets, for those of the pages that are still here."""

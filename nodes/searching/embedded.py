@@ -1,6 +1,6 @@
 """The engine that needs no server: tantivy, in the barrel's own folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -9,8 +9,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from tantivy import Occur, Query
 
-from nodes.searching.engine import Among, Flat, Group, Plan, Prefix, Tokens
-from nodes.searching.fields import PROSE, SETS, Entry
+from nodes.searching.engine import Among, Flat, Group, Plan, Prefix, Tokens, rarity
+from nodes.searching.fields import GAP, PROSE, SETS, Entry
 from nodes.searching.segments import TOKENIZER, Segments, integers, total
 from rmi.journal import Position
 
@@ -29,8 +29,11 @@ class Embedded:
             builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
         self._segments = Segments(folder, builder, _HEAP_BYTES, new)
 
-    def holds(self, position: Position) -> bool:
+    def holds(self, receipt: str) -> bool:
         return True
+
+    def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
+        """Nobody else writes to this index, so there is nothing to agree on."""
 
     def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None:
         for page in removed:
@@ -41,8 +44,9 @@ class Embedded:
                 document.add_text(field, tokens)
             self._segments.put(entry.id, document, entry.stored)
 
-    def commit(self, position: Position) -> None:
+    def commit(self, position: Position) -> str:
         self._segments.commit()
+        return ""
 
     def clear(self) -> None:
         self._segments.clear()
@@ -55,12 +59,15 @@ class Embedded:
 
     def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
         searcher = self._segments.searcher
-        result = searcher.search(self._query(plan), max(min(most, searcher.num_docs), 1))
+        result = searcher.search(self._query(plan, searcher), max(min(most, searcher.num_docs), 1))
         hits = result.hits
         return total(result), [hit[0] for hit in hits], integers(searcher, "id", [hit[1] for hit in hits])
 
     def count(self, plan: Plan) -> int:
         return self._segments.count(self._query(plan))
+
+    def frequencies(self, stems: Sequence[str]) -> list[int]:
+        return [self._segments.searcher.doc_freq("text", stem) for stem in stems]
 
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
         return self._segments.stored(ids)
@@ -81,26 +88,36 @@ class Embedded:
                 found[word] = count
         return list(found.items())
 
-    def _query(self, plan: Plan) -> Query:
+    def _query(self, plan: Plan, scoring: tantivy.Searcher | None = None) -> Query:
+        """The scores are right only for the searcher that is named."""
         schema = self._segments.schema
-        match plan:
-            case Tokens(field, tokens, weight):
-                if len(tokens) == 1:
-                    query = Query.term_query(schema, field, tokens[0], "freq")
-                else:
-                    query = Query.phrase_query(schema, field, list(tokens))
-                return query if weight == 1 else Query.boost_query(query, weight)
-            case Flat(inner, score):
-                return Query.const_score_query(self._query(inner), score)
-            case Group(must, should, must_not):
-                clauses = [(Occur.Must, self._query(inner)) for inner in must]
-                clauses += [(Occur.Should, self._query(inner)) for inner in should]
-                clauses += [(Occur.MustNot, self._query(inner)) for inner in must_not]
-                return Query.boolean_query(clauses)
-            case Prefix(field, text):
-                return Query.fuzzy_term_query(schema, field, text, distance=0, prefix=True)
-            case Among(ids):
-                return Query.const_score_query(self._segments.among(ids), 0)
+        pages = scoring.doc_freq("text", GAP) if scoring else 0
+
+        def translate(plan: Plan, scoring: tantivy.Searcher | None) -> Query:
+            match plan:
+                case Tokens(field, tokens, weight):
+                    if len(tokens) == 1:
+                        query = Query.term_query(schema, field, tokens[0], "freq" if scoring else "basic")
+                    else:
+                        query = Query.phrase_query(schema, field, list(tokens))
+                    if not scoring:
+                        return query
+                    counts = [scoring.doc_freq(field, token) for token in tokens]
+                    # tantivy's BM25 cannot be told to leave out its own measure of rarity, so that is divided out.
+                    return Query.boost_query(query, weight / sum([rarity(count, pages) for count in counts]))
+                case Flat(inner, score):
+                    return Query.const_score_query(translate(inner, None), score)
+                case Group(must, should, must_not):
+                    clauses = [(Occur.Must, translate(inner, scoring)) for inner in must]
+                    clauses += [(Occur.Should, translate(inner, scoring)) for inner in should]
+                    clauses += [(Occur.MustNot, translate(inner, None)) for inner in must_not]
+                    return Query.boolean_query(clauses)
+                case Prefix(field, text):
+                    return Query.fuzzy_term_query(schema, field, text, distance=0, prefix=True)
+                case Among(ids):
+                    return Query.const_score_query(self._segments.among(ids), 0)
+
+        return translate(plan, scoring)
 
 
 def _early_slips(word: str, letters: int) -> set[str]:

@@ -1,6 +1,7 @@
 """What a barrel needs of a text index, and the plans that it hands to one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from math import log1p
 from typing import Protocol
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from rmi.journal import Position
 
 
 class Tokens(Struct, frozen=True):
-    """One token, or several in a row. Scores BM25 times the weight."""
+    """One token, or several in a row. Scores BM25 with the weight in the place of its inverse document frequency."""
 
     field: Field
     tokens: tuple[str, ...]
@@ -48,18 +49,26 @@ class Group(Struct, frozen=True):
 Plan = Tokens | Prefix | Among | Flat | Group
 
 
+def rarity(holding: int, pages: int) -> float:
+    """BM25's inverse document frequency."""
+    return log1p((max(pages - holding, 0) + 0.5) / (holding + 0.5))
+
+
 class Engine(Protocol):
     """One partition's pages. One thread writes while many read."""
 
     name: str
 
-    def holds(self, position: Position) -> bool:
-        """Whether all that was committed up to that position is still there."""
+    def holds(self, receipt: str) -> bool:
+        """Whether all is still there for which a commit gave this receipt."""
+
+    def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
+        """See `Index.join`."""
 
     def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None: ...
 
-    def commit(self, position: Position) -> None:
-        """Makes what was written durable and searchable."""
+    def commit(self, position: Position) -> str:
+        """Makes what was written durable and searchable, and returns a receipt."""
 
     def clear(self) -> None: ...
 
@@ -71,6 +80,9 @@ class Engine(Protocol):
         """How many pages match, and the scores and ids of the best. Which of equal matches come is not defined."""
 
     def count(self, plan: Plan) -> int: ...
+
+    def frequencies(self, stems: Sequence[str]) -> list[int]:
+        """About how many pages hold each in their `text` field."""
 
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]: ...
 

@@ -13,15 +13,16 @@ from msgspec.structs import replace
 from nodes.searching import correcting, words
 from nodes.searching.paging import first_of, page_count
 from nodes.searching.parsing import parse, printable
-from nodes.searching.planning import is_loose
+from nodes.searching.reading import is_filter, is_loose
+from nodes.searching.rescoring import final_score, in_order
 from rmi.errors import BarrelsUnavailable, InvalidQuery
 from rmi.limits import searching as limits
 from rmi.pages import page_id
-from rmi.queries import BarrelQueries, Clause, Hit, Matches, Query
+from rmi.queries import BarrelQueries, Clause, Hit, Matches, Query, Shown
 from rmi.searches import Passage, Result, SearchReply, SearchRequest, Sort
 
 T = TypeVar("T")
-Shown = TypeVar("Shown", Result, Passage)
+Part = TypeVar("Part", Result, Passage)
 
 
 class Shards(Protocol):
@@ -43,20 +44,23 @@ class _Search:
         self.partial |= len(answers) < self._shards.count
         return list(answers.values())
 
-    def find(self, query: Query, sort: Sort, start: int, stop: int, show: bool = False) -> Matches:
-        if self._shards.count == 1:
-            return self.ask(lambda barrel: barrel.find(query, sort, start, stop, show))[0]
-        answers = self.ask(lambda barrel: barrel.find(query, sort, 0, stop, False))
-        hits = sorted(chain.from_iterable(answer.hits for answer in answers), reverse=True)[start:stop]
-        results = self.fetch(hits, lambda barrel, ids: barrel.show(query, ids)) if show else []
-        return Matches(sum(answer.total for answer in answers), hits, results)
+    def find(self, query: Query, sort: Sort, stop: int) -> Matches:
+        answers = self.ask(lambda barrel: barrel.find(query, sort, stop))
+        hits = in_order(list(chain.from_iterable(answer.hits for answer in answers)))
+        return Matches(sum(answer.total for answer in answers), hits[:stop])
 
-    def fetch(self, hits: list[Hit], call: Callable[[BarrelQueries, list[int]], list[Shown]]) -> list[Shown]:
+    def show(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+        if self._shards.count == 1:
+            return self.ask(lambda barrel: barrel.search(query, sort, start, stop))[0]
+        matches = self.find(query, sort, stop)
+        return Shown(matches.total, self.fetch(matches.hits[start:], lambda barrel, ids: barrel.show(query, ids)))
+
+    def fetch(self, hits: list[Hit], call: Callable[[BarrelQueries, list[int]], list[Part]]) -> list[Part]:
         """Asks for each hit where its text is, and keeps their order."""
         ids: dict[int, list[int]] = {}
         for hit in hits:
             ids.setdefault(hit.id % self._shards.count, []).append(hit.id)
-        answers: dict[int, list[Shown]] = {}
+        answers: dict[int, list[Part]] = {}
         if ids:
             with suppress(BarrelsUnavailable):
                 answers = self._shards.ask(lambda partition, barrel: call(barrel, ids[partition]), ids)
@@ -73,8 +77,8 @@ class _Search:
         likeliest, others = correcting.respellings(typed, suspects, answers)
         best, best_score = likeliest, 0.0
         for doubt, reading in enumerate([likeliest, *others] if others else []):
-            hits = self.find(parse(reading, prefix), "relevance", 0, 1).hits if reading != typed else []
-            if hits and (score := hits[0].score * (1 if doubt == 0 else 0.7)) > best_score:
+            hits = self.find(parse(reading, prefix), "relevance", 1).hits if reading != typed else []
+            if hits and (score := final_score(hits[0]) * (1 if doubt == 0 else 0.7)) > best_score:
                 best, best_score = reading, score
         return best
 
@@ -86,8 +90,8 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
     start = first_of(request.page, limits.RESULTS_PER_PAGE)
     run = _Search(shards)
 
-    def find(query: Query) -> Matches:
-        return run.find(query, request.sort, start, start + limits.RESULTS_PER_PAGE, show=True)
+    def find(query: Query) -> Shown:
+        return run.show(query, request.sort, start, start + limits.RESULTS_PER_PAGE)
 
     corrected, relaxed = None, False
     matches = find(query)
@@ -136,12 +140,12 @@ def _last_word(text: str) -> str:
 
 def passages(question: str, shards: Shards, most: int) -> list[Passage]:
     """A question is prose: its dashes and quotes are no operators, and a page need not hold all of its words."""
-    filters = [group for group in parse(question).required if all(c.kind in ("site", "type") for c in group)]
+    filters = [group for group in parse(question).required if all(map(is_filter, group))]
     filtering = {clause.text for group in filters for clause in group}
     chunks = [chunk for chunk in printable(question).split() if chunk.partition(":")[2] not in filtering]
     query = Query([*filters, *([Clause("words", chunk)] for chunk in chunks)], relaxed=True)
     run = _Search(shards)
-    return run.fetch(run.find(query, "relevance", 0, most).hits, lambda barrel, ids: barrel.passages(query, ids))
+    return run.fetch(run.find(query, "relevance", most).hits, lambda barrel, ids: barrel.passages(query, ids))
 
 
 def normalise_query(words: str) -> str:

@@ -19,8 +19,9 @@ SETS: tuple[Field, ...] = ("forms", "tags")
 
 Tag = Literal["site", "type", "language", "title", "heading", "term", "id"]
 
-_GAP = "| "
-"""No word gives this token, so no phrase matches across it."""
+GAP = "|"
+"""No word gives this token, so no phrase matches across it. Every field of prose holds it."""
+_GAP = GAP + " "
 _TITLE_PARTS = regex.compile(r"\s+[-–—|·•»:]+\s+")
 _NUMBERING = regex.compile(r"^(?:\d+|[A-Z](?=\.))(?:\.\d+)*[.)]?\s+")
 _LONGEST_TAG = 300
@@ -63,7 +64,7 @@ def _site_tags(url: str) -> list[str]:
 
 def _lines(analyzer: Analyzer, lines: Iterable[str]) -> str:
     tokens = [list(map(analyzer.chunk, line.split())) for line in lines]
-    return _GAP.join(["".join(map(STEMS, line)) + "".join(map(PARTS, line)) for line in tokens])
+    return _GAP.join(["".join(map(STEMS, line)) + "".join(map(PARTS, line)) for line in tokens]) + _GAP
 
 
 def _name_tags(analyzer: Analyzer, document: Document) -> list[str]:
@@ -84,7 +85,7 @@ def fields_of(url: str, document: Document, analyzer: Analyzer, stems: str, chun
     parts = urlsplit(url)
     tags = [tag("type", document.type), tag("language", analyzer.language), *_site_tags(url)]
     return {
-        "text": _GAP.join([title, stems, *sorted(filter(None, map(PARTS, distinct)))]),
+        "text": title + _GAP.join([stems, *sorted(set(map(PARTS, distinct)) - {""})]),
         "title": title,
         "headings": _lines(analyzer, document.headings),
         "terms": _lines(analyzer, [*document.terms, *document.ids]),

@@ -1,37 +1,50 @@
 """One barrel's data: a partition's text in an engine, and the whole link graph beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from nodes.searching import ranking, spelling, stored, words
+from nodes.searching import planning, ranking, spelling, stored, words
 from nodes.searching.embedded import Embedded
-from nodes.searching.engine import Engine
+from nodes.searching.engine import Engine, Plan
 from nodes.searching.fields import label
 from nodes.searching.graph import LinkGraph
 from nodes.searching.manifest import FORMAT, Manifest, read_manifest, write_manifest
 from nodes.searching.packing import unpack_links, unpack_texts
 from nodes.searching.paging import first_of, page_count
-from nodes.searching.planning import Planner
+from nodes.searching.reading import Reading
+from nodes.searching.rescoring import in_order
 from nodes.searching.segments import translated
 from nodes.searching.snippets import Excerpt, Highlighter
 from rmi.errors import CannotStart, NotFound
 from rmi.journal import Change, Position
 from rmi.limits import searching as limits
 from rmi.pages import Document, PageChunk, StoredPage, page_id
-from rmi.queries import Clause, Matches, Query, Spelling
+from rmi.queries import Clause, Matches, Query, Shown, Spelling
 from rmi.searches import LinkList, Passage, Result, Sort
 
 _PAGES_IN_CHUNK = 1000
 _PAGES_IN_READ = 50
 
 
+def _connect(url: str, owner: str, partition: int, partitions: int) -> Engine:
+    if not find_spec("opensearchpy"):
+        raise CannotStart("OpenSearch needs its client. Install it with: pip install opensearch-py")
+    from nodes.searching.opensearch.engine import OpenSearch
+
+    return OpenSearch(url, owner, partition, partitions)
+
+
 class Index:
     """One thread applies, commits and clears, while any number of others ask."""
 
-    def __init__(self, folder: Path, partition: int, partitions: int, opensearch: str | None = None) -> None:
+    def __init__(
+        self, folder: Path, partition: int, partitions: int, opensearch: str | None = None, owner: str = ""
+    ) -> None:
+        """`owner` names the cluster, so that two which share an OpenSearch keep apart."""
         self._folder = folder
         self.engine_name = "opensearch" if opensearch else Embedded.name
         with translated(folder), ExitStack() as opened:
@@ -40,9 +53,14 @@ class Index:
             self._languages = self._manifest.languages
             self._graph = LinkGraph(folder / "links", partition, partitions, new=not found)
             opened.callback(self._graph.close)
-            self._engine = self._open_engine(partition, partitions, opensearch, new=not found)
+            self._engine: Engine = (
+                _connect(opensearch, owner, partition, partitions)
+                if opensearch
+                else Embedded(folder / "text", not found)
+            )
             opened.callback(self._engine.close)
-            if not found or not self._engine.holds(self.position):
+            # Whatever an index without a position holds is left from a copy that was cut short.
+            if self.position == Position() or not self._engine.holds(self._manifest.receipt):
                 self.clear()
             self._measure()
             self._opened = opened.pop_all()
@@ -57,12 +75,17 @@ class Index:
             )
         return manifest
 
-    def _open_engine(self, partition: int, partitions: int, opensearch: str | None, new: bool) -> Engine:
-        return Embedded(self._folder / "text", new)
-
     @property
     def position(self) -> Position:
         return self._manifest.position
+
+    def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
+        """Call it before following the journal from `start`, or copying a peer that stands there.
+
+        Other barrels may have filled the same engine. `goes_on` says whether the journal continues from a position of
+        theirs, and so whether what they wrote still counts.
+        """
+        self._engine.join(start, goes_on)
 
     def apply(self, change: Change) -> None:
         kept = set(map(page_id, change.kept))
@@ -81,21 +104,21 @@ class Index:
 
     def commit(self, position: Position) -> None:
         with translated(self._folder, writing=True):
-            self._engine.commit(position)
+            receipt = self._engine.commit(position)
             self._graph.commit()
-            self._record(position)
+            self._record(position, receipt)
             self._measure()
 
     def clear(self) -> None:
         with translated(self._folder, writing=True):
             self._languages = frozenset()
-            self._record(Position())
+            self._record(Position(), "")
             self._engine.clear()
             self._graph.clear()
             self._measure()
 
-    def _record(self, position: Position) -> None:
-        manifest = replace(self._manifest, position=position, languages=self._languages)
+    def _record(self, position: Position, receipt: str) -> None:
+        manifest = replace(self._manifest, position=position, receipt=receipt, languages=self._languages)
         write_manifest(self._folder, manifest)
         self._manifest = manifest
 
@@ -107,53 +130,62 @@ class Index:
         """Drops what was applied and not committed."""
         self._opened.close()
 
-    def _planner(self, query: Query) -> Planner:
-        return Planner(query, self._languages, self._engine, self._graph.resolve)
+    def _read(self, query: Query) -> Reading:
+        return Reading(query, self._languages, self._engine)
 
-    def find(self, query: Query, sort: Sort, start: int, stop: int, show: bool) -> Matches:
+    def _matching(self, reading: Reading) -> Plan:
+        return planning.matching(reading, self._graph.resolve)
+
+    def search(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
         with translated(self._folder):
-            planner = self._planner(query)
+            reading = self._read(query)
             if start >= self.pages:
-                return Matches(self._engine.count(planner.plan(scored=False)), [])
-            if sort == "links":
-                total, hits = ranking.by_links(self._engine, self._graph, planner.plan(scored=False), stop)
-            else:
-                total, hits = ranking.by_relevance(self._engine, self._graph, planner.plan(), label(planner.text), stop)
-            hits = hits[start:]
-            return Matches(total, hits, self._results(planner, [hit.id for hit in hits]) if show else [])
+                return Shown(self._engine.count(self._matching(reading)), [])
+            matches = self._find(reading, sort, stop)
+            return Shown(matches.total, self._results(reading, [hit.id for hit in in_order(matches.hits)[start:stop]]))
+
+    def find(self, query: Query, sort: Sort, stop: int) -> Matches:
+        with translated(self._folder):
+            return self._find(self._read(query), sort, stop)
+
+    def _find(self, reading: Reading, sort: Sort, stop: int) -> Matches:
+        if sort == "links":
+            return Matches(*ranking.by_links(self._engine, self._graph, self._matching(reading), stop))
+        plan = planning.scoring(reading, self._graph.resolve, self.pages)
+        return Matches(*ranking.by_relevance(self._engine, self._graph, plan, label(reading.text), stop))
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
         with translated(self._folder):
-            return self._results(self._planner(query), ids)
+            return self._results(self._read(query), ids)
 
-    def _results(self, planner: Planner, ids: list[int]) -> list[Result]:
+    def _results(self, reading: Reading, ids: list[int]) -> list[Result]:
         inbound = self._graph.inbound.get
         return [
             Result(page.url, page.title, part.text, part.highlights, inbound(page_id(page.url), 0), part.anchor)
-            for page, part in self._excerpts(planner, ids, limits.SNIPPET_CHARACTERS)
+            for page, part in self._excerpts(reading, ids, limits.SNIPPET_CHARACTERS)
         ]
 
     def passages(self, query: Query, ids: list[int]) -> list[Passage]:
         with translated(self._folder):
-            excerpts = self._excerpts(self._planner(query), ids, limits.PASSAGE_CHARACTERS)
+            excerpts = self._excerpts(self._read(query), ids, limits.PASSAGE_CHARACTERS)
             return [Passage(page.url, page.title, part.text, part.anchor) for page, part in excerpts]
 
-    def _excerpts(self, planner: Planner, ids: list[int], length: int) -> Iterator[tuple[stored.Stored, Excerpt]]:
+    def _excerpts(self, reading: Reading, ids: list[int], length: int) -> Iterator[tuple[stored.Stored, Excerpt]]:
         blobs = self._engine.stored(ids)
         highlighters: dict[str, Highlighter] = {}
         for page in (stored.load(blobs[one]) for one in ids if one in blobs):
             if page.language not in highlighters:
-                highlighters[page.language] = Highlighter(page.language, planner.stems(page.language))
+                highlighters[page.language] = Highlighter(page.language, reading.to_highlight(page.language))
             yield page, highlighters[page.language].excerpt(page, length)
 
     def spell(self, words: list[str]) -> list[Spelling]:
         with translated(self._folder):
-            plans = [self._planner(Query([[Clause("words", word)]])).plan(scored=False) for word in words]
+            plans = [self._matching(self._read(Query([[Clause("words", word)]]))) for word in words]
             return [spelling.spell(self._engine, *pair, self.pages) for pair in zip(words, plans, strict=True)]
 
     def complete(self, prefix: str, within: Query) -> list[tuple[str, int]]:
         with translated(self._folder):
-            plan = self._planner(within).plan(scored=False) if within.required or within.excluded else None
+            plan = self._matching(self._read(within)) if within.required or within.excluded else None
             return spelling.complete(self._engine, words.fold(prefix), plan)
 
     def backlinks(self, url: str, page: int) -> LinkList:

@@ -18,6 +18,8 @@ class Manifest(Struct, frozen=True):
     format: int
     engine: str
     position: Position = Position()
+    receipt: str = ""
+    """The engine's, for that position."""
     languages: frozenset[str] = frozenset()
     """The stemmers that pages have used."""
 

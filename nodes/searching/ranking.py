@@ -2,20 +2,13 @@
 
 from collections.abc import Iterator
 from heapq import nlargest
-from math import log1p
 
 from nodes.searching.engine import Among, Engine, Group, Plan
 from nodes.searching.graph import LinkGraph
 from rmi.limits import searching as limits
 from rmi.queries import Hit
 
-LINK_TEXT_SCORE = 2.0
-"""Times the logarithm of the number of pages whose link text is the query."""
-PRIOR_SHARE = 0.05
-"""The most that inbound links add to a score, as a share of it. Half of that is reached at `PRIOR_LINKS`."""
-PRIOR_LINKS = 10
-
-_DIGITS = 2
+_DIGITS = 3
 """Scores are rounded, since an engine's sums for equal pages can differ in their last bits."""
 _SPARE_HITS = 14
 _LISTED_TIES = 4000
@@ -25,18 +18,9 @@ _LARGEST_PROBE = 32_000
 
 
 def by_relevance(engine: Engine, graph: LinkGraph, plan: Plan, label: str, most: int) -> tuple[int, list[Hit]]:
-    """Bonuses only raise the best matches, which thus stay ahead of all the rest, however many are asked for."""
     total, hits = _by_text(engine, graph, plan, max(most, limits.RESCORED_MATCHES))
-    votes = graph.called(label, limits.RESCORED_MATCHES) if label and total > 1 else {}
-    best = [
-        Hit(
-            (score + LINK_TEXT_SCORE * log1p(votes.get(page, 0))) * (1 + PRIOR_SHARE * links / (links + PRIOR_LINKS)),
-            links,
-            page,
-        )
-        for score, links, page in hits[: limits.RESCORED_MATCHES]
-    ]
-    return total, (sorted(best, reverse=True) + [Hit(*hit) for hit in hits[limits.RESCORED_MATCHES : most]])[:most]
+    called = graph.called(label, limits.RESCORED_MATCHES) if label and hits else {}
+    return total, [Hit(score, links, page, called.get(page, 0)) for score, links, page in hits]
 
 
 def _by_text(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[int, list[tuple[float, int, int]]]:

@@ -1,6 +1,7 @@
 """The passage of a page that best shows why it matched."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -35,6 +36,8 @@ class Highlighter:
         self._stems = {stem + " " for stem in stems}
         self._phrase = "".join(map(mark, stems))
         self._marks = list(dict.fromkeys(self._phrase))
+        self._unspaced = words.is_unspaced("".join(stems))
+        self._pairs = set(pairwise(stems))
 
     def excerpt(self, page: Stored, length: int) -> Excerpt:
         """Two words can share a mark, so a place in the sketch counts only once its text bears it out."""
@@ -100,7 +103,18 @@ class Highlighter:
                     if tokens_of(part)[0] in stems:
                         found.append((offset, offset + len(part)))
                     offset += len(part)
-        return found
+        return found if text.isascii() or not self._unspaced else self._in_company(text, found)
+
+    def _in_company(self, text: str, found: list[Range]) -> list[Range]:
+        """One unspaced character says little, so it is shown only beside a neighbour that it has in the query."""
+        kept: set[Range] = set()
+        for first, second in pairwise(found):
+            pair = (self._analyzer.stem(text[slice(*first)]), self._analyzer.stem(text[slice(*second)]))
+            if first[1] == second[0] and pair in self._pairs:
+                kept.update((first, second))
+        if not kept:
+            return found
+        return [one for one in found if one in kept or not words.is_unspaced(text[slice(*one)])]
 
     def _densest(self, text: str, found: list[Range], length: int) -> Range:
         """The stretch that fits in a snippet and holds the most different words, as close together as they come."""

@@ -16,10 +16,8 @@ def spell(engine: Engine, word: str, plan: Plan, pages: int) -> Spelling:
     if count * RARER > pages or len(form) < 2:
         return Spelling(count, [])
     near = engine.neighbours(form, 2 if len(form) >= _TWO_SLIPS_FROM and not count else 1)
-    return Spelling(count, [(other, n) for other, n in near if other != form and words.split(other) == [other]])
+    return Spelling(count, [(other, n) for other, n in near if other != form and words.is_word(other)])
 
 
 def complete(engine: Engine, prefix: str, within: Plan | None) -> list[tuple[str, int]]:
-    return [
-        (form, n) for form, n in engine.forms(prefix, limits.SUGGESTIONS * 6, within) if words.split(form) == [form]
-    ]
+    return [(form, n) for form, n in engine.forms(prefix, limits.SUGGESTIONS * 6, within) if words.is_word(form)]

@@ -37,6 +37,10 @@ def split(text: str) -> list[str]:
     return word_pattern(text).findall(text)
 
 
+def is_word(form: str) -> bool:
+    return split(form) == [form]
+
+
 def is_unspaced(text: str) -> bool:
     return not text.isascii() and bool(_UNSPACED_LETTER.search(text))
 

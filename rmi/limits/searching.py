@@ -16,7 +16,7 @@ LINKS_PER_PAGE = 1000
 """A page of backlinks or outlinks holds this many URLs."""
 
 RESCORED_MATCHES = 50
-"""Link texts and inbound links reorder this many of each partition's best matches, and settle ties among the rest."""
+"""Link texts and inbound links reorder this many of the best matches, and settle ties among the rest."""
 
 RANKED_WORDS = 24
 """All words of a query must match, and this many of the first decide the order."""

@@ -1,0 +1,123 @@
+"""One partition's pages in an index of an OpenSearch cluster."""
+
+import secrets
+from base64 import b64decode
+from collections.abc import Callable, Sequence
+
+from nodes.searching.engine import Among, Plan, Prefix, Tokens
+from nodes.searching.fields import Entry
+from nodes.searching.opensearch import dialect
+from nodes.searching.opensearch.connection import Connection, Json
+from nodes.searching.opensearch.writer import Writer
+from rmi.errors import CannotStart, ServiceUnavailable
+from rmi.journal import Position
+
+_RESULT_WINDOW = 10_000
+"""The most hits that OpenSearch gives at once, by default."""
+_NEIGHBOURS = 50
+
+
+class OpenSearch:
+    name = "opensearch"
+
+    def __init__(self, urls: str, owner: str, partition: int, partitions: int) -> None:
+        self._connection = Connection(urls)
+        name = self._connection.chosen_name or f"googol-{owner}".rstrip("-")
+        self._alias = name if partitions == 1 else f"{name}-{partition}of{partitions}"
+        # Copies of a shard merge at different times. Keeping to the same ones keeps the order of results still.
+        self._options = f"allow_partial_search_results=false&preference={secrets.token_hex(4)}"
+        try:
+            self._claim(owner)
+            self._writer = Writer(self._connection, self._alias)
+        except BaseException:
+            self.close()
+            raise
+
+    def _claim(self, owner: str) -> None:
+        send = self._connection.send
+        if "error" in send("GET", f"/{self._alias}/_mapping", allow=[404]):
+            shards = send("GET", "/_cluster/health").get("number_of_data_nodes") or 1
+            made = send("PUT", f"/{self._alias}-pages", dialect.definition(self._alias, owner, shards), [400])
+            if "error" in made and made["error"]["type"] != "resource_already_exists_exception":
+                raise ServiceUnavailable(f"{self._connection.shown} cannot make the index: {made['error']['reason']}")
+        for index in send("GET", f"/{self._alias}/_mapping").values():
+            if not isinstance(index, dict) or index.get("mappings", {}).get("_meta", {}).get("googol") != owner:
+                raise CannotStart(
+                    f"The index {self._alias} in {self._connection.shown} is not this cluster's. "
+                    "Name another at the end of the URL, or delete that one."
+                )
+
+    def holds(self, receipt: str) -> bool:
+        return self._writer.holds(receipt)
+
+    def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
+        self._writer.join(start, goes_on)
+
+    def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None:
+        self._writer.write(entries, removed, seq)
+
+    def commit(self, position: Position) -> str:
+        return self._writer.commit(position)
+
+    def clear(self) -> None:
+        self._writer.clear()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def size_bytes(self) -> int:
+        primaries = self._connection.send("GET", f"/{self._alias}/_stats/store")["_all"]["primaries"]
+        return int(primaries.get("store", {}).get("size_in_bytes", 0))
+
+    def _search(self, body: Json) -> Json:
+        return self._connection.send("POST", f"/{self._alias}/_search?{self._options}", {"_source": False, **body})
+
+    def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
+        body = {
+            "query": dialect.query(plan),
+            "sort": [{"_score": "desc"}, {"id": "desc"}],
+            "stored_fields": "_none_",
+            "track_total_hits": True,
+        }
+        found: dict[int, float] = {}
+        while True:
+            size = min(most - len(found), _RESULT_WINDOW)
+            hits = self._search(body | {"size": size})["hits"]
+            found |= {hit["sort"][1]: hit["sort"][0] for hit in hits["hits"]}
+            if len(hits["hits"]) < size or len(found) >= most:
+                return hits["total"]["value"], list(found.values()), list(found)
+            body["search_after"] = hits["hits"][-1]["sort"]
+
+    def count(self, plan: Plan) -> int:
+        answer = self._search({"query": dialect.query(plan), "size": 0, "track_total_hits": True})
+        return int(answer["hits"]["total"]["value"])
+
+    def frequencies(self, stems: Sequence[str]) -> list[int]:
+        filters = [dialect.query(Tokens("text", (stem,))) for stem in stems]
+        holding = {"holding": {"filters": {"filters": filters}}}
+        answer = self._search({"query": {"terms": {"text": stems}}, "size": 0, "aggs": holding})
+        return [bucket["doc_count"] for bucket in answer["aggregations"]["holding"]["buckets"]]
+
+    def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
+        if not ids:
+            return {}
+        answer = self._search({"query": dialect.query(Among(ids)), "size": len(ids), "stored_fields": ["stored"]})
+        return {int(hit["_id"]): b64decode(hit["fields"]["stored"][0]) for hit in answer["hits"]["hits"]}
+
+    def forms(self, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
+        filters = [dialect.query(plan) for plan in (Prefix("forms", prefix), within) if plan is not None]
+        terms = {"terms": {"field": "forms", "include": dialect.beginning_with(prefix), "size": most}}
+        answer = self._search({"query": {"bool": {"filter": filters}}, "size": 0, "aggs": {"forms": terms}})
+        return [(bucket["key"], bucket["doc_count"]) for bucket in answer["aggregations"]["forms"]["buckets"]]
+
+    def neighbours(self, form: str, edits: int) -> list[tuple[str, int]]:
+        term = {
+            "field": "forms",
+            "suggest_mode": "always",
+            "max_edits": edits,
+            "prefix_length": 0,
+            "min_word_length": 2,
+            "size": _NEIGHBOURS,
+        }
+        answer = self._search({"size": 0, "suggest": {"near": {"text": form, "term": term}}})
+        return [(option["text"], option["freq"]) for entry in answer["suggest"]["near"] for option in entry["options"]]

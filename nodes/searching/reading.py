@@ -1,0 +1,94 @@
+"""A query's words as one index knows them: their stems in each of its languages, and how much each word says."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from nodes.searching import words
+from nodes.searching.analysis import ENGLISH, accented_prefix, analyzer
+from nodes.searching.engine import Engine, Tokens, rarity
+from nodes.searching.fields import Field
+from rmi.queries import Clause, Query
+
+COMPLETIONS = 5
+"""So many of the commonest endings of an unfinished word take part in ranking and are highlighted."""
+
+
+class Stems(Struct, frozen=True):
+    """The query in those of the index's languages that stem it alike."""
+
+    languages: list[str]
+    of: dict[str, str]
+    shares: dict[str, float]
+    """The rarer a word, the greater. They add up to one, so scores compare across partitions and queries."""
+    fewest: int
+    """About how many pages hold the rarest word."""
+
+    def tokens(self, field: Field, row: list[str], weight: float = 1.0) -> Tokens:
+        share = sum([self.shares.get(word, 1.0) for word in set(row)])
+        return Tokens(field, tuple([self.of[word] for word in row]), weight * share)
+
+
+class Reading:
+    def __init__(self, query: Query, languages: Collection[str], engine: Engine) -> None:
+        self.query, self._engine = query, engine
+        self.languages = sorted(languages) or [ENGLISH]
+        sought = [clause for group in query.required for clause in group if not is_filter(clause)]
+        self.text = " ".join(clause.text for clause in sought)
+        """What is sought, without operators."""
+        self.words = words.split(self.text)
+        self.completions = [form for clause in sought if clause.kind == "prefix" for form in self._endings(clause)]
+        self._parts = [part for word in self.words for part in words.humps(word)] if query.relaxed else []
+        unwanted = [word for clause in query.excluded for word in words.split(clause.text)]
+        spelt = {word: self._accented(word) for word in (*self.words, *self.completions, *self._parts, *unwanted)}
+        self._stems = {
+            language: {word: analyzer(language).stem(spelling) for word, spelling in spelt.items()}
+            for language in self.languages
+        }
+
+    def _endings(self, clause: Clause) -> list[str]:
+        forms = self._engine.forms(unfinished(clause), COMPLETIONS * 4)
+        return [form for form, _ in forms if words.is_word(form)][:COMPLETIONS]
+
+    def _accented(self, word: str) -> str:
+        """The word as pages spell it, if it was typed without the accents that its stem depends on."""
+        if self.languages == [ENGLISH] or words.is_unspaced(word) or (folded := words.fold(word)) != words.lower(word):
+            return word
+        prefix = accented_prefix(folded)
+        return next((form.removeprefix(prefix) for form, _ in self._engine.forms(prefix, 1)), word)
+
+    def to_highlight(self, language: str) -> list[str]:
+        """Stems, in the query's order."""
+        stems = self._stems.get(language, {})
+        return [stems[word] for word in (*self.words, *self.completions, *self._parts) if word in stems]
+
+    def stemmed(self, pages: int | None) -> list[Stems]:
+        """Words are weighed only if the number of pages in the index is given."""
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for language, stems in self._stems.items():
+            alike.setdefault(tuple(stems.values()), []).append(language)
+        distinct = list(dict.fromkeys(self.words))
+        holding = dict.fromkeys(distinct, 0)
+        if pages and len(distinct) > 1:
+            every = list({stems[word] for stems in self._stems.values() for word in distinct})
+            counts = dict(zip(every, self._engine.frequencies(every), strict=True))
+            holding = {word: max([counts[stems[word]] for stems in self._stems.values()]) for word in distinct}
+        rarities = {word: rarity(count, pages or 0) for word, count in holding.items()}
+        # A word that no page holds can only be one that a match does without, so it must not thin the others out.
+        whole = sum([value for word, value in rarities.items() if holding[word]]) or sum(rarities.values())
+        shares = {word: min(value / whole, 1.0) for word, value in rarities.items()}
+        fewest = min(holding.values(), default=0)
+        return [Stems(names, self._stems[names[0]], shares, fewest) for names in alike.values()]
+
+
+def is_filter(clause: Clause) -> bool:
+    return clause.kind in ("site", "type")
+
+
+def is_loose(clause: Clause) -> bool:
+    """Whether a relaxed search may do without it."""
+    return clause.kind in ("words", "prefix", "url") and not clause.in_title
+
+
+def unfinished(clause: Clause) -> str:
+    return words.fold(words.split(clause.text)[-1])

@@ -1,0 +1,24 @@
+"""What links add to the order of matches. It runs wherever the matches of all partitions meet."""
+
+from math import log1p
+
+from rmi.limits import searching as limits
+from rmi.queries import Hit
+
+LINK_TEXT = 0.3
+"""Times the logarithm of the number of pages whose link text is the query."""
+PRIOR_SHARE = 0.05
+"""The most that inbound links add to a score, as a share of it. Half of that is reached at `PRIOR_LINKS`."""
+PRIOR_LINKS = 10
+
+
+def final_score(hit: Hit) -> float:
+    prior = PRIOR_SHARE * hit.inbound / (hit.inbound + PRIOR_LINKS)
+    return (hit.score + LINK_TEXT * log1p(hit.called)) * (1 + prior)
+
+
+def in_order(hits: list[Hit]) -> list[Hit]:
+    """Only a fixed number of the best are reordered, so a match keeps its place whichever page is asked for."""
+    hits = sorted(hits, reverse=True)
+    best, rest = hits[: limits.RESCORED_MATCHES], hits[limits.RESCORED_MATCHES :]
+    return sorted(best, key=final_score, reverse=True) + rest
