@@ -1,11 +1,92 @@
 """The tools that read a file: grep and schedule."""
 
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
-from googol_tui.cli.options import json_option
-from googol_tui.cli.output import print_json
+from googol_tui.cli.following import INTERRUPTED, follow
+from googol_tui.cli.options import crawl_options, json_option
+from googol_tui.cli.output import plain, print_json, tell
+from rmi.crawls import CrawlSettings
+from rmi.limits import tools as limits
+
+
+@click.command("grep")
+@click.argument("pattern")
+@click.argument("source", metavar="[LIST]", default="urls.txt")
+@click.option("-o", "--output", metavar="FILE", type=click.Path(path_type=Path), help="Write the matches there.")
+@click.option("-i", "--ignore-case", is_flag=True, help="Let upper and lower case match each other.")
+@click.option("-F", "--fixed-strings", "fixed", is_flag=True, help="Take the pattern as plain text.")
+@click.option("-v", "--invert-match", "invert", is_flag=True, help="Print the URLs that do not match.")
+@click.option("--text", is_flag=True, help="Look in the visible text only, not in the markup.")
+@click.option("--css", metavar="SELECTOR", help="Look in the text of these elements only.")
+@click.option("-n", "--show-line", is_flag=True, help="Print the first matching line after each URL and a tab.")
+@click.option("-j", "--jobs", default=limits.GREP_JOBS, show_default=True, metavar="N", help="Fetch N URLs at a time.")
+@json_option
+@crawl_options(without=("scope", "depth", "max_pages", "include", "exclude", "content", "every"))
+def grep_command(
+    pattern: str,
+    source: str,
+    output: Path | None,
+    ignore_case: bool,
+    fixed: bool,
+    invert: bool,
+    text: bool,
+    css: str | None,
+    show_line: bool,
+    jobs: int,
+    as_json: bool,
+    settings: CrawlSettings | None,
+) -> int:
+    """Print the URLs of a list whose content matches.
+
+    LIST has one URL a line, or is a CSV file with a URL column. It is urls.txt unless given, and - is standard input.
+    PATTERN is a regular expression in RE2's syntax. Exits with 1 when nothing matches.
+
+    \b
+    Example:
+      googol grep -i 'free (shipping|delivery)' shops.csv --text -o results.txt
+    """
+    from nodes.tools.grep import Finding, grep
+    from nodes.tools.lists import read_urls
+    from nodes.tools.pattern import Pattern
+
+    sought = Pattern(pattern, ignore_case=ignore_case, fixed=fixed, text=text, css=css)
+    urls = read_urls(source)
+    output = None if str(output) == "-" else output
+    if output and source != "-" and output.exists() and output.samefile(source):
+        raise click.UsageError(f"{output} is the list itself. Name another file for the matches.")
+    findings: dict[str, list[Finding]] = {"matched": [], "unmatched": [], "failed": []}
+    to_screen = not as_json and (output is None or sys.stdout.isatty())
+
+    def show(news: list[Finding]) -> None:
+        lines = ""
+        for finding in news:
+            findings[finding.state].append(finding)
+            if finding.state == "failed":
+                tell(f"{finding.url}: {finding.detail}")
+            elif finding.state == "matched":
+                lines += plain(finding.url) + (f"\t{finding.detail}\n" if show_line and not invert else "\n")
+        if file:
+            click.echo(lines, file, nl=False)
+        if to_screen:
+            click.echo(lines, nl=False)
+
+    run = grep(sought, urls, invert=invert, jobs=jobs, settings=settings)
+    with run, output.open("w", encoding="utf-8") if output else nullcontext() as file:
+        whole = follow(run, "Searching", show)
+    if as_json:
+        print_json(
+            {
+                "matched": [{"url": finding.url, "line": finding.detail} for finding in findings["matched"]],
+                "unmatched": [finding.url for finding in findings["unmatched"]],
+                "failed": [{"url": finding.url, "reason": finding.detail} for finding in findings["failed"]],
+            }
+        )
+    click.echo(", ".join(f"{len(found)} {state}" for state, found in findings.items()), err=True)
+    return int(not findings["matched"]) if whole else INTERRUPTED
 
 
 @click.command("schedule")

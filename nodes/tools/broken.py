@@ -1,0 +1,174 @@
+"""Checking a site's links, assets and anchors."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from nodes.crawling.crawl import Crawl, Entry
+from nodes.crawling.scope import CrawlScope
+from nodes.crawling.urls import host_of
+from nodes.crawling.visitor import Visited, Visitor
+from nodes.tools.driver import ANSWERED, drive
+from nodes.tools.run import Run
+from nodes.tools.verdicts import is_broken, leads_somewhere
+from nodes.tools.walk import Walk
+from rmi.crawls import CrawlSettings
+from rmi.limits.fetching import REDIRECTS
+from rmi.visits import Failed, Fetched, Redirected, Skipped, Task, Visit
+
+_REFUSED_A_REQUEST = frozenset({"robots", "private_address"})
+
+
+class Fault(Struct, frozen=True):
+    url: str
+    reason: str
+    found_on: list[str]
+    broken: bool = True
+    """False when the link could not be checked."""
+
+
+def broken(url: str, settings: CrawlSettings | None = None, *, external: bool = False) -> Run[Fault]:
+    """Starts a check whose results, which come when it ends or is stopped, are its faults in order of URL.
+
+    Pages in the scope are read, `nofollow` or not. What they refer to on the same host is requested, and with
+    `external` what they refer to anywhere.
+    """
+    return Run(_Check(Walk(url, settings), external).work)
+
+
+class _Check:
+    def __init__(self, walk: Walk, external: bool) -> None:
+        self._walk, self._external = walk, external
+        self._holders: dict[str, list[str]] = defaultdict(list)
+        """The pages that refer to each URL."""
+        self._fragments: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        """The same for each fragment of each URL."""
+        self._malformed: dict[str, list[str]] = defaultdict(list)
+        self._ids: dict[str, frozenset[str]] = {}
+        self._scripted: set[str] = set()
+        self._unknown_hosts: set[str] = set()
+        self._crawls: list[Crawl] = []
+
+    async def work(self, run: Run[Fault]) -> None:
+        try:
+            site = await self._walk.go(run, self._begin, self._read_own_page)
+            note = run.note
+            await self._request_the_rest(site, run)
+            run.note = note
+        finally:
+            if self._crawls:
+                run.give(sorted(self._faults(), key=lambda fault: fault.url))
+
+    def _begin(self, site: Crawl, _: object) -> None:
+        if not self._crawls:
+            self._crawls.append(site)
+            self._unexcluded = CrawlScope(site.brief.start, CrawlSettings("web", exclude=site.brief.settings.exclude))
+
+    def _read_own_page(self, visited: Visited) -> Visit:
+        visit, page = visited.visit, visited.visit.outcome
+        if not isinstance(page, Fetched):
+            return visit
+        for target in {*page.links, *page.nofollow, *page.assets}:
+            self._holders[target].append(visit.url)
+        if inspection := visited.inspection:
+            self._ids[visit.url] = inspection.ids
+            for target, fragment in inspection.fragments:
+                self._fragments[target][fragment].append(visit.url)
+            for href in inspection.malformed:
+                self._malformed[href].append(visit.url)
+        return replace(visit, outcome=replace(page, links=page.links + page.nofollow, nofollow=[]))
+
+    async def _request_the_rest(self, site: Crawl, run: Run[Fault]) -> None:
+        """Assets, and links that the crawl did not follow."""
+        ends = dict.fromkeys(self._way(url)[-1] for url in self._holders)
+        rest = [url for url in ends if self._entry(url) is None and self._is_wanted(url)]
+
+        async def step(task: Task) -> Visit:
+            visit = self._read_ids(await visitor.visit(replace(task, etag=None, modified=None)))
+            match outcome := visit.outcome:
+                case Redirected() if not self._is_wanted(outcome.target):
+                    return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
+                case Failed(reason="too_large" | "too_deep" | "too_many_links") if task.kind == "page":
+                    return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
+                case Failed(reason="dns", transient=False):
+                    self._unknown_hosts.add(host_of(task.url))
+            return visit
+
+        planner, brief = self._walk.planner, site.brief
+        pace = CrawlSettings(delay=brief.settings.delay, connections=brief.settings.connections)
+        async with Visitor(read_text=False, inspect=True) as visitor:
+            # --delay and --connections speak for the user's own site, so other people's get the polite defaults.
+            for own, settings in ((True, pace), (False, CrawlSettings())):
+                urls = {url: "" for url in rest if self._is_own(url) == own}
+                label = f"{brief.url}#{len(self._crawls)}"
+                self._crawls.append(picked := planner.rounds.pick(label, urls, settings, brief.access))
+                await drive(planner, picked, step, lambda _: None, run)
+
+    def _read_ids(self, visited: Visited) -> Visit:
+        visit, page = visited.visit, visited.visit.outcome
+        if not isinstance(page, Fetched):
+            return visit
+        if visited.inspection:
+            self._ids[visit.url] = visited.inspection.ids
+        if not self._is_own(visit.url) and any(asset.partition("?")[0].endswith("js") for asset in page.assets):
+            self._scripted.add(visit.url)
+        return replace(visit, outcome=Skipped(ANSWERED, "", page.status))
+
+    def _is_own(self, url: str) -> bool:
+        site = self._crawls[0]
+        if host_of(url) in (host_of(site.brief.url), host_of(site.brief.start)):
+            return True
+        return site.brief.settings.scope == "domain" and site.scope.refusal(url) is None
+
+    def _is_wanted(self, url: str) -> bool:
+        return (self._external or self._is_own(url)) and self._unexcluded.refusal(url) is None
+
+    def _entry(self, url: str) -> Entry | None:
+        """What came of asking for the URL. None if nobody has asked."""
+        for crawl in self._crawls:
+            if (entry := crawl.entries.get(url)) and (entry.requested or entry.reason in _REFUSED_A_REQUEST):
+                return entry
+        return None
+
+    def _way(self, url: str) -> list[str]:
+        """The URL, and each that its redirects lead to."""
+        way = [url]
+        while len(way) <= REDIRECTS + 1 and (entry := self._entry(way[-1])) and entry.state == "redirected":
+            assert entry.holding and entry.holding.target
+            way.append(entry.holding.target)
+        return way
+
+    def _faults(self) -> Iterator[Fault]:
+        for href, pages in self._malformed.items():
+            yield Fault(href, "It is not a valid URL.", sorted(pages))
+        holders = dict(self._holders)
+        for url, entry in self._crawls[0].entries.items():
+            if entry.state == "failed" and entry.found_on and not entry.hops:
+                holders.setdefault(url, [entry.found_on])  # A sitemap, or a page that names it as canonical.
+        for url, pages in holders.items():
+            if fault := self._link_fault(url, pages):
+                yield fault
+        for url, fragments in self._fragments.items():
+            yield from self._anchor_faults(url, fragments)
+
+    def _link_fault(self, url: str, pages: list[str]) -> Fault | None:
+        end = self._way(url)[-1]
+        entry = self._entry(end)
+        if entry is None or not (entry.state == "failed" or entry.reason in _REFUSED_A_REQUEST):
+            return None
+        certain = entry.state == "failed" and is_broken(entry, self._is_own(end), host_of(end) in self._unknown_hosts)
+        return Fault(url, ("" if end == url else f"It redirects to {end}. ") + entry.detail, sorted(pages), certain)
+
+    def _anchor_faults(self, url: str, fragments: dict[str, list[str]]) -> Iterator[Fault]:
+        *redirects, end = self._way(url)
+        # A browser keeps the fragment over a redirect, but not over a refresh.
+        if end not in self._ids or any((entry := self._entry(hop)) and entry.status == 200 for hop in redirects):
+            return
+        for fragment, pages in fragments.items():
+            if not leads_somewhere(fragment, self._ids[end]):
+                reason = f"{end if redirects else 'The page'} has no anchor {fragment!r}"
+                doubt = end in self._scripted
+                reason += ", unless its scripts make one." if doubt else "."
+                yield Fault(f"{url}#{fragment}", reason, sorted(pages), broken=not doubt)

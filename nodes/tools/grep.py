@@ -1,0 +1,189 @@
+"""Fetching a list of URLs to see which of them match a pattern."""
+
+import asyncio
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Literal, TextIO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from nodes.crawling.fetch import Response
+from nodes.crawling.mediatypes import body_limit, document_type
+from nodes.crawling.orders import over_http
+from nodes.crawling.pdf import Pdf, read_pdf
+from nodes.crawling.planner import Planner
+from nodes.crawling.reasons import destination
+from nodes.crawling.retries import is_silence
+from nodes.crawling.settings import check_settings
+from nodes.crawling.urls import TypedURL, hostname_of, is_loopback, parse_typed
+from nodes.crawling.visitor import Visitor
+from nodes.tools.driver import ANSWERED, Changes, drive
+from nodes.tools.pattern import Pattern
+from nodes.tools.reach import Reach
+from nodes.tools.run import Run
+from rmi.crawls import CrawlSettings
+from rmi.errors import InvalidRequest, InvalidURL
+from rmi.limits import tools as limits
+from rmi.limits.fetching import CONNECTIONS, PAGE_BYTES
+from rmi.visits import Access, Failed, Outcome, Redirected, Skipped, Task, Visit
+
+_CREDENTIALS = re.compile(r"^(\w+://)?[^/?#]*@")
+_LABEL = "http://list.invalid/"
+"""The planner knows each crawl by a URL. This one is never requested."""
+
+
+class Finding(Struct, frozen=True):
+    url: str
+    """As it was listed, less any password."""
+    state: Literal["matched", "unmatched", "failed"]
+    detail: str = ""
+    """The matching line, or why the URL failed."""
+
+
+_Conclude = Callable[[str, str | Failed | None], None]
+"""Takes a URL as listed, with its matching line, its failure, or None for no match."""
+
+
+def grep(
+    pattern: Pattern | str,
+    urls: Iterable[str],
+    output: TextIO | None = None,
+    fetcher: Callable[[str], str] | None = None,
+    *,
+    invert: bool = False,
+    jobs: int = limits.GREP_JOBS,
+    settings: CrawlSettings | None = None,
+) -> Run[Finding]:
+    """Starts a search whose results are one finding for each distinct URL. Those that match also go to `output`.
+
+    A `fetcher` takes the place of Googol's, with its robots.txt and politeness. It is called on `jobs` threads with
+    each URL as listed, and returns the page's HTML or raises.
+    """
+    if not 1 <= jobs <= limits.MOST_GREP_JOBS:
+        raise InvalidRequest(f"--jobs must be from 1 to {limits.MOST_GREP_JOBS}, not {jobs}.")
+    check_settings(settings := settings or CrawlSettings())
+    sought = Pattern(pattern) if isinstance(pattern, str) else pattern
+
+    async def work(run: Run[Finding]) -> None:
+        def conclude(listed: str, found: str | Failed | None) -> None:
+            url = _CREDENTIALS.sub(r"\1", listed)
+            if isinstance(found, Failed):
+                finding = Finding(url, "failed", found.detail)
+            else:
+                finding = Finding(url, "matched" if (found is None) == invert else "unmatched", found or "")
+            if output and finding.state == "matched":
+                print(url, file=output, flush=True)
+            run.give([finding])
+
+        listed = list(dict.fromkeys(filter(None, map(str.strip, urls))))
+        if fetcher:
+            await _search_with(fetcher, sought, listed, conclude, jobs)
+        else:
+            await _ListSearch(sought, conclude, settings).search(listed, jobs, run)
+
+    return Run(work)
+
+
+async def _search_with(
+    fetcher: Callable[[str], str], pattern: Pattern, urls: list[str], conclude: _Conclude, jobs: int
+) -> None:
+    def search(url: str) -> str | Failed | None:
+        try:
+            content = fetcher(url)
+        except Exception as error:
+            return Failed("fetcher", f"{type(error).__name__}: {error}")
+        return pattern.search(content)
+
+    async def work_through(waiting: Iterable[str]) -> None:
+        for url in waiting:
+            conclude(url, await asyncio.to_thread(search, url))
+
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(jobs))
+    await asyncio.gather(*map(work_through, [iter(urls)] * jobs))
+
+
+class _ListSearch:
+    def __init__(self, pattern: Pattern, conclude: _Conclude, settings: CrawlSettings) -> None:
+        self._pattern, self._conclude, self._settings = pattern, conclude, settings
+        self._planner = Planner()
+        self._visitor = Visitor(read_text=False)
+        self._reach = Reach(settings)
+        self._lines: dict[str, str] = {}
+        self._waiting: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
+        """The listed URLs that wait for each URL's answer, which after a redirect is not their own."""
+
+    async def search(self, urls: list[str], jobs: int, run: Run[Finding]) -> None:
+        for listed in urls:
+            try:
+                typed = parse_typed(listed)
+            except InvalidURL as error:
+                self._conclude(listed, Failed("invalid_url", str(error)))
+            else:
+                self._waiting[typed.url].append((listed, typed))
+                self._reach.allow(typed)
+        if not self._settings.connections and all(is_loopback(hostname_of(url)) for url in self._waiting):
+            # Politeness is owed to other people's servers.
+            self._settings = replace(self._settings, connections=min(jobs, CONNECTIONS))
+        self._crawl = self._planner.rounds.pick(_LABEL, dict.fromkeys(self._waiting, ""), self._settings, Access())
+        async with self._visitor:
+            await drive(self._planner, self._crawl, self._step, self._heed, run, jobs)
+
+    async def _step(self, task: Task) -> Visit:
+        return await self._reach.visit(task, self._visit)
+
+    async def _visit(self, task: Task) -> Visit:
+        if task.kind != "page":
+            return (await self._visitor.visit(task)).visit
+        answer = await self._visitor.fetcher.fetch(task.url, task.access, body=_body_limit)
+        if not isinstance(answer, Response):
+            return Visit(task.crawl, task.round, task.url, task.kind, answer)
+        return Visit(task.crawl, task.round, task.url, task.kind, await self._read(answer), answer.seconds)
+
+    async def _read(self, response: Response) -> Outcome:
+        if response.location:
+            return Redirected(response.status, response.location)
+        kind = document_type(response)
+        if kind == "pdf":
+            if not isinstance(pdf := await read_pdf(response.body or b""), Pdf):
+                return pdf
+            content = pdf.document.text
+        else:
+            content = response.decoded()[1]
+        if self._pattern.is_quick(len(content)):
+            found = self._pattern.search(content, kind == "html")
+        else:
+            found = await asyncio.to_thread(self._pattern.search, content, kind == "html")
+        if isinstance(found, Failed):
+            return found
+        if found is not None:
+            self._lines[response.url] = found
+        return Skipped(ANSWERED, "", response.status)
+
+    def _heed(self, changes: Changes) -> None:
+        for url in [url for entry, urls in changes if entry.state != "queued" for url in urls]:
+            for listed, typed in self._waiting.pop(url, ()):
+                self._settle(listed, typed, url)
+
+    def _settle(self, listed: str, typed: TypedURL, url: str) -> None:
+        end, entry = destination(self._crawl, url)
+        failure = Failed(entry.reason, entry.detail or "It redirects too often.", entry.status)
+        if entry.state == "queued":
+            self._waiting[end].append((listed, typed))
+        elif entry.reason == ANSWERED:
+            self._conclude(listed, self._lines.get(end))
+        elif typed.guessed_https and end == typed.url and is_silence(failure):
+            typed = typed._replace(url=over_http(end), guessed_https=False)
+            self._reach.allow(typed)
+            self._planner.rounds.pick(_LABEL, {typed.url: ""}, self._settings, Access())
+            self._settle(listed, typed, typed.url)
+        else:
+            way = "" if end == typed.url else f"It redirects to {end}. "
+            self._conclude(listed, replace(failure, detail=way + failure.detail))
+
+
+def _body_limit(response: Response) -> int:
+    """Scripts, styles and data can be searched too, though a crawl would leave them unread."""
+    return body_limit(response) or PAGE_BYTES

@@ -1,0 +1,123 @@
+"""Walking a site: its pages, or just its URLs, as they are found."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from nodes.crawling.crawl import Crawl
+from nodes.crawling.orders import Order
+from nodes.crawling.planner import Planner
+from nodes.crawling.reasons import crawled_page, destination, summary
+from nodes.crawling.settings import check_settings
+from nodes.crawling.urls import parse_typed
+from nodes.crawling.visitor import Visited, Visitor
+from nodes.tools.driver import Changes, drive
+from nodes.tools.run import Run
+from rmi.crawls import CrawledPage, CrawlSettings
+from rmi.errors import InvalidRequest, NotFound
+from rmi.visits import Task, Visit
+
+_UNLISTED = frozenset({"excluded", "not_included", "trap", "url_too_long"})
+
+
+def crawl(url: str, settings: CrawlSettings | None = None) -> Run[CrawledPage]:
+    """Starts a crawl whose results are the requested URLs, each with its status, title, links and assets."""
+    return Walk(url, settings).pages()
+
+
+def links(url: str, depth: int = 1, settings: CrawlSettings | None = None, *, external: bool = False) -> Run[str]:
+    """Starts a crawl whose results are the site's distinct URLs, up to `depth` links from the start.
+
+    Those at that depth are not fetched. With `external`, links that leave the scope are listed too.
+    """
+    if depth < 0:
+        raise InvalidRequest(f"The depth must be 0 or more, not {depth}.")
+    walk = Walk(url, replace(settings or CrawlSettings(), depth=max(depth - 1, 0)))
+    unlisted = _UNLISTED if external else _UNLISTED | {"scope"}
+    listed: set[str] = set()
+
+    async def work(run: Run[str]) -> None:
+        def heed(_: Crawl, changes: Changes) -> None:
+            found = dict.fromkeys(url for entry, urls in changes if entry.reason not in unlisted for url in urls)
+            run.give([url for url in found if url not in listed])
+            listed.update(found)
+
+        if depth:
+            await walk.go(run, heed)
+        else:
+            run.give([parse_typed(url).url])
+
+    return Run(work)
+
+
+class Walk:
+    """One crawl in this process. Making it checks the URL and the settings, and waits for nothing."""
+
+    def __init__(self, url: str, settings: CrawlSettings | None) -> None:
+        self.planner = Planner()
+        self._typed, self._settings = url, settings or CrawlSettings()
+        parse_typed(url)
+        check_settings(self._settings)
+
+    def pages(self) -> Run[CrawledPage]:
+        async def work(run: Run[CrawledPage]) -> None:
+            given = 0
+
+            def heed(crawl: Crawl, _: Changes) -> None:
+                nonlocal given
+                run.give([crawled_page(crawl, url, self.planner.catalog) for url in crawl.arrivals[given:]])
+                given = len(crawl.arrivals)
+
+            await self.go(run, heed)
+
+        return Run(work)
+
+    def canonical_urls(self) -> list[str]:
+        """What a search engine would index: no failure, redirect, duplicate or `noindex` page."""
+        return [
+            url for crawl in self.planner.crawls.values() for url in crawl.arrivals if self.planner.catalog.is_page(url)
+        ]
+
+    async def go(
+        self,
+        run: Run[Any],
+        heed: Callable[[Crawl, Changes], None] | None = None,
+        inspect: Callable[[Visited], Visit] | None = None,
+    ) -> Crawl:
+        """`heed` hears nothing until the start URL has given a page. If it gives none, raises NotFound."""
+        crawl = self.planner.start(Order.of(self._typed, self._settings))
+        untold: Changes = []
+        begun = False
+
+        async def step(task: Task) -> Visit:
+            visited = await visitor.visit(task)
+            return inspect(visited) if inspect else visited.visit
+
+        def on_changes(changes: Changes) -> None:
+            nonlocal begun, untold
+            untold += changes
+            if not begun and (begun := _has_begun(crawl)):
+                # Less an https URL that was guessed and given up.
+                untold = [(entry, urls) for entry, urls in untold if urls[0] in crawl.entries]
+            if begun:
+                if heed:
+                    heed(crawl, untold)
+                untold = []
+
+        async with Visitor(read_text=False, inspect=bool(inspect)) as visitor:
+            await drive(self.planner, crawl, step, on_changes, run)
+        run.note = summary(crawl).note if crawl.pages else None
+        return crawl
+
+
+def _has_begun(crawl: Crawl) -> bool:
+    start = crawl.brief.url
+    end, entry = destination(crawl, start)
+    if entry.state == "queued":
+        return False
+    if entry.holding and entry.state != "redirected":
+        return True
+    if entry.reason == "scope":
+        raise NotFound(f"{start} redirects to {end}, which is another site. Name that URL to go there.")
+    raise NotFound(f"Cannot read {end}: {entry.detail}")
