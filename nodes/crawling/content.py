@@ -6,6 +6,7 @@ decides: inside content it must be mostly links, and outside it must not be much
 
 import functools
 import re
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _FURNITURE_TAGS = frozenset({"nav", "aside", "header", "footer", "dialog"})
 _FURNITURE_ROLES = frozenset(
     {"navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog", "alertdialog"}
 )
+_SUSPECT_TAGS = ("div", "ul", "table", "td", "form", "section", *_FURNITURE_TAGS)
 _CONTAINERS = ("div", "table", "tbody", "tr", "td", "center", "form", "section", "article", "body")
 _FURNITURE_NAME = re.compile(
     r"""(?:^|[\s_-])
@@ -30,7 +32,6 @@ _FURNITURE_NAME = re.compile(
     re.X,
 )
 _LAYOUT_NAME = re.compile(r"(?<![^\s_-])(?:has|with|no|for|and)[_-]\S*")
-_EDIT_LINK_CLASSES = frozenset({"mw-editsection", "editsection", "headerlink"})
 _SECTION_CLASS = re.compile(r"(?:^|\s)(?:section|sect\d|chapter|refsect\d|entry|post|hentry|contents)(?:\s|$)")
 _CONTENT_IDS = frozenset({"content", "main", "main-content", "maincontent", "main_content", "doc-content"})
 _COPYRIGHT = re.compile(r"©|\bcopyright\b|all rights reserved", re.I)
@@ -41,7 +42,13 @@ _SIBLINGS = 30
 _SUBSTANTIAL_CHARACTERS = 200
 
 _ROLE_MAIN = etree.XPath("descendant::*/@role[. = 'main']/..")
-_LINK_TEXTS = etree.XPath("descendant::a[@href]", smart_strings=False)
+_UNLINKED_TEXT = etree.XSLT(
+    etree.XML("""
+<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
+  <output method="text" encoding="utf-8"/>
+  <template match="a"><if test="not(@href)"><apply-templates/></if></template>
+</stylesheet>""")
+)
 _EDIT_LINKS = etree.XPath("span[contains(@class, 'editsection')]")
 
 
@@ -50,7 +57,6 @@ class _Weight(NamedTuple):
 
     prose: int
     linked: int
-    links: int
 
     @property
     def is_menu(self) -> bool:
@@ -87,23 +93,19 @@ def outermost(elements: list[Element]) -> list[Element]:
 
 
 def _clear_furniture(top: Element, within_content: bool) -> None:
-    suspects = [
-        element
-        for element in top.iterdescendants("div", "ul", "table", "td", "form", "section", *_FURNITURE_TAGS)
-        if _is_suspect(element)
-    ]
-    page_prose = 0 if within_content or not suspects else _weigh(top).prose
+    page_prose = functools.cache(lambda: _prose_in(top))
+    furniture = []
     kept = 0
-    dropped: set[Element] = set()
-    for suspect in suspects:
-        if suspect in dropped:
-            continue
+    candidates = top.iterdescendants(*_SUSPECT_TAGS)
+    for suspect in filter(_is_suspect, candidates):
         if _is_furniture(suspect, within_content or _lies_in_section(suspect), page_prose):
-            dropped = set(suspect.iterdescendants("div", "ul", "table", "td", "form", "section", *_FURNITURE_TAGS))
-            _empty(suspect, top)
+            furniture.append(suspect)
+            for _ in zip(suspect.iterdescendants(*_SUSPECT_TAGS), candidates, strict=False):
+                pass  # What lies inside goes with it.
         # A suspect that stays is weighed again with each one inside it, so their number is bounded.
         elif (kept := kept + 1) == _SUSPECTS_KEPT:
             break
+    _empty(furniture, top)
     for heading in top.iter("h2", "h3", "h4", "h5"):
         for edit_link in _EDIT_LINKS(heading) if len(heading) > 1 else ():
             edit_link.clear(keep_tail=True)
@@ -139,80 +141,98 @@ def _lies_in_section(element: Element) -> bool:
     return any(map(_is_section, islice(element.iterancestors("div", "article", "section"), 4)))
 
 
-def _is_furniture(suspect: Element, within_content: bool, page_prose: int) -> bool:
+def _is_furniture(suspect: Element, within_content: bool, page_prose: Callable[[], int]) -> bool:
     weight = _weigh(suspect)
     navigates = suspect.tag == "nav" or suspect.get("role") == "navigation"
     if within_content:
         if navigates:
             return weight.is_menu or weight.prose < _SUBSTANTIAL_CHARACTERS
-        titled = "header" in f"{suspect.tag} {suspect.get('class')}" and _has_heading(suspect)
-        return (weight.is_menu and weight.links > 1 and not titled) or _is_legal_notice(suspect, weight)
+        titled = "header" in _names_of(suspect) and _first(suspect, "h1", "h2", "h3", "h4") is not None
+        return (weight.is_menu and _has_links(suspect) and not titled) or _is_legal_notice(suspect, weight)
     if weight.is_menu:
         return True
     if (
-        weight.prose > page_prose / 2
+        weight.prose > page_prose() / 2
         and _first(suspect, "h1", "article") is not None
         and _first(suspect, "p") is not None
     ):
         return False
     declared = navigates or suspect.tag == "footer" or _COPYRIGHT.search(text_of(suspect))
-    return weight.prose < _SUBSTANTIAL_CHARACTERS or weight.prose < page_prose * (0.9 if declared else 0.4)
+    return weight.prose < _SUBSTANTIAL_CHARACTERS or weight.prose < page_prose() * (0.9 if declared else 0.4)
 
 
 def _is_legal_notice(element: Element, weight: _Weight) -> bool:
-    is_footer = "foot" in f"{element.tag} {element.get('class')} {element.get('id')}".replace("footnote", "")
+    is_footer = "foot" in _names_of(element).replace("footnote", "")
     return is_footer and weight.prose < _SUBSTANTIAL_CHARACTERS and _COPYRIGHT.search(text_of(element)) is not None
 
 
-def _empty(furniture: Element, top: Element) -> None:
+def _empty(furniture: list[Element], top: Element) -> None:
     """A banner may hold the page's only headline, which stays unless it is the link to the home page."""
-    headline = _first(furniture, "h1")
-    furniture.clear(keep_tail=True)
-    if headline is not None and _first(headline, "a") is None and _first(top, "h1", "h2") is None:
+    banner = headline = None
+    for element in furniture:
+        if headline is None:
+            banner, headline = element, _first(element, "h1")
+        element.clear(keep_tail=True)
+    if banner is None or headline is None:
+        return
+    if _first(headline, "a") is None and _first(top, "h1", "h2") is None:
         headline.tail = None
-        furniture.append(headline)
+        banner.append(headline)
 
 
 def _narrow(root: Element) -> Element:
     """Follows the boxes that hold most of the prose, and empties the lists of links that stand beside them."""
-    box = chosen = root
     headline = _first(root, "h1")
     around_headline = set() if headline is None else set(headline.iterancestors())
-    prose = None
+    box = next(root.iterchildren("body"), root)
+    box_prose = page_prose = _prose_in(root)
     for _ in range(_LEVELS):
-        children = list(box.iterchildren(*_CONTAINERS, "ul", "p"))
+        children = list(islice(box.iterchildren(*_CONTAINERS, "ul", "p"), _SIBLINGS))
         boxes = [child for child in children if child.tag in _CONTAINERS]
-        if not boxes or len(children) > _SIBLINGS:
+        if not boxes or len(children) == _SIBLINGS:
             break
-        prose = prose or _weigh(box).prose
-        weights = {child: _weigh(child) for child in children}
-        box = max(boxes, key=lambda child: weights[child].prose)
-        share = weights[box].prose / max(prose, 1)
-        if share <= 0.5:
+        prose = {children[0]: box_prose} if _is_wrapper(box) else {child: _prose_in(child) for child in children}
+        box = max(boxes, key=prose.__getitem__)
+        box_prose = prose[box]
+        if box_prose <= page_prose / 2:
             break
-        for child, weight in weights.items():
-            if child is not box and child not in around_headline and _stands_beside(child, weight, box):
+        for child in children:
+            if child is not box and child not in around_headline and _stands_beside(child, box):
                 child.clear(keep_tail=True)
         if headline is not None and box not in around_headline:
             break
         if box.tag == "article" or box.get("id", "").lower() in _CONTENT_IDS:
-            return box if share > 0.8 else chosen
-    return chosen
+            return box if box_prose > 0.8 * page_prose else root
+    return root
 
 
-def _stands_beside(element: Element, weight: _Weight, content: Element) -> bool:
+def _is_wrapper(box: Element) -> bool:
+    return len(box) == 1 and not (box.text or "").strip() and not (box[0].tail or "").strip()
+
+
+def _stands_beside(element: Element, content: Element) -> bool:
     if _is_section(content) and content.tag != "article":
         return False
-    if weight.links >= 2 and weight.linked > 2 * weight.prose:
-        return element.tag != "tr" or (_first(element, "th") is None and len(element.getparent() or ()) <= 4)
+    weight = _weigh(element)
+    if weight.linked > 2 * weight.prose and _has_links(element):
+        return not _lies_in_data_table(element)
     last = next(element.itersiblings(*_CONTAINERS, "p"), None) is None
     return last and weight.prose < _SUBSTANTIAL_CHARACTERS and _COPYRIGHT.search(text_of(element)) is not None
 
 
+def _lies_in_data_table(element: Element) -> bool:
+    """Tables that lay out a page have few rows and no header cells."""
+    table = next(element.iterancestors("table"), None) if element.tag in ("tr", "td") else None
+    return table is not None and (_first(table, "th") is not None or len(list(table.iterfind("tr"))) > 4)
+
+
 def _weigh(element: Element) -> _Weight:
-    links = [link for link in element.iter("a") if link.get("href") is not None and _first(link, "a") is None]
-    linked = _characters("".join([text_of(link) if len(link) else link.text or "" for link in links]))
-    return _Weight(_characters(text_of(element)) - linked, linked, len(links))
+    prose = _prose_in(element)
+    return _Weight(prose, _characters(text_of(element)) - prose)
+
+
+def _prose_in(element: Element) -> int:
+    return _characters(str(_UNLINKED_TEXT(element)) if len(element) else element.text or "")
 
 
 def _characters(text: str) -> int:
@@ -223,5 +243,10 @@ def _first(element: Element, *tags: str) -> Element | None:
     return next(element.iterdescendants(*tags), None)
 
 
-def _has_heading(element: Element) -> bool:
-    return _first(element, "h1", "h2", "h3", "h4") is not None
+def _has_links(element: Element) -> bool:
+    """More than one."""
+    return next(islice(element.iterdescendants("a"), 1, None), None) is not None
+
+
+def _names_of(element: Element) -> str:
+    return " ".join([str(element.tag), element.get("class", ""), element.get("id", "")])

@@ -1,7 +1,5 @@
 """From a page that was read to its outcome for the frontier and its record for the index."""
 
-import re
-import unicodedata
 from urllib.parse import unquote
 
 from msgspec import structs
@@ -11,7 +9,7 @@ from nodes.crawling.directives import header_canonical, parse_refresh, robots_ru
 from nodes.crawling.fetch import Response
 from nodes.crawling.links import resolve_all
 from nodes.crawling.reading import Reading
-from nodes.crawling.text import lines, one_line
+from nodes.crawling.text import lines, missing_word, one_line
 from nodes.crawling.traps import sketch
 from nodes.crawling.urls import host_of, target_of
 from rmi.limits.fetching import LINKS_ON_A_PAGE
@@ -20,8 +18,6 @@ from rmi.visits import Failed, Fetched, Redirected, Skipped, Task
 
 _REFRESH_SECONDS = 10
 _VALIDATOR_CHARACTERS = 500
-_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1100-\u11ff\u3040-\u9fff]")
-_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def outcome_of(task: Task, response: Response, reading: Reading) -> Fetched | Redirected | Failed:
@@ -76,21 +72,10 @@ def _why_unindexed(task: Task, response: Response, reading: Reading, rules: set[
         detail = "The page is an empty shell that JavaScript fills, and Googol runs none. Crawl a prerendered copy."
         return Skipped("javascript", detail, response.status)
     if task.must_contain:
-        said = _folded(f"{reading.document.title}\n{reading.document.text}\n{task.note}")
-        for word in task.must_contain:
-            if not _holds(said, _folded(word)):
-                return Skipped("no_match", f"The page does not hold the word {one_line(word)!r}.", response.status)
+        said = f"{reading.document.title}\n{reading.document.text}\n{task.note}"
+        if word := missing_word(said, task.must_contain):
+            return Skipped("no_match", f"The page does not hold the word {one_line(word)!r}.", response.status)
     return None
-
-
-def _folded(text: str) -> str:
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
-
-
-def _holds(text: str, word: str) -> bool:
-    if _UNSPACED_SCRIPTS.search(word):
-        return word in text
-    return re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text) is not None
 
 
 def _fingerprint(response: Response, document: Document) -> int:

@@ -12,8 +12,6 @@ from nodes.crawling.markup import Element
 from nodes.crawling.robots import AGENT
 from nodes.crawling.urls import folder_of, normalize
 
-_HREFS = etree.XPath("descendant::a/@href", smart_strings=False)
-_RELATED = etree.XPath("descendant::a/@rel/..")
 _IDS = etree.XPath("descendant-or-self::*/@id", smart_strings=False)
 _NAMES = etree.XPath("descendant::a/@name", smart_strings=False)
 
@@ -40,20 +38,22 @@ class Resolver:
         self._base = base
         self._folder = folder_of(base)
         self._charset = charset
+        self._longest_cached = _CACHED_CHARACTERS - len(self._folder)
 
     def __call__(self, href: str) -> str | None:
-        href = href.partition("#")[0].strip()
+        return self.without_fragment(href.partition("#")[0])
+
+    def without_fragment(self, href: str) -> str | None:
         if "?" in href:
             return normalize(href if href.isascii() else self._in_own_charset(href), self._base)
-        if not href:
-            return self._base
-        if len(href) + len(self._folder) > _CACHED_CHARACTERS or href[-1] == ":":
+        # These few may mean the page itself, where all others depend only on its folder.
+        if len(href) > self._longest_cached or href.strip().lower() in ("", "http:", "https:"):
             return normalize(href, self._base)
         return _in_folder(href, self._folder)
 
     def _in_own_charset(self, href: str) -> str:
         """Browsers send a query in the charset of the page that holds the link."""
-        path, _, query = href.partition("?")
+        path, _, query = href.strip().partition("?")
         charset = "utf-8" if self._charset.startswith("utf") else self._charset
         return f"{path}?{quote(query, '%&=+/:;,?@!$()*[]', charset, 'xmlcharrefreplace')}"
 
@@ -88,21 +88,21 @@ class Inspection(NamedTuple):
 
 
 def find_references(root: Element) -> References:
-    found = References(_HREFS(root))
-    found.nofollow = [a.get("href", "") for a in _RELATED(root) if "nofollow" in a.get("rel").lower()]
-    if found.nofollow:
-        found.links = [a.get("href", "") for a in root.iter("a") if "nofollow" not in a.get("rel", "").lower()]
-    for element in root.iter("link", "meta", "base", "area", "frame", "iframe", *_ASSET_ATTRIBUTES):
+    found = References([])
+    for element in root.iter("a", "area", "link", "meta", "base", "frame", "iframe", *_ASSET_ATTRIBUTES):
         tag = element.tag
-        if tag == "link":
+        if tag == "a" or tag == "area":
+            if href := element.get("href"):
+                relation = element.get("rel")
+                (found.nofollow if relation and "nofollow" in relation.lower() else found.links).append(href)
+        elif tag == "link":
             _add_link_element(found, element)
         elif tag == "meta":
             _add_meta(found, element)
         elif tag == "base":
             found.base = element.get("href") if found.base is None else found.base
-        elif tag in ("area", "frame", "iframe"):
-            if target := element.get("href") or element.get("src"):
-                (found.nofollow if "nofollow" in element.get("rel", "").lower() else found.links).append(target)
+        elif tag in ("frame", "iframe"):
+            found.links.append(element.get("src", ""))
         else:
             found.assets += filter(None, map(element.get, _ASSET_ATTRIBUTES[str(tag)]))
             if srcset := element.get("srcset"):
@@ -131,7 +131,8 @@ def _add_meta(found: References, element: Element) -> None:
 
 def resolve_all(hrefs: list[str], resolve: Resolver, own: str) -> dict[str, None]:
     """The distinct URLs other than `own`, in order."""
-    urls = dict.fromkeys(filter(None, map(resolve, dict.fromkeys([href.partition("#")[0] for href in hrefs if href]))))
+    distinct = dict.fromkeys([href.partition("#")[0] for href in hrefs if href])
+    urls = dict.fromkeys(filter(None, map(resolve.without_fragment, distinct)))
     urls.pop(own, None)
     return urls
 

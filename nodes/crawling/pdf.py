@@ -52,7 +52,8 @@ def _extract(body: bytes) -> Pdf | Skipped:
         if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
             return Skipped("encrypted", "The PDF needs a password.")
         raise
-    texts, anchors, links, offset = [], [], [], 0
+    texts, anchors, offset = [], [], 0
+    links: list[str] = []
     for number, page in enumerate(pdf, 1):
         # PDFium puts these in place of a hyphen that splits a word at the end of a line.
         raw = re.sub("[\x02\ufffe](?:\r\n)?", "", page.get_textpage().get_text_range())

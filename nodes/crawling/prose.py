@@ -46,10 +46,12 @@ _FLATTEN = etree.XSLT(
 )
 
 _PERMALINK = re.compile(
-    rf"{_LINK}[^{_LINK}{_LABEL}#]*#[^{_LINK}{_LABEL}]*{_LABEL} ?[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0e? ?{_LINK_END}"
+    f"{_LINK}[^{_LINK}{_LABEL}#]*+#[^{_LINK}{_LABEL}]*+{_LABEL} ?[¶#§🔗⚓\ue000-\uf8ff] ?{_LINK_END}"
 )
-_LINK_START = re.compile(f"{_LINK}[^{_LINK}{_LABEL}]*{_LABEL}")
-_LINKS = re.compile(f"{_LINK}([^{_LINK}{_LABEL}]+){_LABEL}([^{_LINK}{_LINK_END}]+){_LINK_END}")
+# Tables of contents are often made of `dt`, but a link to a term does not define it.
+_LINKED_TERM = re.compile(f"{_TERM}( ?{_LINK}(?!#|{_LABEL})[^{_LINK_END}{_TERM}]*+{_LINK_END} ?){_END}")
+_LINK_START = re.compile(f"{_LINK}[^{_LINK}{_LABEL}]*+{_LABEL}")
+_LINKS = re.compile(f"{_LINK}(?!#)([^{_LINK}{_LABEL}]++){_LABEL}([^{_LINK}{_LINK_END}]++){_LINK_END}")
 _HEADINGS = re.compile(f"{_HEADING}([^{_HEADING}{_SECTION}{_END}]*)")
 _TERMS = re.compile(f"{_TERM}([^{_TERM}{_SECTION}{_END}]*)")
 
@@ -60,12 +62,12 @@ class Prose(NamedTuple):
     terms: list[str]
     anchors: list[tuple[int, str]]
     links: list[tuple[str, str]]
-    """Each href as it is written, and the link's text, not yet made safe."""
+    """Each href that leaves the page, as it is written, and the link's text, not yet made safe."""
 
 
 def read_prose(elements: list[Element]) -> Prose:
     marked = " ".join(_BREAK.join(str(_FLATTEN(element)) for element in elements).split())
-    marked = _PERMALINK.sub("", marked)
+    marked = _LINKED_TERM.sub(r"\1", _PERMALINK.sub("", marked))
     links = _LINKS.findall(marked)
     marked = _LINK_START.sub("", marked).replace(_LINK_END, "")
     headings, terms = _labels(_HEADINGS, marked), _labels(_TERMS, marked)

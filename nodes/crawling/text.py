@@ -1,12 +1,15 @@
-"""Crawled strings made safe to store and show."""
+"""Crawled strings made safe to store and show, and checked for words."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from rmi.limits.fetching import TITLE_CHARACTERS
 
 # Controls but for the line feed, soft hyphens, overrides of direction, surrogates and noncharacters.
 _UNSAFE = re.compile("[\0-\t\v-\x1f\x7f-\x9f\xad\u202a-\u202e\ud800-\udfff\ufdd0-\ufdef\ufeff\ufffe\uffff]")
+_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1100-\u11ff\u3040-\u9fff]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def printable(text: str) -> str:
@@ -23,3 +26,19 @@ def one_line(text: str) -> str:
 def lines(blocks: Iterable[str]) -> str:
     """One block to a line, with no empty ones."""
     return printable("\n".join(filter(None, map(" ".join, map(str.split, blocks)))))
+
+
+def missing_word(text: str, words: Iterable[str]) -> str | None:
+    """The first of the words that the text lacks as a whole word, case and accents aside."""
+    folded = _folded(text)
+    return next((word for word in words if not _holds(folded, _folded(word))), None)
+
+
+def _folded(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def _holds(text: str, word: str) -> bool:
+    if _UNSPACED_SCRIPTS.search(word):
+        return word in text
+    return re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text) is not None

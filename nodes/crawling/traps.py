@@ -30,6 +30,7 @@ _MONTHS = (
     "|nov(?:ember)?|dec(?:ember)?"
 )
 _CALENDAR_WORD = re.compile(rf"{_MONTHS}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?")
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[a-z\d]+|[^\W\da-z_]+")
 _FIGURE = re.compile(r"(?![0-5]?\d$|[12]\d{3}$)\d+")
 _VARIABLE = re.compile(rf"(?<==)-\d+|(?<![a-z\d])[a-f\d]{{8,}}(?![a-z\d])|\d+|\b(?:{_MONTHS})\b", re.I)
@@ -59,15 +60,14 @@ class _Budget(NamedTuple):
     refusal: Skipped
 
 
-def needs_sketch(url: str, links: list[str]) -> bool:
-    """Whether the page could be in a trap that only its text gives away."""
-    target = target_of(url)
-    return "?" in target or _VARIABLE.search(target) is not None or _nests_in_itself(url, links)
+def is_generated(url: str) -> bool:
+    """Whether the URL has a query or a date, as those of most traps have."""
+    return "?" in url or _is_dated(target_of(url))
 
 
 def sketch(url: str, text: str, links: list[str]) -> bytes:
     """A sample of the page's word pairs, as hashes. Empty when the URL can be in no trap that needs it."""
-    if not needs_sketch(url, links):
+    if not (is_generated(url) or _links_to_own_kind(url, links) or _nests_in_itself(url, links)):
         return b""
     if len(text) > _SKETCH_CHARACTERS:
         text = text[: _SKETCH_CHARACTERS // 2] + text[-_SKETCH_CHARACTERS // 2 :]
@@ -96,7 +96,7 @@ class Traps:
         self._parameters: set[tuple[str, str]] = set()
 
     def screen(self, url: str, page: Fetched, duplicate: bool, links: list[str]) -> dict[str, Skipped]:
-        """Those of a fetched page's new links that lead into a trap. Call it for every page, links or not."""
+        """Those of a fetched page's new links that lead into a trap."""
         self._forget_if_full()
         if duplicate and self._is_one_copy_too_many(url, page.fingerprint, links):
             return dict.fromkeys(links, _COPIES)
@@ -224,6 +224,14 @@ def _repeats_itself(url: str) -> bool:
         return True
     # Short segments repeat honestly: /a/a/a/ in an index by letters, /1/1/1/ in numbered sections.
     return any(len(run[1]) > 3 and not run[1][1:].isdigit() for run in _REPEATED_SEGMENTS.finditer(path))
+
+
+def _links_to_own_kind(url: str, links: list[str]) -> bool:
+    """Whether a link differs from the URL only by numbers."""
+    if not _DIGIT.search(target_of(url)):
+        return False
+    own, *others = "\n".join([url, *links]).encode().translate(None, b"0123456789").split(b"\n")
+    return own in others
 
 
 def _nests_in_itself(url: str, links: list[str]) -> bool:

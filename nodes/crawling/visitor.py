@@ -16,7 +16,7 @@ from nodes.crawling.plaintext import read_markdown, read_plain
 from nodes.crawling.reading import Reading
 from nodes.crawling.sitemaps import read_sitemap
 from nodes.crawling.text import one_line
-from nodes.crawling.traps import needs_sketch
+from nodes.crawling.traps import is_generated
 from nodes.crawling.turns import Turns
 from nodes.crawling.urls import host_of
 from nodes.crawling.webpage import read_html
@@ -118,7 +118,7 @@ class Visitor:
             return self._conclude(task, response, read_plain(task.url, text))
         if kind == "markdown":
             return self._conclude(task, response, read_markdown(task.url, text))
-        with_text = self._read_text or needs_sketch(task.url, [])
+        with_text = self._read_text or is_generated(task.url)
         reading = read_html(task.url, text, charset, content=task.content, with_text=with_text, inspect=self._inspect)
         return self._conclude(task, response, reading)
 

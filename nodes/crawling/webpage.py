@@ -50,12 +50,12 @@ def read_html(
     ids = [name for main in mains for name in ids_in(main) if name and name.isprintable()]
     title = title or next(iter(prose.headings), "")
     document = Document(title, prose.text, "html", language, prose.headings, prose.terms, ids, prose.anchors)
-    link_texts = [
-        (target, text)
-        for href, marked in dict.fromkeys(prose.links)
-        if (target := resolve(href)) and target != url and (text := label(marked))
-    ]
-    return Reading(document, references, resolve, link_texts, shell, inspection)
+    return Reading(document, references, resolve, _link_texts(prose, resolve), shell, inspection)
+
+
+def _link_texts(prose: Prose, resolve: Resolver) -> list[tuple[str, str]]:
+    pairs = ((resolve(href), label(marked)) for href, marked in dict.fromkeys(prose.links))
+    return [(target, text) for target, text in pairs if target and text]
 
 
 def _main_content(root: Element, content: str | None) -> tuple[list[Element], Prose]:
