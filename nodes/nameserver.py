@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 
 from Pyro5.nameserver import NameServer
+from Pyro5.serializers import MsgpackSerializer
 
 from nodes.folder import claim
 from nodes.node import Place, Ready, listen
@@ -20,6 +21,8 @@ def run(cluster: Cluster, place: Place, ready: Ready) -> None:
         certificate.write(host_certificate(cluster.key, hosts))
         certificate.flush()
         listener, address = listen(cluster, place, Path(certificate.name))
+    # Listings carry frozensets, which Pyro's msgpack serializer does not know.
+    MsgpackSerializer.register_type_replacement(frozenset, tuple)
     names = NameServer()
     names.register(NAMESERVER_NAME, f"PYRO:{NAMESERVER_NAME}@{address}")
     listener.serve(NAMESERVER_NAME, names)

@@ -6,7 +6,6 @@
   hands Pyro only connections that have proved themselves.
 """
 
-import contextlib
 import contextvars
 import selectors
 import socket
@@ -123,7 +122,7 @@ class Listener:
         self.port: int = self._socket.getsockname()[1]
         self._selector = selectors.DefaultSelector()
         self._pending: dict[ssl.SSLSocket, float] = {}
-        self._places = threading.Semaphore(limits.NODE_CONNECTIONS)
+        self._members: set[ssl.SSLSocket] = set()
 
     def serve(self, name: str, remote_object: object) -> None:
         """Returns at once, and serves until the process ends."""
@@ -133,6 +132,7 @@ class Listener:
         near, self._far = socket.socketpair()
         unused = self._context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
         self._daemon = server.Daemon(connected_socket=unused)
+        self._daemon.validateHandshake = self._greet
         self._daemon.register(remote_object, name)
         self._selector.register(self._socket, selectors.EVENT_READ)
         threading.Thread(target=self._admit, name="listener", daemon=True).start()
@@ -182,14 +182,14 @@ class Listener:
     def _converse(self, member: ssl.SSLSocket) -> None:
         from Pyro5.svr_threads import ClientConnectionJob
 
-        job = ClientConnectionJob(member, None, self._daemon)
-        if not self._places.acquire(blocking=False):
-            member.settimeout(limits.CONNECT_SECONDS)
-            with contextlib.suppress(errors.PyroError, OSError):
-                job.denyConnection("it is busy, try again in a moment")
-            return
+        self._members.add(member)
         try:
             member.settimeout(limits.IDLE_CONNECTION_SECONDS)
-            job()
+            ClientConnectionJob(member, None, self._daemon)()
         finally:
-            self._places.release()
+            self._members.discard(member)
+
+    def _greet(self, connection: object, greeting: object) -> str:
+        if len(self._members) > limits.NODE_CONNECTIONS:
+            raise errors.CommunicationError("it is busy, try again in a moment")
+        return "hello"

@@ -1,4 +1,4 @@
-"""Random nodes are killed and paused at random moments of a crawl. GOOGOL_FAULT_SEEDS=50 runs more seeds."""
+"""Random nodes are killed and paused at random moments of a crawl. GOOGOL_FAULT_SEEDS sets how many seeds run."""
 
 import os
 import random
@@ -36,7 +36,8 @@ class Turnstile:
         return self.pages[request.path]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GOOGOL_FAULT_SEEDS", "3"))))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GOOGOL_FAULT_SEEDS", "4"))))
 def test_nothing_is_lost_or_doubled(nodes, serve, seed):
     rng = random.Random(seed)
     pages, inbound = tree_site(PAGES)

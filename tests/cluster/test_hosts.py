@@ -75,6 +75,7 @@ sys.stdin.read()
 """
 
 
+@pytest.mark.slow
 def test_hosts_join_with_the_key_and_heal_after_a_cut_link(network, nodes, tmp_path):
     key = tmp_path / "cluster.pem"
     googol("key", key)

@@ -96,7 +96,7 @@ def test_partitions_answer_as_one_index_does_and_say_when_one_is_down(nodes, ser
     reply = gateway.search(COMMON)
     assert (reply.partial, reply.total) == (True, 45 - lost)
     told = googol("search", "common", "--data", nodes.data)
-    assert "partial" in (told.stdout + told.stderr).lower()
+    assert "some pages may be missing" in told.stderr
 
     misfit = googol("node", "barrel", "--partition", 3, "--data", nodes.data)
     assert misfit.returncode == 2 and "the cluster has 3" in misfit.stderr

@@ -76,6 +76,17 @@ def test_nodes_that_die_are_restarted(up, serve):
     until(healthy, "the web server to return on its port")
 
 
+def test_a_page_that_takes_down_its_downloader_is_given_up(up, serve):
+    def poison(request):
+        (downloader,) = until(lambda: [d for d in up.gateway.status().downloaders if alive(d.pid)])
+        os.kill(downloader.pid, signal.SIGKILL)
+
+    site = serve({"/": html("Home", links=["/poison", "/fine"]), "/poison": poison, "/fine": html("Fine")})
+    crawl = up.crawl(site.url())
+    assert (crawl.indexed, crawl.failed) == (2, 1)
+    assert "crashed" in up.gateway.why(site.url("/poison")).reason
+
+
 def test_every_recrawls_by_itself(up, serve):
     site = serve({"/": html("News", "yesterday")})
     crawl = up.crawl(site.url(), CrawlSettings(every=1))
