@@ -1,6 +1,7 @@
 """A barrel: one replica of one partition. It follows the gateway's journal and answers its queries."""
 
 import contextlib
+import hashlib
 import logging
 import os
 import secrets
@@ -42,6 +43,8 @@ class _Label(Struct):
     """What the barrel's folder is for."""
 
     identity: str
+    owner: str
+    """Names the cluster where several share an engine. Made from its key, and kept if the key changes."""
     partition: int
     partitions: int | None = None
 
@@ -87,7 +90,7 @@ class _Replica:
         self._options = options
         self._address = address
         self._folder = cluster.data / "barrels" / options.name
-        self._label = self._read_label()
+        self._label = self._read_label(cluster)
         self._problem: str | None = None
         self._state: BarrelState | None = None
         self._news = threading.Event()
@@ -124,13 +127,13 @@ class _Replica:
             self._tell()
         time.sleep(self._backoff.next())
 
-    def _read_label(self) -> _Label:
+    def _read_label(self, cluster: Cluster) -> _Label:
         asked = self._options.partition
         try:
             label = msgspec.json.decode((self._folder / "barrel.json").read_bytes(), type=_Label)
         except (FileNotFoundError, msgspec.DecodeError):
             self._set_aside()
-            return _Label(secrets.token_hex(8), asked or 0)
+            return _Label(secrets.token_hex(8), hashlib.sha256(cluster.key.read_bytes()).hexdigest()[:8], asked or 0)
         if asked not in (None, label.partition):
             raise CannotStart(
                 f"{self._folder} holds partition {label.partition}, not {asked}. Give this barrel another --name."
@@ -155,9 +158,9 @@ class _Replica:
         except OSError as error:
             raise StorageFailed(f"Cannot write to {self._folder}: {error.strerror}.") from error
         self.damage = None
-        self.index = Index(self._folder / "index", label.partition, partitions, self._options.opensearch)
-        # Pages with no position are what an interrupted copy left.
-        self.copying = self.index.position == Position() and self.index.pages > 0
+        self.index = Index(self._folder / "index", label.partition, partitions, self._options.opensearch, label.owner)
+        # An empty index must not answer before the gateway has said that there is nothing to copy.
+        self.copying = self.index.position == Position()
         self._tell()
         return self.index
 
@@ -201,8 +204,8 @@ class _Replica:
             self._tell()
             time.sleep(self._backoff.next())
             admission = self._admit()
-        if admission.action == "follow" and self.copying:
-            index.clear()
+        if admission.action == "follow":
+            index.join(admission.position, self._journal_knows)
         if admission.position != index.position:
             index.commit(admission.position)
         self.copying = False
@@ -210,6 +213,9 @@ class _Replica:
             self._problem = None
         self._tell()
         return admission.position
+
+    def _journal_knows(self, position: Position) -> bool:
+        return patiently(lambda: self._gateway.knows(position))
 
     def _give(self, index: Index, partitions: int) -> None:
         log.warning("The gateway's journal is not the one that this index came from. Handing the pages back.")
@@ -226,6 +232,7 @@ class _Replica:
         log.info("Copying %s.", admission.peer)
         self.copying, self._problem = True, None
         index.clear()
+        index.join(admission.position, self._journal_knows)
         self._tell()
         committed = time.monotonic()
         after: int | None = -1

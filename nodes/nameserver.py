@@ -22,7 +22,7 @@ def run(cluster: Cluster, place: Place, ready: Ready) -> None:
         certificate.flush()
         listener, address = listen(cluster, place, Path(certificate.name))
     # Listings carry frozensets, which Pyro's msgpack serializer does not know.
-    MsgpackSerializer.register_type_replacement(frozenset, tuple)
+    MsgpackSerializer.register_type_replacement(frozenset, set)
     names = NameServer()
     names.register(NAMESERVER_NAME, f"PYRO:{NAMESERVER_NAME}@{address}")
     listener.serve(NAMESERVER_NAME, names)

@@ -111,6 +111,9 @@ class Membership(Protocol):
 
     def heartbeat(self, barrel: BarrelState) -> None: ...
 
+    def knows(self, position: Position) -> bool:
+        """Whether an index at that position was built from this gateway's journal."""
+
     def follow(self, partition: int, after: Position, wait: bool) -> JournalRun | None:
         """With `wait`, blocks while there is no change. None when the journal does not go on from there."""
 

@@ -12,6 +12,7 @@ from nodes.crawling.dispatch import Dispatch
 from nodes.crawling.filing import Filing
 from nodes.crawling.frontier import Frontier
 from nodes.crawling.orders import Order, over_http
+from nodes.crawling.reasons import destination
 from nodes.crawling.robots import Robots
 from nodes.crawling.urls import host_of, normalize, origin_of
 from rmi.crawls import CrawlSettings
@@ -69,11 +70,15 @@ class Rounds:
     def pick(
         self, label: str, notes: dict[str, str], settings: CrawlSettings, access: Access, words: tuple[str, ...] = ()
     ) -> Crawl:
-        """A crawl of just these URLs and their redirects. More may be picked under the same label at any time."""
+        """A crawl of just these URLs and their redirects. Picking again adds to them, and retries what was left out."""
         crawl = self._by_url.get(label) or self._create(label, settings, access, follows=False)
         brief = crawl.brief
         brief.settings, brief.access, brief.must_contain = settings, access, words
         brief.notes.update((url, note) for url, note in notes.items() if note)
+        for url in notes.keys() & crawl.entries.keys():
+            end, entry = destination(crawl, url)
+            if entry.state in ("skipped", "failed"):
+                self._admission.requeue(crawl, end)
         self._admission.offer(crawl, list(notes), _START)
         self.review([crawl])
         return crawl

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 class BarrelDesk:
     def __init__(self, ledger: Ledger, roster: Roster) -> None:
         self.heartbeat = roster.heartbeat
+        self.knows = ledger.journal.knows
         self._ledger = ledger
         self._roster = roster
 

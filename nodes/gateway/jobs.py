@@ -31,6 +31,7 @@ class _Job:
         return time.monotonic() - self.watched_at > limits.UNWATCHED_JOB_SECONDS
 
     def run(self, events: Iterator[JobEvent]) -> None:
+        """This thread holds the only reference to `events`, so their connection closes as it ends."""
         try:
             for event in events:
                 if self.done or self.abandoned:
