@@ -10,7 +10,7 @@ from rmi.status import Status
 # Controls, line separators, the marks that reorder a line, and the surrogates that stand for undecodable bytes.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-PARTIAL = "Part of the index cannot be reached, so some pages may be missing."
+PARTIAL = "Partial results: a part of the index cannot be reached, so some pages may be missing."
 NO_SOURCES = "No indexed page matches the question, so there is nothing to answer from."
 
 
@@ -86,6 +86,11 @@ def crawl_progress(*crawls: CrawlInfo) -> tuple[int, int]:
     """URLs requested in this round, and those together with the ones that wait."""
     visited = sum(crawl.visited for crawl in crawls)
     return visited, visited + sum(crawl.queued for crawl in crawls)
+
+
+def cluster_totals(status: Status) -> str:
+    searches = f"{counted(status.searches, 'search', 'searches')}, mean {milliseconds(status.avg_response_ms)}"
+    return f"{counted(status.pages, 'page')} · {status.queued:,} queued · {searches}"
 
 
 def cluster_problems(status: Status) -> list[str]:

@@ -262,5 +262,3 @@ def why_command(cluster: Cluster, url: str, as_json: bool) -> None:
         print_json(why)
         return
     click.echo(f"{coloured(why.state)}: {plain(why.url)}\n{plain(why.reason)}")
-    if why.found_on:
-        click.secho(f"Found on {plain(why.found_on)}", dim=True)

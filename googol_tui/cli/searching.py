@@ -14,6 +14,7 @@ from googol_tui.cli.output import plain, print_json, tell
 from googol_tui.cli.words import WordsCommand, joined
 from rmi.client import connect
 from rmi.discovery import Cluster
+from rmi.errors import NotFound
 from rmi.searches import LinkList, Result, SearchReply, SearchRequest, Sort
 
 _READABLE_COLUMNS = 110
@@ -111,11 +112,14 @@ def outlinks_command(cluster: Cluster, url: str, as_json: bool) -> None:
     Example:
       googol outlinks docs.python.org/3/library/asyncio.html
     """
-    _print_links(connect(cluster).outlinks, url, as_json, "No link from it is known. Ask 'googol why' about the URL.")
+    _print_links(connect(cluster).outlinks, url, as_json, "It links to no page.")
 
 
 def _print_links(read: Callable[[str, int], LinkList], url: str, as_json: bool, when_none: str) -> None:
-    parts = [read(url, 1)]
+    try:
+        parts = [read(url, 1)]
+    except NotFound as error:
+        parts, when_none = [LinkList(0, 1, 1, [])], str(error)
     while len(parts) < parts[-1].pages:
         parts.append(read(url, len(parts) + 1))
     # A running crawl may push a URL from one page of the list to the next.
@@ -126,7 +130,6 @@ def _print_links(read: Callable[[str, int], LinkList], url: str, as_json: bool, 
         print_json(urls)
     elif urls:
         click.echo("\n".join(map(plain, urls)))
-    else:
-        tell(when_none)
     if not urls:
+        tell(when_none)
         sys.exit(1)

@@ -30,10 +30,7 @@ def print_crawls(crawls: list[CrawlInfo]) -> None:
 
 def print_status(status: Status) -> None:
     health = click.style("healthy", fg="green") if status.healthy else click.style("not healthy", fg="red")
-    click.echo(
-        f"{health} · {wording.counted(status.pages, 'page')} · {status.queued:,} queued · "
-        f"{wording.counted(status.searches, 'search', 'searches')}, mean {wording.milliseconds(status.avg_response_ms)}"
-    )
+    click.echo(f"{health} · {wording.cluster_totals(status)}")
     click.secho(f"gateway {plain(status.gateway.address)}, pid {status.gateway.pid}", dim=True)
     for problem in wording.cluster_problems(status):
         click.secho(problem, fg="red")

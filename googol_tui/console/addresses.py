@@ -51,7 +51,7 @@ class UrlRows(Rows[Row]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,v", "choose", "View", tooltip="Read the stored text, and what became of the URL"),
         Binding("o", "browse", "Open", tooltip="Open in the browser"),
-        Binding("y", "copy", "Copy", tooltip="Copy the URL"),
+        Binding("y", "copy", "Copy", show=False, tooltip="Copy the URL"),
         Binding("b", "inspect('backlinks')", "Backlinks", tooltip="Walk the pages that link to it"),
         Binding("l", "inspect('outlinks')", "Outlinks", tooltip="Walk the pages that it links to", show=False),
     ]

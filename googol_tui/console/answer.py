@@ -3,12 +3,13 @@
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from googol_tui import wording
 from googol_tui.console import looks
 from googol_tui.console.addresses import UrlRows
 from googol_tui.console.job_dialog import JobDialog
+from googol_tui.console.key_line import KeyLine
 from googol_tui.console.remote import Remote
 from rmi.client import chat_service
 from rmi.errors import GoogolError
@@ -47,7 +48,7 @@ class AnswerDialog(JobDialog):
             yield self.box
             yield VerticalScroll(self._text)
             yield self._sources
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     def start(self, words: str) -> str:
         return self.remote.gateway.ask(words, chat_service(self.remote.cluster))
@@ -72,7 +73,9 @@ class AnswerDialog(JobDialog):
         self._frame.border_subtitle = "written by a model: check the sources" if self._answer else ""
         if error:
             so_far = self._styled_answer() + "\n\n" if self._answer else Content()
-            self._text.update(so_far + looks.hint(str(error), heading="No full answer", error=True))
+            self._text.update(
+                so_far + looks.hint(str(error), heading="The answer broke off" if so_far else "No answer", error=True)
+            )
         elif not self._answer:
             self._text.update(looks.hint(f"{wording.NO_SOURCES} Try other words."))
 

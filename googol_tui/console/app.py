@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import re
 import signal
 import time
 from collections.abc import Iterable, Sequence
@@ -14,7 +15,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.theme import Theme
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from googol_tui import wording
 from googol_tui.console import looks
@@ -24,6 +25,7 @@ from googol_tui.console.command_dialog import COMMANDS, CommandDialog
 from googol_tui.console.crawl_form import CrawlForm
 from googol_tui.console.crawls_view import CrawlsView
 from googol_tui.console.help import Help, described
+from googol_tui.console.key_line import KeyLine
 from googol_tui.console.live_strip import LiveStrip
 from googol_tui.console.memory import Memory
 from googol_tui.console.page_viewer import PageViewer
@@ -59,8 +61,8 @@ class ConsoleApp(App[None]):
         Binding("ctrl+n", "new_crawl", "New crawl", show=False, tooltip="Crawl a site"),
         Binding("f7,w", "why", "Why", show=False, tooltip="Look up any URL: what became of it, and its links"),
         Binding("f8", "switch_theme", "Light or dark", show=False, tooltip="Switch between light and dark"),
-        Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, tooltip="The command palette"),
-        Binding("ctrl+q,ctrl+c", "quit", "Quit", priority=True),
+        Binding("ctrl+p", "command_palette", "Commands", priority=True, tooltip="The command palette"),
+        Binding("ctrl+q,ctrl+c", "quit", "Quit", key_display="^q", priority=True),
     ]
 
     def __init__(self, cluster: Cluster, web_url: str | None = None) -> None:
@@ -95,7 +97,7 @@ class ConsoleApp(App[None]):
         yield self._banner
         yield from self._views.values()
         yield self._strip
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._remember_theme)
@@ -108,6 +110,8 @@ class ConsoleApp(App[None]):
         changes = status_changes(self.remote.gateway)
         while True:
             change = await self.remote.call(changes.__next__)
+            if not self.is_running:
+                return
             if isinstance(change, Status):
                 self._offer_first_crawl(change)
                 self.status, self._absence = change, None
@@ -146,6 +150,10 @@ class ConsoleApp(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # The palette's commands act on the views, which a dialog covers.
         return action != "command_palette" or len(self.screen_stack) == 1
+
+    def get_key_display(self, binding: Binding) -> str:
+        shown = super().get_key_display(binding)
+        return shown.upper() if re.fullmatch(r"f\d", shown) else shown
 
     def action_show(self, name: str) -> None:
         if name != self._front:
@@ -252,3 +260,5 @@ def run_console(cluster: Cluster, web_url: str | None = None) -> None:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+    if app.return_code:
+        raise GoogolError("The console failed with the error above. No page or crawl is lost.")

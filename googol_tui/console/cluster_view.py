@@ -105,7 +105,7 @@ class ClusterView(View):
     def compose(self) -> ComposeResult:
         yield self._barrels
         yield Horizontal(self._speed, self._latency, id="charts")
-        yield Horizontal(Vertical(self._downloaders, self._queues), self._top)
+        yield Horizontal(Vertical(self._downloaders, self._queues, id="work"), self._top)
 
     def enter(self) -> None:
         self._barrels.focus()
@@ -116,9 +116,9 @@ class ClusterView(View):
             for rows in (self._barrels, self._downloaders, self._queues, self._top):
                 rows.show((), looks.hint("Waiting for the gateway…"))
             return
-        gateway = f"gateway {status.gateway.address}" if connected else "as last seen: the gateway is away"
-        if self._barrels.border_subtitle != gateway:
-            self._barrels.border_subtitle = looks.text(gateway)
+        totals = wording.cluster_totals(status) if connected else "as last seen: the gateway is away"
+        if self._barrels.border_subtitle != totals:
+            self._barrels.border_subtitle = totals
         self._barrels.show(status.barrels, looks.hint("None. Start one with `googol node barrel`."))
         self._downloaders.show(status.downloaders, looks.hint("None. Run `googol node downloader`."))
         self._queues.show(status.hosts, looks.hint("Empty. `ctrl+n` crawls a site."))

@@ -14,10 +14,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 
 from googol_tui.console import looks
 from googol_tui.console.field import Field
+from googol_tui.console.key_line import KeyLine
 from googol_tui.console.rows import Lines
 from rmi.discovery import Cluster
 from rmi.limits import console as limits
@@ -50,7 +51,7 @@ class CommandDialog(ModalScreen[None]):
         self._output.hint = looks.hint("Finish the line and press `enter`. Add `--help` to see a command's flags.")
         with self._frame:
             yield from (self._box, self._output)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     @on(Input.Submitted)
     def _submitted(self, event: Input.Submitted) -> None:

@@ -8,10 +8,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Button, Collapsible, Footer, Input, Label, Select, Static, TextArea
+from textual.widgets import Button, Collapsible, Input, Label, Select, Static, TextArea
 
 from googol_tui.console import looks
 from googol_tui.console.field import Field
+from googol_tui.console.key_line import KeyLine
 from googol_tui.console.remote import Remote
 from rmi.crawls import CrawlInfo, CrawlSettings
 from rmi.durations import parse_duration
@@ -58,7 +59,6 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
     """It stays open, with what was typed, until the gateway has taken every URL."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "start", "Start crawling"),
         Binding("tab", "app.focus_next", "Next field"),
         Binding("escape", "dismiss", "Cancel"),
     ]
@@ -88,7 +88,7 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
             with Horizontal(classes="buttons"):
                 yield Button("Start crawling", variant="primary", compact=True, action="screen.start")
                 yield Button("Not now" if self.first_run else "Cancel", compact=True, action="screen.dismiss")
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     def _settings(self) -> CrawlSettings | None:
         """None when nothing was set, so that joining a crawl keeps the settings that it has."""

@@ -9,8 +9,8 @@ from rmi.crawls import CrawlInfo
 class CrawlPane(UrlRows[Row]):
     """Shows one side of the chosen crawl, and asks the gateway nothing while it is out of sight."""
 
-    def __init__(self, remote: Remote, title: str, *, id: str) -> None:
-        super().__init__(title, id=id)
+    def __init__(self, remote: Remote, *, id: str) -> None:
+        super().__init__(id=id)
         self.remote = remote
         self.crawl: CrawlInfo | None = None
 

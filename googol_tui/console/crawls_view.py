@@ -26,6 +26,8 @@ from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
 from rmi.status import Status
 
+_PANES = {"feed": ("f", "Live feed"), "reasons": ("x", "Not indexed"), "tree": ("t", "Site tree")}
+
 
 class CrawlTable(Table[CrawlInfo]):
     COLUMNS = (
@@ -80,13 +82,9 @@ class CrawlsView(View):
         self._table = CrawlTable(rates)
         self._summary = Static(id="summary")
         self._note = Static(id="note")
-        self._tabs = Tabs({"feed": ("f", "Live feed"), "reasons": ("x", "Not indexed"), "tree": ("t", "Site tree")})
-        self._tree = SiteTree(remote, "Site tree", id="tree")
-        self._panes: list[CrawlPane[Any]] = [
-            Feed(remote, "Live feed", id="feed"),
-            Reasons(remote, "Not indexed", id="reasons"),
-            self._tree,
-        ]
+        self._tabs = Tabs(_PANES)
+        self._tree = SiteTree(remote, id="tree")
+        self._panes: list[CrawlPane[Any]] = [Feed(remote, id="feed"), Reasons(remote, id="reasons"), self._tree]
         self._live = False
         self._wanted: int | None = None
 
@@ -121,7 +119,13 @@ class CrawlsView(View):
         self._follow()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._follow)
+        self.call_after_refresh(self._fit)
+
+    def _fit(self) -> None:
+        """Side by side, the panes bear the titles that the tabs show when there is room for only one."""
+        for pane, (key, label) in zip(self._panes, _PANES.values(), strict=True):
+            pane.border_title = "" if self._tabs.display else Content.assemble((key, looks.KEY), f" {label}")
+        self._follow()
 
     @on(CrawlTable.Moved, "CrawlTable")
     def _follow(self) -> None:
@@ -134,11 +138,11 @@ class CrawlsView(View):
     def _describe(self, crawl: CrawlInfo) -> None:
         facts = [wording.crawl_counts(crawl), f"scope {crawl.scope}"]
         facts += [f"every {wording.duration(crawl.every)}"] if crawl.every else []
-        facts += [f"{wording.counted(crawl.outside, 'link')} out of scope"] if crawl.outside else []
         self._summary.update(looks.text(" · ".join(facts)), layout=False)
-        self._note.display = bool(crawl.note)
-        if crawl.note and (note := looks.text(f"! {crawl.note}")) != self._note.content:
-            self._note.update(note)
+        note = "Paused. Press p to resume." if crawl.state == "paused" else crawl.note
+        self._note.display = bool(note)
+        if note and (line := looks.text(f"! {note}")) != self._note.content:
+            self._note.update(line)
 
     @on(Tabs.Picked)
     def _picked(self, message: Tabs.Picked) -> None:
@@ -147,16 +151,19 @@ class CrawlsView(View):
 
     def action_pane(self, name: str) -> None:
         self._bring_forward(name)
-        self.query_one(f"#{name}").focus()
+        self.call_after_refresh(self._enter_pane, name)
+
+    def _enter_pane(self, name: str) -> None:
         self._follow()
-        if name == "tree":
-            self._tree.load()
+        if self._table.current:
+            self.query_one(f"#{name}").focus()
+            if name == "tree":
+                self._tree.load()
 
     def _bring_forward(self, name: str) -> None:
         self._tabs.select(name)
         for pane in self._panes:
-            pane.set_class(pane.id == name, "-current", update=False)
-            self.app.stylesheet.apply(pane)
+            pane.set_class(pane.id == name, "-current")
 
     def action_pause(self) -> None:
         if not (crawl := self._table.current):

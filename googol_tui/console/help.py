@@ -8,9 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer
 
 from googol_tui.console import looks
+from googol_tui.console.key_line import KeyLine
 from googol_tui.console.rows import Lines
 
 _KEY_COLUMNS = 18
@@ -32,7 +32,7 @@ class Help(ModalScreen[None]):
             frame.border_title = "Keys"
             frame.border_subtitle = "↑ ↓ scroll"
             yield Lines()
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         lines = []

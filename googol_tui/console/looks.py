@@ -26,7 +26,7 @@ DARK = Theme(
     background="#11151c",
     surface="#171c26",
     panel="#202735",
-    variables={"text-muted": "#8f9bb0", "footer-background": "#11151c", "border-blurred": "#354055"},
+    variables={"text-muted": "#8f9bb0", "border-blurred": "#354055"},
 )
 LIGHT = Theme(
     name="googol-light",
@@ -41,7 +41,7 @@ LIGHT = Theme(
     background="#fcfcfa",
     surface="#f4f5f7",
     panel="#e6e9ef",
-    variables={"text-muted": "#5c6778", "footer-background": "#fcfcfa", "border-blurred": "#bcc4d1"},
+    variables={"text-muted": "#5c6778", "border-blurred": "#bcc4d1"},
 )
 
 # Each state has a sign and a word, so that none is told by colour alone.

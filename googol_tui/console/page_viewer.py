@@ -1,5 +1,6 @@
 """One page: what became of it, its stored text, and the links to walk from it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
@@ -9,16 +10,17 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from googol_tui import wording
 from googol_tui.console import looks
 from googol_tui.console.addresses import Browse, Inspect, Side, UrlRows, copy
+from googol_tui.console.key_line import KeyLine
 from googol_tui.console.reader import Reader
 from googol_tui.console.remote import Remote
 from googol_tui.console.tabs import Tabs
 from rmi.errors import GoogolError, NotFound
-from rmi.searches import Result
+from rmi.searches import LinkList, Result
 
 
 @dataclass
@@ -71,7 +73,7 @@ class PageViewer(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with self._frame:
             yield from (self._about, self._tabs, self._reader, self._links)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self._arrive()
@@ -143,8 +145,7 @@ class PageViewer(ModalScreen[None]):
                 looks.text(why.url, looks.LINK),
                 "\n",
                 looks.state(why.state),
-                looks.text(f"  {why.reason}"),
-                looks.text(f" Found on {why.found_on}" if why.found_on else "", looks.MUTED),
+                looks.text(f"  {why.reason}", looks.MUTED),
             )
             self._about.update(about)
             try:
@@ -156,9 +157,11 @@ class PageViewer(ModalScreen[None]):
                 self._about.update(Content.assemble(looks.text(document.title, looks.TITLE), "\n", about))
                 self._reader.read(document, stop.match)
             self._tabs.count("backlinks", (await call(gateway.backlinks, stop.url)).total)
-            self._tabs.count("outlinks", (await call(gateway.outlinks, stop.url)).total)
+            with suppress(NotFound):
+                self._tabs.count("outlinks", (await call(gateway.outlinks, stop.url)).total)
         except GoogolError as error:
-            self._reader.say(looks.hint(str(error), error=True))
+            if not self._reader.rows:
+                self._reader.say(looks.hint(str(error), error=True))
 
     @work(exclusive=True, group="links")
     async def _list_links(self, stop: _Stop) -> None:
@@ -166,6 +169,8 @@ class PageViewer(ModalScreen[None]):
         read = self._remote.gateway.backlinks if backwards else self._remote.gateway.outlinks
         try:
             links = await self._remote.call(read, stop.url, stop.page)
+        except NotFound:
+            links = LinkList(0, 1, 1, [])
         except GoogolError as error:
             self._links.say(looks.hint(str(error), error=True))
             return

@@ -7,10 +7,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Button, Footer, Input, Static
+from textual.widgets import Button, Input, Static
 
 from googol_tui.console import looks
 from googol_tui.console.field import Field
+from googol_tui.console.key_line import KeyLine
 
 
 class Confirmation(ModalScreen[bool]):
@@ -34,7 +35,7 @@ class Confirmation(ModalScreen[bool]):
             with Horizontal(classes="buttons"):
                 yield Button(self._verb, variant="error", compact=True, id="yes", action="screen.dismiss(True)")
                 yield Button("Keep it", compact=True, id="no", action="screen.dismiss(False)")
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
 
 class Prompt(ModalScreen[str | None]):
@@ -48,7 +49,7 @@ class Prompt(ModalScreen[str | None]):
         with Vertical(classes="dialog") as frame:
             frame.border_title = self._heading
             yield Field(placeholder=self._placeholder)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     @on(Input.Submitted)
     def _answered(self, event: Input.Submitted) -> None:

@@ -7,6 +7,7 @@ from textual.content import Content
 
 from googol_tui.console import looks
 from googol_tui.console.crawl_pane import CrawlPane
+from googol_tui.wording import plain
 from rmi.crawls import CrawlInfo, ReasonCount, Why
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
@@ -21,11 +22,13 @@ class Reasons(CrawlPane[ReasonCount | Why]):
     def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
         if not before:
             self._open, self._urls = None, ()
+            self.say(Content())
         self._redraw()
 
     def _redraw(self) -> None:
         rows: list[ReasonCount | Why] = []
-        for reason in self.crawl.reasons if self.crawl else ():
+        reasons = self.crawl.reasons if self.crawl else []
+        for reason in sorted(reasons, key=lambda reason: (reason.state != "failed", reason.reason == "scope")):
             rows += [reason, *(self._urls if self._is_open(reason) else ())]
         self.show(rows, looks.hint("Nothing has failed or been skipped."))
 
@@ -49,7 +52,7 @@ class Reasons(CrawlPane[ReasonCount | Why]):
             read = self.remote.gateway.outcomes
             urls = await self.remote.call(read, str(crawl.id), reason.state, reason.reason, limits.REASON_URLS)
         except GoogolError as error:
-            self.app.notify(looks.text(str(error)).plain, severity="error", markup=False)
+            self.app.notify(plain(str(error)), severity="error", markup=False)
         else:
             self._urls = tuple(urls)
             self._redraw()
@@ -58,7 +61,10 @@ class Reasons(CrawlPane[ReasonCount | Why]):
         if isinstance(row, Why):
             return looks.text(f"  {self.relative(row.url)}  ") + looks.text(row.reason, looks.MUTED)
         is_open = self._is_open(row)
-        label = Content.assemble("▾ " if is_open else "▸ ", looks.state(row.state), "  ", looks.text(row.reason))
+        label = looks.state(row.state) + looks.text("" if row.reason == row.state else f"  {row.reason}")
+        if row.reason == "scope":
+            label = looks.text("→ links that leave the scope", looks.MUTED)
+        label = Content("▾ " if is_open else "▸ ") + label
         first = f"first {len(self._urls):,} of " if is_open and 0 < len(self._urls) < row.count else ""
         return looks.ends(label, looks.text(f"{first}{row.count:,}", "bold"), width)
 

@@ -1,9 +1,8 @@
 """The ten results."""
 
 from collections.abc import Hashable
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.actions import SkipAction
 from textual.content import Content
 
 from googol_tui import wording
@@ -32,10 +31,6 @@ def snippet_lines(result: Result, width: int, lines: int) -> list[Content]:
 
 
 class Results(UrlRows[Result]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("pagedown", "app.view_action('search', 'turn(1)')", show=False),
-        Binding("pageup", "app.view_action('search', 'turn(-1)')", show=False),
-    ]
     row_lines = 4
 
     def on_resize(self) -> None:
@@ -73,3 +68,6 @@ class Results(UrlRows[Result]):
             self.screen.focus_previous()
         else:
             super().action_move(rows)
+
+    def action_leap(self, screens: int) -> None:
+        raise SkipAction  # The view turns the page of results.

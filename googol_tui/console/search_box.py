@@ -13,7 +13,8 @@ class SearchBox(Field):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "submit", "Search", show=False, tooltip="Search, and go to the results"),
         Binding("up", "recall(1)", "Recent", tooltip="Recall an earlier search"),
-        Binding("down", "recall(-1)", "Results", tooltip="Go to the results, or to a later search while recalling"),
+        Binding("down", "recall(-1)", "Results", show=False, tooltip="Go to the results, or to a later search"),
+        Binding("pagedown", "app.view_action('search', 'turn(1)')", "Next", tooltip="The next ten results"),
         Binding("escape", "clear", "Clear", show=False, tooltip="Empty the box"),
     ]
 

@@ -39,11 +39,11 @@ _LOGO = (
 
 class SearchView(View):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("pagedown,n", "turn(1)", "Next", tooltip="The next ten results"),
-        Binding("pageup,p", "turn(-1)", "Previous", show=False, tooltip="The previous ten results"),
-        Binding("ctrl+s,s", "sort", "Sort", tooltip="Order by relevance, or by inbound links"),
-        Binding("f5,a", "ask", "Ask AI", tooltip="Ask for an AI answer from the top results"),
-        Binding("f6,h", "stories", "HN", tooltip="Index the Hacker News top stories that have the words"),
+        Binding("n,pagedown", "turn(1)", "Next", tooltip="The next ten results"),
+        Binding("p,pageup", "turn(-1)", "Previous", show=False, tooltip="The previous ten results"),
+        Binding("s,ctrl+s", "sort", "Sort", tooltip="Order by relevance, or by inbound links"),
+        Binding("a,f5", "ask", "Ask AI", tooltip="Ask for an AI answer from the top results"),
+        Binding("h,f6", "stories", "Hacker News", tooltip="Index the Hacker News top stories that have the words"),
         Binding("escape", "app.show('search')", "Search box", show=False, tooltip="Back to the search box"),
     ]
 
@@ -102,6 +102,9 @@ class SearchView(View):
             self._memory.remember_search(words)
             self._search(SearchRequest(words, 1, self._request.sort))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "turn" or bool(self._reply and self._reply.pages > 1)
+
     def action_turn(self, step: int) -> None:
         if self._reply and 1 <= self._request.page + step <= self._reply.pages:
             self._search(replace(self._request, page=self._request.page + step, submitted=False))
@@ -149,6 +152,7 @@ class SearchView(View):
 
     def _show_reply(self, reply: SearchReply, keep: bool) -> None:
         self._reply = reply
+        self.refresh_bindings()
         self._show_notices(wording.search_notices(reply))
         self._results.border_title = wording.search_totals(reply)
         advice = "Try other words, press `ctrl+n` to crawl another site, or `F6` to look on Hacker News."
@@ -157,6 +161,7 @@ class SearchView(View):
 
     def _show_nothing(self, hint: Content) -> None:
         self._reply = None
+        self.refresh_bindings()
         self._show_notices([])
         self._results.border_title = ""
         self._results.say(hint)

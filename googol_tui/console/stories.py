@@ -3,13 +3,14 @@
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from googol_tui import wording
 from googol_tui.console import looks
 from googol_tui.console.addresses import UrlRows
 from googol_tui.console.field import Field
 from googol_tui.console.job_dialog import JobDialog
+from googol_tui.console.key_line import KeyLine
 from googol_tui.console.remote import Remote
 from rmi.errors import GoogolError
 from rmi.jobs import Added, JobEvent, Missed, Progress
@@ -43,7 +44,7 @@ class StoriesDialog(JobDialog):
         with Vertical(classes="dialog large") as frame:
             frame.border_title = "Hacker News"
             yield from (self.box, self._progress, self._stories, self._networks)
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     def start(self, words: str) -> str:
         api_url = setting(self.remote.cluster.data, "hackernews_url")
@@ -65,6 +66,6 @@ class StoriesDialog(JobDialog):
     def ended(self, error: GoogolError | None) -> None:
         added = sum(isinstance(story, Added) for story in self._stories.rows)
         summary = wording.stories_added(added, len(self._stories.rows) - added)
-        self._progress.update(looks.state("failed", str(error)) if error else looks.state("done", summary))
+        self._progress.update(looks.state("failed", str(error)) if error else looks.text(summary, "bold"))
         if not self._stories.rows:
             self._stories.say(looks.hint("Press `enter` to try again, with these words or others."))

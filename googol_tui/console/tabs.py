@@ -21,7 +21,7 @@ class Tabs(Horizontal):
         """Each tab's name, with its key and its label."""
         super().__init__(id=id)
         self._tabs = tabs
-        self._labels = {name: Static(self._label(name), name=name) for name in tabs}
+        self._labels = {name: Static(self._label(name)) for name in tabs}
 
     def compose(self) -> ComposeResult:
         yield from self._labels.values()
@@ -34,8 +34,9 @@ class Tabs(Horizontal):
         self._labels[tab].update(self._label(tab, "" if total is None else f" {total:,}"))
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget and event.widget.name:
-            self.post_message(self.Picked(event.widget.name))
+        for name, label in self._labels.items():
+            if label.region.contains(event.screen_x, event.screen_y):
+                self.post_message(self.Picked(name))
 
     def _label(self, tab: str, suffix: str = "") -> Content:
         key, label = self._tabs[tab]

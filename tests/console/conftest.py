@@ -1,0 +1,3 @@
+from tests.cli.conftest import site
+
+__all__ = ["site"]
