@@ -18,7 +18,7 @@ _FURNITURE_TAGS = frozenset({"nav", "aside", "header", "footer", "dialog"})
 _FURNITURE_ROLES = frozenset(
     {"navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog", "alertdialog"}
 )
-_SUSPECT_TAGS = ("div", "ul", "table", "td", "form", "section", *_FURNITURE_TAGS)
+_SUSPECT_TAGS = ("div", "ul", "p", "address", "table", "td", "form", "section", *_FURNITURE_TAGS)
 _CONTAINERS = ("div", "table", "tbody", "tr", "td", "center", "form", "section", "article", "body")
 _FURNITURE_NAME = re.compile(
     r"""(?:^|[\s_-])
@@ -31,7 +31,9 @@ _FURNITURE_NAME = re.compile(
         (?:\s|$)""",
     re.X,
 )
-_LAYOUT_NAME = re.compile(r"(?<![^\s_-])(?:has|with|no|for|and)[_-]\S*")
+_INNOCENT_NAME = re.compile(
+    r"(?<![^\s_-])(?:has|with|no|for|and|card|panel|accordion|entry|post|article|comment)[_-]\S*"
+)
 _SECTION_CLASS = re.compile(r"(?:^|\s)(?:section|sect\d|chapter|refsect\d|entry|post|hentry|contents)(?:\s|$)")
 _CONTENT_IDS = frozenset({"content", "main", "main-content", "maincontent", "main_content", "doc-content"})
 _COPYRIGHT = re.compile(r"©|\bcopyright\b|all rights reserved", re.I)
@@ -49,7 +51,6 @@ _UNLINKED_TEXT = etree.XSLT(
   <template match="a"><if test="not(@href)"><apply-templates/></if></template>
 </stylesheet>""")
 )
-_EDIT_LINKS = etree.XPath("span[contains(@class, 'editsection')]")
 
 
 class _Weight(NamedTuple):
@@ -74,7 +75,7 @@ def declared_main(root: Element) -> list[Element]:
 
 def guessed_main(root: Element) -> list[Element]:
     """What is left of the page without its furniture. Changes the tree."""
-    etree.strip_elements(root, "script", "style", "title", "template", "select", with_tail=False)
+    etree.strip_elements(root, "script", "style", "template", "select", with_tail=False)
     _clear_furniture(root, within_content=False)
     return [_narrow(root)]
 
@@ -107,8 +108,10 @@ def _clear_furniture(top: Element, within_content: bool) -> None:
             break
     _empty(furniture, top)
     for heading in top.iter("h2", "h3", "h4", "h5"):
-        for edit_link in _EDIT_LINKS(heading) if len(heading) > 1 else ():
-            edit_link.clear(keep_tail=True)
+        if len(heading):
+            for span in heading.iterchildren("span"):
+                if "editsection" in span.get("class", ""):
+                    span.clear(keep_tail=True)
 
 
 def _is_suspect(element: Element) -> bool:
@@ -130,7 +133,7 @@ def _is_suspect(element: Element) -> bool:
 @functools.lru_cache(maxsize=4096)
 def _names_furniture(names: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", names).lower()
-    return any(_FURNITURE_NAME.search(_LAYOUT_NAME.sub("", spelling)) for spelling in (words, names.lower()))
+    return any(_FURNITURE_NAME.search(_INNOCENT_NAME.sub("", spelling)) for spelling in (words, names.lower()))
 
 
 def _is_section(element: Element) -> bool:
@@ -151,14 +154,15 @@ def _is_furniture(suspect: Element, within_content: bool, page_prose: Callable[[
         return (weight.is_menu and _has_links(suspect) and not titled) or _is_legal_notice(suspect, weight)
     if weight.is_menu:
         return True
-    if (
-        weight.prose > page_prose() / 2
-        and _first(suspect, "h1", "article") is not None
-        and _first(suspect, "p") is not None
-    ):
+    if _holds_only_headline(suspect) and _first(suspect, "p") is not None and weight.prose > page_prose() / 2:
         return False
     declared = navigates or suspect.tag == "footer" or _COPYRIGHT.search(text_of(suspect))
     return weight.prose < _SUBSTANTIAL_CHARACTERS or weight.prose < page_prose() * (0.9 if declared else 0.4)
+
+
+def _holds_only_headline(element: Element) -> bool:
+    headline = _first(element, "h1")
+    return headline is not None and list(islice(element.getroottree().iter("h1"), 2)) == [headline]
 
 
 def _is_legal_notice(element: Element, weight: _Weight) -> bool:
@@ -167,15 +171,16 @@ def _is_legal_notice(element: Element, weight: _Weight) -> bool:
 
 
 def _empty(furniture: list[Element], top: Element) -> None:
-    """A banner may hold the page's only headline, which stays unless it is the link to the home page."""
+    """A banner may hold the page's only headline, which stays unless it seems to be the site's name."""
     banner = headline = None
     for element in furniture:
         if headline is None:
             banner, headline = element, _first(element, "h1")
         element.clear(keep_tail=True)
-    if banner is None or headline is None:
+    if banner is None or headline is None or _first(headline, "a") is not None or _first(top, "h1") is not None:
         return
-    if _first(headline, "a") is None and _first(top, "h1", "h2") is None:
+    title, subhead = _first(top, "title"), _first(top, "h2")
+    if title is None or subhead is None or text_of(subhead).strip() not in text_of(title):
         headline.tail = None
         banner.append(headline)
 
@@ -196,10 +201,15 @@ def _narrow(root: Element) -> Element:
         box_prose = prose[box]
         if box_prose <= page_prose / 2:
             break
-        for child in children:
-            if child is not box and child not in around_headline and _stands_beside(child, box):
+        headed = box in around_headline
+        if headed or box_prose >= _SUBSTANTIAL_CHARACTERS:
+            beside = [child for child in (children if headed else boxes) if child is not box]
+        else:
+            beside = children[: children.index(box)] if headline is None and _first(box, "p") is not None else []
+        for child in beside:
+            if child not in around_headline and _stands_beside(child, box):
                 child.clear(keep_tail=True)
-        if headline is not None and box not in around_headline:
+        if headline is not None and not headed:
             break
         if box.tag == "article" or box.get("id", "").lower() in _CONTENT_IDS:
             return box if box_prose > 0.8 * page_prose else root

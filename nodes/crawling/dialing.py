@@ -69,6 +69,7 @@ class Dialer:
         )
         session = aiohttp.ClientSession(
             connector=connector,
+            response_class=_Response,
             cookie_jar=aiohttp.DummyCookieJar(),
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
@@ -129,6 +130,15 @@ def _system_trust() -> ssl.SSLContext:
         context.load_default_certs()
         return context
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+class _Response(aiohttp.ClientResponse):
+    """Has no reason phrase, since httpx-aiohttp raises on one that is not UTF-8."""
+
+    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
+        await super().start(connection)
+        self.reason = None
+        return self
 
 
 class _Resolver(AbstractResolver):

@@ -84,28 +84,31 @@ class Fetcher:
     ) -> Answer:
         """GETs a normalised URL. Whatever the server does comes back as a value, a status of 400 or more as Failed.
 
-        A redirect to another spelling of the same URL is always followed. When the guard refuses the target of a
-        redirect, the Skipped has that redirect's status.
+        A redirect to another spelling of the same URL is always followed, with the cookies that it sets. When the
+        guard refuses the target of a redirect, the Skipped has that redirect's status.
         """
-        spelling, requested, status = url, set(), None
+        spelling, cookies, requested, status = url, "", set(), None
         for _ in range(limits.REDIRECTS + 1):
-            requested.add(spelling)
-            answer = await self._request(url, spelling, access, body, headers or {})
+            requested.add((spelling, cookies))
+            answer = await self._request(url, spelling, access, body, headers or {}, cookies)
             if isinstance(answer, Skipped):
                 return structs.replace(answer, status=status)
             if isinstance(answer, Failed) or answer.location is None or not (follow or answer.location == url):
                 return answer
+            cookies = _cookies_set(answer) if answer.location == url else ""
             url, spelling, status = answer.location, _as_spelt(answer), answer.status
-            if spelling in requested:
+            if (spelling, cookies) in requested:
                 return Failed("redirect_loop", f"It redirects in a loop, back to {url}.", status)
         return Failed("too_many_redirects", f"It redirects more than the limit of {limits.REDIRECTS} times.", status)
 
     async def _request(
-        self, url: str, spelling: str, access: Access, body: BodyLimit, headers: Mapping[str, str]
+        self, url: str, spelling: str, access: Access, body: BodyLimit, headers: Mapping[str, str], cookies: str
     ) -> Answer:
         sent = {**_HEADERS, **headers}
         if access.headers and origin_of(url) == access.origin:
             sent |= {name.lower(): value for name, value in access.headers}
+        if cookies:
+            sent["cookie"] = "; ".join(filter(None, [sent.get("cookie"), cookies]))
         timeouts = {"connect": limits.CONNECT_SECONDS, "read": limits.SILENCE_SECONDS}
         try:
             # Straight to the transport: httpx's client would add only cookies and redirects, and both are unwanted.
@@ -182,6 +185,11 @@ def _header_table(raw: httpx.Response) -> dict[str, str]:
 
 def _location(response: Response) -> str:
     return quote_from_bytes(response.headers.get("location", "").partition("\n")[0].encode("latin-1"), _PRINTABLE)
+
+
+def _cookies_set(response: Response) -> str:
+    pairs = (line.partition(";")[0] for line in response.headers.get("set-cookie", "").split("\n"))
+    return "; ".join(pair for pair in pairs if "=" in pair and pair.isprintable())
 
 
 def _as_spelt(redirect: Response) -> str:

@@ -46,10 +46,10 @@ class Resolver:
     def without_fragment(self, href: str) -> str | None:
         if "?" in href:
             return normalize(href if href.isascii() else self._in_own_charset(href), self._base)
-        # These few may mean the page itself, where all others depend only on its folder.
-        if len(href) > self._longest_cached or href.strip().lower() in ("", "http:", "https:"):
-            return normalize(href, self._base)
-        return _in_folder(href, self._folder)
+        if len(href) <= self._longest_cached and (url := _in_folder(href, self._folder)) != self._folder:
+            return url
+        # An href that leads from the folder to the folder may be an empty one, which means the page itself.
+        return normalize(href, self._base)
 
     def _in_own_charset(self, href: str) -> str:
         """Browsers send a query in the charset of the page that holds the link."""

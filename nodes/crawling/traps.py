@@ -36,7 +36,9 @@ _FIGURE = re.compile(r"(?![0-5]?\d$|[12]\d{3}$)\d+")
 _VARIABLE = re.compile(rf"(?<==)-\d+|(?<![a-z\d])[a-f\d]{{8,}}(?![a-z\d])|\d+|\b(?:{_MONTHS})\b", re.I)
 _YEAR = re.compile(r"(?<![\da-z])(1[6-9]\d\d|2\d{3})(?:[01]\d(?:[0-3]\d)?)?(?!\d)", re.I)
 _SERIAL = re.compile(r"(?:id|\bp|page|item|product|post|node|issue|offset|start)s?[=/_-]\d+(?![\d/-])", re.I)
-_SLUG_AFTER_DATE = re.compile(r"\d[/-](?!(?:index|day|week|month|list|w)\b)[a-z][^?]*$", re.I)
+_SLUG_AFTER_DATE = re.compile(
+    r"\d[/-](?!(?:index|day|week|month|list|w|calendar|events?|agenda|schedule)\b)[a-z][^?]*$", re.I
+)
 _CALENDAR_STEP = re.compile(r"[?&](?:year|month|week|day|date)=-?\d|/calendar/-?\d+/?$", re.I)
 _PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip)=\d", re.I)
 _REPEATED_SEGMENTS = re.compile(r"((?:/[^/]*){1,4})\1\1(?=/|$)")

@@ -164,7 +164,7 @@ def _robots_outcome(answer: Answer) -> Outcome:
         body = answer.body or b""
         if len(body) > ROBOTS_BYTES:
             body = body[: max(body.rfind(b"\n", 0, ROBOTS_BYTES), body.rfind(b"\r", 0, ROBOTS_BYTES), 0)]
-        return RobotsFile(structs.replace(answer, body=body).decoded()[1])
+        return RobotsFile(body.decode("utf-8-sig", errors="replace"))
     if answer.status and 300 <= answer.status < 500 and answer.status not in (408, 429):
         return RobotsFile("")
     return answer

@@ -14,9 +14,10 @@ from rmi.visits import Failed
 
 _SLIGHT_CHARACTERS = 200
 _PLACEHOLDER = re.compile(
-    r"\W*(?:(?:loading|please wait)\b.{0,30}|.*(?:enable|requires?|needs?|without|turn on) javascript.*"
-    r"|.*javascript (?:is required|is disabled|must be enabled).*)?",
-    re.I | re.S,
+    r"""\W* (?: (?:loading|please[ ]wait|app(?:lication)?|\W)*+
+              | .* (?:(?:please|need[ ]to|must)[ ](?:enable|turn[ ]on)|requires|without)[ ]javascript .*
+              | .* javascript[ ](?:is[ ]required|is[ ]disabled|must[ ]be[ ]enabled) .* )""",
+    re.I | re.S | re.X,
 )
 _MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte", "react-root", "swagger-ui"})
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])", re.I)
