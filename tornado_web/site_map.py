@@ -1,7 +1,7 @@
 """A finished crawl's site map, read from the gateway and written as the `done` message."""
 
 import sys
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import json, structs
@@ -40,24 +40,37 @@ def _stored_pages(gateway: Gateway, crawl: str, end: int) -> Iterator[CrawledPag
 
 
 def outline(site_map: SiteMap) -> SiteMap:
-    """The pages without their links, and for each the one edge by which it is fewest clicks from the start."""
+    """The pages without their links, and for each the one edge by which it is fewest clicks from the start.
+
+    Of parents that are equally near, the one in the closest folder wins, or an index page would take every child.
+    """
     targets = defaultdict(list)
     for source, target in site_map.edges:
         targets[source].append(target)
-    reached, edges = set(), []
+    reached: set[str] = set()
+    edges: list[tuple[str, str]] = []
     for root in site_map.pages:
-        if root.url in reached:
-            continue
-        reached.add(root.url)
-        queue = deque([root.url])
-        while queue:
-            source = queue.popleft()
-            for target in targets[source]:
-                if target not in reached:
-                    reached.add(target)
-                    edges.append((source, target))
-                    queue.append(target)
+        ring = {} if root.url in reached else {root.url: root.url}
+        while ring:
+            reached.update(ring)
+            sources, ring = ring, {}
+            for source in sources:
+                folder = _folder(source)
+                for target in targets[source]:
+                    if target not in reached and (
+                        target not in ring or _closeness(folder, target) > _closeness(_folder(ring[target]), target)
+                    ):
+                        ring[target] = source
+            edges += ((source, target) for target, source in ring.items())
     return SiteMap([structs.replace(page, links=PageLinks([], []), assets=[]) for page in site_map.pages], edges)
+
+
+def _folder(url: str) -> str:
+    return url[: url.rfind("/") + 1]
+
+
+def _closeness(folder: str, url: str) -> int:
+    return len(folder) if url.startswith(folder) else 0
 
 
 def done_pieces(site_map: SiteMap, crawl: CrawlInfo) -> Iterator[bytes]:

@@ -46,7 +46,7 @@ class _Chunk(Struct):
 
 
 def complete(chat: ChatService, messages: list[dict[str, str]]) -> Generator[str, None, None]:
-    """The model's reply, piece by piece. Closing the generator closes the connection, which stops the model."""
+    """The model's reply in pieces, empty while it thinks. Closing the generator hangs up, which stops the model."""
     key = (chat.key or "").strip()
     if not (key.isascii() and key.isprintable()):
         raise ServiceUnavailable("GOOGOL_AI_KEY holds a character that no key has. Copy it again.")
@@ -83,8 +83,7 @@ def _pieces(service: Service, stream: Iterable[bytes], key: str) -> Iterator[str
         for choice in (chunk.choices or [])[:1]:
             finished = finished or bool(choice.finish_reason)
             text = choice.delta or choice.message or _Text()
-            if piece := text.content or text.refusal:
-                yield piece
+            yield text.content or text.refusal or ""
     if not finished:
         raise service.failure("broke off its answer." if begun else "sent no chat completion. Check GOOGOL_AI_URL.")
 

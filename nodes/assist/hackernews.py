@@ -7,6 +7,7 @@ from typing import Protocol
 from urllib.parse import urlencode
 
 from nodes.assist.stories import Story, StoryApi, Unread, discussion_url
+from nodes.crawling.text import missing_word
 from nodes.crawling.urls import normalize
 from nodes.searching.parsing import parse
 from rmi.crawls import CrawlInfo, UrlState
@@ -84,7 +85,7 @@ def _read_stories(api_url: str | None) -> Generator[JobEvent, None, list[Story]]
 
 def _index_texts(stories: list[Story], wanted: tuple[str, ...], desk: StoryDesk) -> Iterator[JobEvent]:
     """Stories with no link are indexed as the API gave them, so the site itself is never fetched."""
-    matches = [story for story in stories if all(word in story.note.lower() for word in wanted)]
+    matches = [story for story in stories if missing_word(story.note, wanted) is None]
     if not matches:
         return
     crawls = desk.import_pages([StoredPage(story.discussion, Document(story.title, story.note)) for story in matches])

@@ -1,6 +1,8 @@
 """Pages for a local Site that follow the documented chat and Hacker News APIs."""
 
 import json
+import select
+from contextlib import suppress
 
 from tests.site import Reply
 
@@ -11,6 +13,18 @@ def delta(content=None, finish=None, **others):
 
 def event(data):
     return f"data: {data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)}\n\n".encode()
+
+
+def think_until_hung_up(hung_up):
+    """A step of a script: a model that never gets to its answer."""
+
+    def step(handler):
+        with suppress(OSError):
+            while not select.select([handler.connection], [], [], 0.05)[0]:
+                handler.wfile.write(event(delta(reasoning="hmm")))
+        hung_up.set()
+
+    return step
 
 
 def json_reply(document, status=200):

@@ -1,15 +1,17 @@
-"""Clients and sites for the web tests."""
+"""Clients, servers and sites for the web tests."""
 
 import base64
 import json
 import os
 import socket
+import subprocess
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from urllib.parse import urlsplit
 
 import aiohttp
 
+from tests.processes import GOOGOL, environment, until
 from tests.site import html
 
 
@@ -75,3 +77,23 @@ def gated_site(serve):
     )
     site.gate = gate
     return site
+
+
+@contextmanager
+def listening(command, port, **options):
+    def accepts():
+        assert process.poll() is None
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            until(accepts, "the port to open")
+            yield process
+        finally:
+            process.terminate()
+
+
+def web_node(data, port, *flags, **env):
+    command = [*GOOGOL, "node", "web", "--data", data, "--port", port, *flags]
+    return listening(command, port, env=environment(**env), stderr=subprocess.PIPE)

@@ -1,16 +1,15 @@
 """The pages in real Chromium, at the sizes of a desktop and of a phone."""
 
-import os
 import shutil
-import signal
 import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.assist.services import Chat, delta, event, hacker_news
+from tests.assist.services import Chat, delta, event, hacker_news, think_until_hung_up
+from tests.processes import free_port
 from tests.site import html
-from tests.web.clients import gated_site
+from tests.web.clients import gated_site, web_node
 from tests.web.conftest import HOSTILE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -84,7 +83,7 @@ def test_search_needs_no_javascript(browser, up, zoo):
         page.goto(up.web)
         page.get_by_label("Search words").fill("waesel")
         page.keyboard.press("Enter")
-        expect(page.locator(".notice")).to_have_text("Showing results for weasel")
+        expect(page.locator(".notice:visible")).to_have_text("Showing results for weasel")
         expect(page.locator(".results h2")).to_have_text(HOSTILE)
         expect(page.locator("mark")).to_have_text("weasel")
         expect(page.locator("#ask")).to_be_hidden()
@@ -166,7 +165,7 @@ def test_an_answer_says_how_to_set_a_service_and_then_streams_as_text(page, serv
             event(delta("It <b>said</b> ")),
             lambda _: more.wait(60),
             event(delta("so [1], not [9].")),
-            lambda handler: handler.rfile.read(1) or hung_up.set(),
+            think_until_hung_up(hung_up),
         ]
     )
     settings(ai_url=serve({"/v1/chat/completions": chat}).url("/v1"), ai_model="tiny", ai_key="sk-secret")
@@ -194,11 +193,13 @@ def test_hacker_news_stories_are_added_from_a_result_page(page, serve, settings)
     expect(page.locator("#total")).to_contain_text("1 result ")
 
 
-def test_status_comes_back_after_the_gateway_and_the_web_server_die(page, up):
-    page.goto("/status")
-    gateway = up.gateway.status().gateway.pid
-    expect(page.locator("#gateway")).to_contain_text(f"process {gateway}.")
-    os.kill(gateway, signal.SIGKILL)
-    expect(page.locator("#gateway")).not_to_contain_text(f"process {gateway}.")
-    expect(page.locator("#health")).to_have_text("healthy")
-    expect(page.locator("#connection")).to_be_hidden()
+def test_status_comes_back_after_the_web_server_does(page, up, http):
+    port = free_port()
+    with web_node(up.data, port):
+        page.goto(f"http://127.0.0.1:{port}/status")
+        expect(page.locator("#health")).to_have_text("healthy")
+    expect(page.locator("#connection")).to_contain_text("Reconnecting")
+    http.get("/search?words=meanwhile")
+    with web_node(up.data, port):
+        expect(page.locator("#top")).to_contain_text("meanwhile")
+        expect(page.locator("#connection")).to_be_hidden()

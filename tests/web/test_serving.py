@@ -2,10 +2,7 @@
 
 import datetime
 import shutil
-import socket
 import ssl
-import subprocess
-from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
@@ -13,31 +10,11 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.processes import GOOGOL, environment, free_port, googol, until
-from tests.web.clients import websocket
+from tests.processes import free_port, googol, until
+from tests.web.clients import listening, web_node, websocket
 
 ADMIN_ROUTES = ["/api/v1/status", "/api/v1/domains", "/api/v1/links/1", "/api/v1/num/1", "/metrics"]
 ADMIN_ACTIONS = ["/enqueue", "/crawl", "/forget", "/api/v1/crawls/1/forget", "/api/v1/ask", "/api/v1/hackernews"]
-
-
-@contextmanager
-def listening(command, port, **options):
-    def accepts():
-        assert process.poll() is None
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return True
-
-    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
-        try:
-            until(accepts, "the port to open")
-            yield process
-        finally:
-            process.terminate()
-
-
-def web_node(data, port, *flags, **env):
-    command = [*GOOGOL, "node", "web", "--data", data, "--port", port, *flags]
-    return listening(command, port, env=environment(**env), stderr=subprocess.PIPE)
 
 
 @pytest.fixture(scope="module")

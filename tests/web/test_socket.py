@@ -1,5 +1,7 @@
 import asyncio
 import itertools
+import os
+import signal
 from contextlib import AsyncExitStack, ExitStack
 
 import aiohttp
@@ -138,3 +140,16 @@ async def test_readers_that_stall_hold_up_nobody_and_a_large_map_arrives_whole(u
             done = (await socket.until("done"))[-1]
         assert (len(done["pages"]), len(done["edges"])) == (101, 100 + 100 * 99)
         assert http.get("/search?words=word7").json()["total"] == 1
+
+
+async def test_a_socket_outlives_the_gateway_and_misses_no_page(up, serve):
+    site = gated_site(serve)
+    async with websocket(up.web) as pages, websocket(up.web) as status:
+        await status.send(action="subscribe", topic="status")
+        gateway = (await status.next())["gateway"]["pid"]
+        await pages.send(action="crawl", url=site.url())
+        await pages.until("page", lambda page: page["title"] == "Second")
+        os.kill(gateway, signal.SIGKILL)
+        site.gate.set()
+        assert titles(await pages.until("done")) == ["Third", "Fourth"]
+        await status.until("status", lambda now: now["gateway"]["pid"] != gateway and now["healthy"])

@@ -64,8 +64,8 @@ async function answer(panel, words) {
       text.replaceChildren(...written.split(/((?<!\w)\[\d+(?:,\s*\d+)*\])/).flatMap(linkCitations));
     },
     error({ code, message }) {
-      if (code === "not_configured") setup.hidden = false;
-      else say(find(".bad", panel), message);
+      setup.hidden = code !== "not_configured";
+      say(find(setup.hidden ? ".bad" : ".cause", panel), message);
     },
   });
   text.setAttribute("aria-busy", false);

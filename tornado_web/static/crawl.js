@@ -42,8 +42,11 @@ function draw() {
 
 function reasonItem({ state, reason, count }) {
   const href = `why?${new URLSearchParams({ crawl: id, state, reason })}`;
-  const name = reason.replaceAll("_", " ").replace(/^http/, "HTTP");
-  return make("li", {}, make("a", { href, class: "badge", "data-state": state }, `${number(count)} ${state}: ${name}`));
+  const cause = reason.replaceAll("_", " ").replace(/^http/, "HTTP");
+  // Links that leave the scope are not among the crawl's skipped pages, so they must not read as if they were.
+  const [look, words] = reason === "scope" ? ["outside", "outside the scope"] : [state, `${state}: ${cause}`];
+  const text = `${number(count)} ${state.startsWith(reason) ? state : words}`;
+  return make("li", {}, make("a", { href, class: "badge", "data-state": look }, text));
 }
 
 const send = connect({
