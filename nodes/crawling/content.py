@@ -34,11 +34,13 @@ _FURNITURE_NAME = re.compile(
 _INNOCENT_NAME = re.compile(
     r"(?<![^\s_-])(?:has|with|no|for|and|card|panel|accordion|entry|post|article|comment)[_-]\S*"
 )
-_SECTION_CLASS = re.compile(r"(?:^|\s)(?:section|sect\d|chapter|refsect\d|entry|post|hentry|contents)(?:\s|$)")
+_SECTION_CLASS = re.compile(
+    r"(?:^|\s)(?:section|sect\d|chapter|book|part|refsect\d|entry|post|hentry|contents)(?:\s|$)"
+)
 _CONTENT_IDS = frozenset({"content", "main", "main-content", "maincontent", "main_content", "doc-content"})
 _COPYRIGHT = re.compile(r"©|\bcopyright\b|all rights reserved", re.I)
 
-_SUSPECTS_KEPT = 200
+_NESTED_SUSPECTS = 4
 _LEVELS = 10
 _SIBLINGS = 30
 _SUBSTANTIAL_CHARACTERS = 200
@@ -96,16 +98,18 @@ def outermost(elements: list[Element]) -> list[Element]:
 def _clear_furniture(top: Element, within_content: bool) -> None:
     page_prose = functools.cache(lambda: _prose_in(top))
     furniture = []
-    kept = 0
+    kept: set[Element] = set()
     candidates = top.iterdescendants(*_SUSPECT_TAGS)
     for suspect in filter(_is_suspect, candidates):
         if _is_furniture(suspect, within_content or _lies_in_section(suspect), page_prose):
             furniture.append(suspect)
-            for _ in zip(suspect.iterdescendants(*_SUSPECT_TAGS), candidates, strict=False):
-                pass  # What lies inside goes with it.
-        # A suspect that stays is weighed again with each one inside it, so their number is bounded.
-        elif (kept := kept + 1) == _SUSPECTS_KEPT:
-            break
+        else:
+            kept.add(suspect)
+            # What lies in several suspects is weighed with each, so only so many are looked into.
+            if len(kept) < _NESTED_SUSPECTS or len(kept.intersection(suspect.iterancestors())) < _NESTED_SUSPECTS:
+                continue
+        for _ in zip(suspect.iterdescendants(*_SUSPECT_TAGS), candidates, strict=False):
+            pass  # What lies inside shares its fate.
     _empty(furniture, top)
     for heading in top.iter("h2", "h3", "h4", "h5"):
         if len(heading):
@@ -117,17 +121,13 @@ def _clear_furniture(top: Element, within_content: bool) -> None:
 def _is_suspect(element: Element) -> bool:
     if element.tag in _FURNITURE_TAGS:
         return True
-    for attribute, value in element.items():
-        if attribute == "class":
-            if _names_furniture(value[:200]):
-                return True
-        elif attribute == "id":
-            # A section's id comes from its title, which may well be "Navigation".
-            if _names_furniture(value[:200]) and not _is_section(element):
-                return True
-        elif attribute == "role" and value in _FURNITURE_ROLES:
-            return True
-    return False
+    names, name = element.get("class"), element.get("id")
+    if names and _names_furniture(names[:200]):
+        return True
+    # A section's id comes from its title, which may well be "Navigation".
+    if name and _names_furniture(name[:200]) and not _is_section(element):
+        return True
+    return element.get("role") in _FURNITURE_ROLES
 
 
 @functools.lru_cache(maxsize=4096)
@@ -151,7 +151,9 @@ def _is_furniture(suspect: Element, within_content: bool, page_prose: Callable[[
         if navigates:
             return weight.is_menu or weight.prose < _SUBSTANTIAL_CHARACTERS
         titled = "header" in _names_of(suspect) and _first(suspect, "h1", "h2", "h3", "h4") is not None
-        return (weight.is_menu and _has_links(suspect) and not titled) or _is_legal_notice(suspect, weight)
+        return (weight.linked > 4 * weight.prose and _has_links(suspect) and not titled) or _is_legal_notice(
+            suspect, weight
+        )
     if weight.is_menu:
         return True
     if _holds_only_headline(suspect) and _first(suspect, "p") is not None and weight.prose > page_prose() / 2:
@@ -209,7 +211,7 @@ def _narrow(root: Element) -> Element:
         for child in beside:
             if child not in around_headline and _stands_beside(child, box):
                 child.clear(keep_tail=True)
-        if headline is not None and not headed:
+        if headline is not None and not headed and box.tag not in ("table", "tbody", "tr") and not _is_wrapper(box):
             break
         if box.tag == "article" or box.get("id", "").lower() in _CONTENT_IDS:
             return box if box_prose > 0.8 * page_prose else root
@@ -221,7 +223,8 @@ def _is_wrapper(box: Element) -> bool:
 
 
 def _stands_beside(element: Element, content: Element) -> bool:
-    if _is_section(content) and content.tag != "article":
+    parent = content.getparent()
+    if (_is_section(content) and content.tag != "article") or (parent is not None and _is_section(parent)):
         return False
     weight = _weigh(element)
     if weight.linked > 2 * weight.prose and _has_links(element):

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import string
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -45,7 +46,9 @@ class Resolver:
 
     def without_fragment(self, href: str) -> str | None:
         if "?" in href:
-            return normalize(href if href.isascii() else self._in_own_charset(href), self._base)
+            return normalize(
+                href if href.isascii() or self._charset.startswith("utf") else self._in_own_charset(href), self._base
+            )
         if len(href) <= self._longest_cached and (url := _in_folder(href, self._folder)) != self._folder:
             return url
         # An href that leads from the folder to the folder may be an empty one, which means the page itself.
@@ -54,8 +57,7 @@ class Resolver:
     def _in_own_charset(self, href: str) -> str:
         """Browsers send a query in the charset of the page that holds the link."""
         path, _, query = href.strip().partition("?")
-        charset = "utf-8" if self._charset.startswith("utf") else self._charset
-        return f"{path}?{quote(query, '%&=+/:;,?@!$()*[]', charset, 'xmlcharrefreplace')}"
+        return f"{path}?{quote(query, string.punctuation, self._charset, 'xmlcharrefreplace')}"
 
 
 _in_folder = functools.lru_cache(maxsize=2**15)(normalize)

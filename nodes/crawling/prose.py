@@ -36,8 +36,9 @@ _FLATTEN = etree.XSLT(
     >{_BREAK}<call-template name="anchor"/>{_HEADING}<apply-templates/>{_END}{_BREAK}</template>
   <template name="anchor">{_SECTION}<choose>
     <when test="@id"><value-of select="@id"/></when>
-    <when test="*/@id | a/@name"><value-of select="*/@id | a/@name"/></when>
-    <when test="preceding-sibling::*[1][self::a][@id or @name]">
+    <when test="*/@id"><value-of select="*/@id"/></when>
+    <when test="a/@name"><value-of select="a/@name"/></when>
+    <when test="preceding-sibling::*[1]/self::a[@id or @name]">
       <value-of select="preceding-sibling::*[1]/@*[name() = 'id' or name() = 'name']"/>
     </when>
     <when test="parent::section or contains(../@class, 'sect')"><value-of select="../@id"/></when>

@@ -41,7 +41,7 @@ _SLUG_AFTER_DATE = re.compile(
 )
 _CALENDAR_STEP = re.compile(r"[?&](?:year|month|week|day|date)=-?\d|/calendar/-?\d+/?$", re.I)
 _PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip)=\d", re.I)
-_REPEATED_SEGMENTS = re.compile(r"((?:/[^/]*){1,4})\1\1(?=/|$)")
+_REPEATED_SEGMENTS = re.compile(r"((?:/[^/]*){1,4})\1\1\1(?=/|$)")
 _VALUE_SEPARATOR = re.compile(r"[,+|]|%2C|%7C")
 
 
@@ -69,7 +69,7 @@ def is_generated(url: str) -> bool:
 
 def sketch(url: str, text: str, links: list[str]) -> bytes:
     """A sample of the page's word pairs, as hashes. Empty when the URL can be in no trap that needs it."""
-    if not (is_generated(url) or _links_to_own_kind(url, links) or _nests_in_itself(url, links)):
+    if not (is_generated(url) or _links_to_own_kind(url, links) or nests_in_itself(url, links)):
         return b""
     if len(text) > _SKETCH_CHARACTERS:
         text = text[: _SKETCH_CHARACTERS // 2] + text[-_SKETCH_CHARACTERS // 2 :]
@@ -108,7 +108,7 @@ class Traps:
         shape = _shape(url)
         dated = self._is_calendar(url, shape)
         stale = self._is_stale(url, shape, page.sketch)
-        nesting = stale and _nests_in_itself(url, page.links)
+        nesting = stale and nests_in_itself(url, page.links)
         for link in links:
             if link in refused:
                 continue
@@ -224,7 +224,7 @@ def _repeats_itself(url: str) -> bool:
         return False
     if segments > limits.TRAP_PATH_SEGMENTS:
         return True
-    # Short segments repeat honestly: /a/a/a/ in an index by letters, /1/1/1/ in numbered sections.
+    # Three in a row are honest (a module, its class, its constructor), and so are runs of letters or numbers.
     return any(len(run[1]) > 3 and not run[1][1:].isdigit() for run in _REPEATED_SEGMENTS.finditer(path))
 
 
@@ -236,7 +236,7 @@ def _links_to_own_kind(url: str, links: list[str]) -> bool:
     return own in others
 
 
-def _nests_in_itself(url: str, links: list[str]) -> bool:
+def nests_in_itself(url: str, links: list[str]) -> bool:
     """Whether a page in `…/x/` links into `…/x/x/`, as a relative link on a catch-all route does."""
     folder = folder_of(url)
     again = folder + folder[folder.rfind("/", 0, -1) + 1 :]

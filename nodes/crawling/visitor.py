@@ -1,6 +1,7 @@
 """Does one task of the frontier: waits for its turn at the host, fetches, and reads what came."""
 
 import asyncio
+import functools
 import logging
 import re
 from typing import NamedTuple, Self
@@ -16,7 +17,7 @@ from nodes.crawling.plaintext import read_markdown, read_plain
 from nodes.crawling.reading import Reading
 from nodes.crawling.sitemaps import read_sitemap
 from nodes.crawling.text import one_line
-from nodes.crawling.traps import is_generated
+from nodes.crawling.traps import is_generated, nests_in_itself
 from nodes.crawling.turns import Turns
 from nodes.crawling.urls import host_of
 from nodes.crawling.webpage import read_html
@@ -118,9 +119,14 @@ class Visitor:
             return self._conclude(task, response, read_plain(task.url, text))
         if kind == "markdown":
             return self._conclude(task, response, read_markdown(task.url, text))
+        read = functools.partial(read_html, task.url, text, charset, content=task.content, inspect=self._inspect)
+        # The trap rules need the text of some pages even when no index does.
         with_text = self._read_text or is_generated(task.url)
-        reading = read_html(task.url, text, charset, content=task.content, with_text=with_text, inspect=self._inspect)
-        return self._conclude(task, response, reading)
+        visited = self._conclude(task, response, read(with_text=with_text))
+        outcome = visited.visit.outcome
+        if not with_text and isinstance(outcome, Fetched) and nests_in_itself(task.url, outcome.links):
+            return self._conclude(task, response, read(with_text=True))
+        return visited
 
     def _conclude(self, task: Task, response: Response, reading: Reading | Failed | Skipped) -> Visited:
         if not isinstance(reading, Reading):

@@ -76,10 +76,11 @@ def _last_resort(markup: str, mains: list[Element], prose: Prose, scripted: bool
     """For a page with no content to speak of: all of its text, and whether it is a shell for JavaScript."""
     root = parse_html(markup)
     assert not isinstance(root, Failed)
-    mounted = any(box.get("id") in _MOUNT_POINTS and not text_of(box).strip() for box in root.iter("div", "main"))
+    mounts = outermost([box for box in root.iter("div", "main") if box.get("id") in _MOUNT_POINTS])
+    mounted = any(not text_of(box).strip() for box in mounts)
     blank = not read_prose([root]).text and next(root.iter("img", "frame", "iframe", "video"), None) is None
     shell = scripted and (mounted or blank or bool(prose.text))
-    for fallback in list(root.iter("noscript")):
+    for fallback in outermost(list(root.iter("noscript"))):
         if len(text_of(fallback).strip()) > _SLIGHT_CHARACTERS and "javascript" not in text_of(fallback)[:200].lower():
             fallback.tag, shell = "div", False
     return (mains, prose, True) if shell else ([root], read_prose([root]), False)

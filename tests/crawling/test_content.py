@@ -19,6 +19,8 @@ LAYOUTS = {
     "headline in the banner": f"<header><h1>keep</h1>{LINKS}</header>{PROSE}",
     "headline above subheads": f"<div class=page-header><h1>keep</h1></div><h2>keep2</h2>{PROSE}",
     "site name above the headline": "<header><h1>drop</h1></header><h2>T</h2><p>keep",
+    "footnote": "<main><p>keep</p><aside>[<a href=#r>1</a>] See also <a href=/a>keepthe long title</a></aside></main>",
+    "title above a layout table": f"<h1>keep</h1><table><tr><td>{LINKS}</td><td>{PROSE}</td></tr></table>",
     "nameless menu": f"<div>{LINKS}</div><div><p>keep</p></div>",
     "nameless boxes": f"<div>{LINKS}</div><div><h1>keep</h1>{PROSE}{OWN_LINKS}</div><div>© drop</div>",
     "layout table": f"<table><tr><td>{LINKS}</td><td><h1>keep</h1>{PROSE}</td></tr></table>",
@@ -31,7 +33,8 @@ LAYOUTS = {
         {PROSE}<table class=navbox><tr><td>{LINKS}</table><div id=catlinks>{LINKS}</div></div>
         <div id=mw-navigation><h2>drop</h2>{LINKS}</div><div id=footer>drop</div>""",
     "docbook": f"""<div class=navheader>drop</div><div class=chapter><h1>keep</h1><div class=section>{PROSE}
-        <div class=sidebar>keepaside</div></div><div class=section>{OWN_LINKS}</div></div><div class=navfooter>drop</div>""",
+        <div class=sidebar>keepaside</div></div><div class=section>{OWN_LINKS}</div></div>
+        <div class=navfooter>drop</div>""",
     "doxygen": f"""<div id=top><div id=titlearea>drop</div><div id=navrow1 class=tabs>{LINKS}</div></div>
         <div class=header><div class=headertitle><div class=title>T</div></div></div>
         <div class=contents>{PROSE}</div><address class=footer>drop</address>""",

@@ -233,7 +233,8 @@ async def test_a_link_check_gets_fragments_ids_and_malformed_hrefs(serve):
     assert visited.inspection == ([(site.url(), "é"), (site.url("/b"), "c")], {"n", "i"}, ["//[x"])
 
 
-TAGS = ["main", "nav", "h1", "h2", "dt", "dfn", "a", "div", "p", "table", "tr", "td", "title", "script", "noscript", "svg", "html", "body", "header", "article"]
+NAMES = "main nav h1 h2 dt dfn a div p table tr td title script noscript svg html body header article"
+TAGS = NAMES.split()
 soup = st.lists(
     st.builds(
         "<{}{}>".format, st.sampled_from(TAGS), st.sampled_from(["", " id=x", " href=y", " class=menu", " id='\x01'"])

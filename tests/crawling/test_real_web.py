@@ -1,0 +1,240 @@
+"""The real web's faults, through a running cluster."""
+
+import gzip
+import re
+
+import pytest
+
+from rmi.crawls import CrawlSettings
+from rmi.searches import SearchRequest
+from tests.processes import finished, free_port
+from tests.site import Reply, html, redirect
+
+
+@pytest.fixture
+def found(up):
+    """The paths of a site's pages that a search finds."""
+
+    def search(site, words):
+        reply = up.gateway.search(SearchRequest(f'"{words}"'))
+        return {hit.url.removeprefix(site.origin) for hit in reply.results if hit.url.startswith(site.url())}
+
+    return search
+
+
+def why(up, site, path):
+    answer = up.gateway.why(site.url(path))
+    return answer.state, answer.reason
+
+
+def robots(rules):
+    return Reply(f"User-agent: *\n{rules}", type="text/plain")
+
+
+def test_redirects(up, serve, found):
+    other = serve(default=html("Other"))
+    site = serve(
+        {
+            "/docs": redirect("/docs/"),
+            "/docs/": html("Home", links=["old", "loop", "refresh", "away", "/blog"]),
+            "/docs/old": redirect("new/page", 302),
+            "/docs/new/page": html("Moved", links=["sibling"]),
+            "/docs/new/sibling": html("Sibling", "aardvark"),
+            "/docs/loop": redirect("pool"),
+            "/docs/pool": redirect("loop"),
+            "/docs/refresh": '<meta http-equiv="refresh" content="0; url=fresh">',
+            "/docs/fresh": html("Fresh", "aardvark too"),
+            "/docs/away": redirect(other.url()),
+        }
+    )
+    assert up.crawl(site.url("/docs")).indexed == 4
+    assert found(site, "aardvark") == {"/docs/new/sibling", "/docs/fresh"}
+    assert why(up, site, "/docs/refresh")[0] == "redirected"
+    assert why(up, site, "/docs/loop")[0] == "failed"
+    assert "--scope" in why(up, site, "/docs/away")[1]
+    assert (other.requests, site.hits("/blog")) == ([], 0)
+
+
+def test_a_start_that_redirects_to_another_site_says_so(up, serve):
+    other = serve(default=html("Other"))
+    crawl = up.crawl(serve({"/": redirect(other.url())}).url())
+    assert (crawl.indexed, other.requests) == (0, [])
+    assert other.url() in crawl.note
+
+
+def test_a_start_with_no_slash_is_a_folder_or_a_page_by_its_links(up, serve):
+    site = serve(default=lambda handler: html(handler.path, links=["/docs/a", "/wiki/Other", "/pricing"]))
+    assert set(up.gateway.crawl_urls(str(up.crawl(site.url("/docs")).id))) == {site.url("/docs"), site.url("/docs/a")}
+    assert up.crawl(site.url("/wiki/Home")).indexed == 2
+    assert site.hits("/pricing") == 0
+
+
+def test_a_dead_site_says_why_at_once(up):
+    assert "refused the connection" in up.crawl(f"127.0.0.1:{free_port()}").note
+
+
+def test_robots_and_directives(up, serve, found):
+    site = serve(
+        {
+            "/robots.txt": Reply("\ufeffUser-agent: *\nDisallow: /private\nAllow: /private/open$", type="text/plain"),
+            "/": html("Home", links=["private/a", "private/open", "hub", "end"]),
+            "/private/open": html("Open", "badger"),
+            "/hub": Reply(html("Hub", "badger", ["leaf"]), headers={"X-Robots-Tag": "noindex"}),
+            "/leaf": html("Leaf", "badger"),
+            "/end": '<meta name=robots content=nofollow><p>badger <a href="never">x</a>',
+        }
+    )
+    up.crawl(site.url())
+    assert found(site, "badger") == {"/private/open", "/leaf", "/end"}
+    assert site.hits("/private/a") == site.hits("/never") == 0
+    assert "Disallow: /private" in why(up, site, "/private/a")[1]
+    assert "X-Robots-Tag" in why(up, site, "/hub")[1]
+
+
+def test_nothing_is_fetched_until_robots_txt_answers(up, serve):
+    answers = iter([Reply("busy", 503), robots("")])
+    site = serve({"/robots.txt": lambda handler: next(answers), "/": html("Home")})
+    assert up.crawl(site.url()).indexed == 1
+    assert [request.path for request in site.requests[:3]] == ["/robots.txt", "/robots.txt", "/"]
+
+
+def test_sitemaps_bring_pages_that_nothing_links_to(up, serve, found):
+    site = serve(default=lambda handler: html(handler.path, "cheetah"))
+
+    def listing(kind, *paths):
+        return "<all>" + "".join(f"<{kind}><loc>{site.url(path)}</loc></{kind}>" for path in paths) + "</all>"
+
+    site.pages |= {
+        "/robots.txt": robots(f"Sitemap: {site.url('/index.xml')}"),
+        "/index.xml": listing("sitemap", "/index.xml", "/part.xml.gz"),
+        "/part.xml.gz": Reply(gzip.compress(listing("url", "/docs/one", "/shop").encode()), type="application/gzip"),
+        "/sitemap.xml": listing("url", "/docs/two"),
+    }
+    up.crawl(site.url("/docs/"))
+    assert found(site, "cheetah") == {"/docs/", "/docs/one", "/docs/two"}
+
+
+def test_a_rate_limit_pauses_the_host_and_loses_nothing(up, serve):
+    answers = iter([Reply("", 429, {"Retry-After": "1"}), html("Later")])
+    site = serve({"/": html("Home", links=["a"]), "/a": lambda handler: next(answers)})
+    crawl = up.crawl(site.url())
+    assert (crawl.indexed, crawl.failed) == (2, 0)
+    refused, served = (request.time for request in site.requests if request.path == "/a")
+    assert served - refused >= 1
+
+
+def calendar(handler):
+    year = int(re.search(r"\d+", handler.path)[0])
+    return html(f"Events in {year}", "None planned.", [f"/calendar/{year + 1}"])
+
+
+def catch_all(handler):
+    return html("Home", "dingo", ["/real", "www.example.com/", "about/"])
+
+
+def shop(handler):
+    query = handler.path.partition("?")[2]
+    more = [f"/shop?{query}&{name}={value}" for name in ("colour", "size") for value in ("red", "big")]
+    return html("Shop", f"Hats filtered by {query}", more)
+
+
+@pytest.mark.parametrize(("route", "entry"), [(calendar, "/calendar/2024"), (catch_all, "/x/"), (shop, "/shop?all=1")])
+def test_a_trap_ends_says_so_and_leaves_the_real_pages(up, serve, found, route, entry):
+    pages = {"/": html("Home", "dingo", [entry, "/real"]), "/real": html("Real", "dingo")}
+    site = serve(pages | dict.fromkeys(["/robots.txt", "/sitemap.xml"], Reply("", 404)), default=route)
+    assert "trap" in up.crawl(site.url()).note
+    assert found(site, "dingo") == {"/", "/real"}
+    assert len(site.requests) < 400
+
+
+def test_duplicates_are_one_result_with_the_links_of_all(up, serve, found):
+    preface = html("Preface", "echidna")
+    site = serve(
+        {
+            "/": html("Home", links=["a", "b", "c", "foreign"]),
+            "/a": html("A", links=["/preface?utm_source=a#top"]),
+            "/b": html("B", links=["/preface/"]),
+            "/c": html("C", links=["/print"]),
+            "/preface": preface,
+            "/preface/": preface,
+            "/print": "<link rel=canonical href=/preface><p>echidna, for printing",
+            "/foreign": "<link rel=canonical href=file:///doc.html><p>echidna abroad",
+        }
+    )
+    up.crawl(site.url())
+    assert found(site, "echidna") == {"/preface", "/foreign"}
+    assert set(up.gateway.backlinks(site.url("/preface")).urls) == {site.url(path) for path in ("/a", "/b", "/c")}
+    assert why(up, site, "/preface/")[0] == "duplicate"
+
+
+def test_a_recrawl_follows_the_site_and_outlasts_its_fall(up, serve, found):
+    names = ["same", "edited", "gone", "hidden"]
+    site = serve({"/": html("Home", links=names)} | {f"/{name}": html(name, "ferret") for name in names})
+    crawl = up.crawl(site.url()).id
+
+    def recrawl():
+        site.requests.clear()
+        up.gateway.recrawl(str(crawl))
+        return finished(up.gateway, crawl)
+
+    recrawl()
+    assert [request.status for request in site.requests if request.path in site.pages] == [304] * 5
+    site.pages |= {
+        "/edited": html("edited", "gecko", ["new"]),
+        "/new": html("new", "gecko"),
+        "/gone": Reply("", 410),
+        "/hidden": "<meta name=robots content=noindex><p>ferret",
+    }
+    recrawl()
+    assert (found(site, "ferret"), found(site, "gecko")) == ({"/same"}, {"/edited", "/new"})
+    site.close()
+    assert recrawl().indexed == 4
+    assert found(site, "ferret") == {"/same"}
+
+
+def test_a_login_stays_with_its_origin_and_is_never_shown(up, serve, found):
+    other = serve(default=html("Other"))
+
+    def members(handler):
+        known = (handler.headers["Authorization"], handler.headers["X-Key"]) == ("Basic YW5uOmh1bnRlcjI=", "hunter2")
+        return html("Members", "heron", [other.url()]) if known else Reply("", 401)
+
+    site = serve({"/": members})
+    up.crawl(site.url().replace("://", "://ann:hunter2@"), CrawlSettings(scope="web", headers=("X-Key: hunter2",)))
+    assert found(site, "heron") == {"/"}
+    assert other.hits("/") == 1
+    assert not any(request.headers["Authorization"] or request.headers["X-Key"] for request in other.requests)
+    assert not re.search("hunter2|YW5u", repr([up.gateway.status(), up.gateway.why(site.url())]))
+
+
+def test_no_link_redirect_or_sitemap_leads_to_another_private_address(up, serve):
+    try:
+        inner = serve(default=html("Inner"), host="127.0.0.2")
+    except OSError:
+        pytest.skip("this system has no second loopback address")
+    pages = {
+        "/robots.txt": robots(f"Sitemap: {inner.url('/map')}"),
+        "/": html("Home", links=[inner.url("/linked"), "hop"]),
+        "/hop": redirect(inner.url("/hopped")),
+    }
+    up.crawl(serve(pages).url(), CrawlSettings(scope="web"))
+    assert inner.requests == []
+    assert "--allow-network 127.0.0.2" in why(up, inner, "/linked")[1]
+    up.crawl(serve(pages).url(), CrawlSettings(scope="web", allow_network=("127.0.0.2",)))
+    assert inner.hits("/linked") == inner.hits("/hopped") == 1
+
+
+def test_every_page_that_is_left_out_has_its_reason(up, serve):
+    pages = {
+        "/film": Reply("x", type="video/mp4"),
+        "/app": "<div id=root></div><script src=app.js></script>",
+        "/huge": Reply("", headers={"Content-Length": 2**40}),
+        "/missing": Reply("", 404),
+        "/draft": html("Draft"),
+        "/one": html("One", links=["two"]),
+    }
+    site = serve(pages | {"/": html("Home", links=pages)})
+    crawl = up.crawl(site.url(), CrawlSettings(depth=1, exclude=("/draft",)))
+    reasons = {"content_type", "javascript", "too_large", "http_404", "excluded", "depth"}
+    assert {counted.reason: counted.count for counted in crawl.reasons} == dict.fromkeys(reasons, 1)
+    assert all(up.gateway.why(site.url(path)).found_on == site.url() for path in pages)
