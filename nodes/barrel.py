@@ -86,7 +86,8 @@ class _Replica:
         self.copying = False
         self.damage: CorruptIndex | None = None
         """Found by a query, for the writing thread to deal with."""
-        self._gateway = connect(cluster)
+        self._gateway = connect(cluster, limits.NODE_CALL_SECONDS)
+        self._pulse = connect(cluster, limits.CONNECT_SECONDS)
         self._options = options
         self._address = address
         self._folder = cluster.data / "barrels" / options.name
@@ -113,7 +114,7 @@ class _Replica:
         self._news.clear()
         if self._state:
             with contextlib.suppress(Unavailable):
-                self._gateway.heartbeat(self._state)
+                self._pulse.heartbeat(self._state)
 
     def _pause(self, error: Unavailable) -> None:
         if str(error) != self._problem:

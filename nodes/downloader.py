@@ -30,7 +30,7 @@ _LEASE_AT_LEAST = 32
 def run(cluster: Cluster, place: Place, name: str, ready: Ready) -> None:
     # Searches and indexing come before fetching more, when the cores are short.
     os.nice(5)
-    work = _Work(connect(cluster), Worker(name, os.getpid(), secrets.token_hex(8)))
+    work = _Work(connect(cluster, limits.NODE_CALL_SECONDS), Worker(name, os.getpid(), secrets.token_hex(8)))
     listener, address = listen(cluster, place)
     listener.serve(f"googol.downloader.{name}", servant_for(Downloader, work))
     cluster.announce(f"googol.downloader.{name}", address)

@@ -6,17 +6,18 @@ from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import NotConfigured
 from rmi.jobs import ChatService, JobEvent
+from rmi.limits.cluster import CALL_SECONDS
 from rmi.settings import setting
 from rmi.stubs import stub_for
 
 
-def connect(cluster: Cluster) -> Gateway:
+def connect(cluster: Cluster, seconds: float = CALL_SECONDS) -> Gateway:
     """A gateway that any number of threads may call.
 
     It dials on first use and again after a failure, so it outlives restarts. While the gateway cannot be reached,
-    calls raise GatewayUnavailable.
+    calls raise GatewayUnavailable, as does one that has no answer within `seconds`.
     """
-    return stub_for(Gateway, cluster.gateway_line())  # type: ignore[type-abstract]
+    return stub_for(Gateway, cluster.gateway_line(seconds))  # type: ignore[type-abstract]
 
 
 def chat_service(cluster: Cluster) -> ChatService | None:

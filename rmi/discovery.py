@@ -48,8 +48,8 @@ class Cluster:
             self._context = tls_context(self.key, server=False)
         return self._context
 
-    def gateway_line(self) -> Line:
-        return Line(GATEWAY_NAME, self._gateway_address, self.context, self._no_gateway)
+    def gateway_line(self, seconds: float) -> Line:
+        return Line(GATEWAY_NAME, self._gateway_address, self.context, self._no_gateway, seconds)
 
     def announce(self, name: str, address: str) -> None:
         """Keeps a name registered for as long as the process lives, whenever the name server starts or returns."""

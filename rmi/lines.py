@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from rmi.errors import Unavailable
-from rmi.limits import cluster as limits
 from rmi.transport import Connection, Unreachable
 
 _KEPT_CONNECTIONS = 32
@@ -19,7 +18,7 @@ class Line:
         locate: Callable[[], str],
         context: Callable[[], ssl.SSLContext],
         unavailable: Callable[[str, str], Unavailable],
-        seconds: float = limits.CALL_SECONDS,
+        seconds: float,
     ) -> None:
         """`locate` gives the object's address. `unavailable` makes the error for an address and a cause."""
         self._name = name

@@ -60,6 +60,11 @@ class Brief(Struct):
     last_change: int = 0
     """The journal entry that must be searchable for the crawl to be done."""
 
+    @property
+    def imported(self) -> bool:
+        """Its pages were handed in, and it is named for their site."""
+        return not self.follows and self.settings.scope == "host"
+
 
 class Crawl:
     def __init__(self, brief: Brief) -> None:

@@ -71,6 +71,10 @@ class Filing:
         self._admission.offer(crawl, [target], Entry("queued", entry.depth, url, hops=entry.hops + 1))
 
     def skipped(self, crawl: Crawl, url: str, skip: Skipped) -> None:
+        if skip.reason == "private_address" and crawl.entries[url].holding:
+            # The site's address changed, which says no more about the page than an outage does.
+            self.failed(crawl, url, Failed(skip.reason, skip.detail))
+            return
         entry = _answered(crawl.entries[url], "skipped", skip.reason, skip.detail, skip.status)
         self._catalog.release(crawl, url, replace(entry, requested=skip.status is not None))
 

@@ -74,7 +74,7 @@ class CrawlDesk:
         found = self._find(crawl)
         brief = found.brief
         # The operator's own host may have moved to another private address. A public one may not become private.
-        named_private = brief.follows and set(brief.access.networks) - set(brief.settings.allow_network)
+        named_private = brief.imported or set(brief.access.networks) - set(brief.settings.allow_network)
         networks = Order.of(brief.url, brief.settings).access.networks if named_private else ()
         with self._ledger.writing() as planner:
             brief.access = replace(brief.access, networks=networks or brief.access.networks)

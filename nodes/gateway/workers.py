@@ -1,6 +1,7 @@
 """The gateway's side of downloaders: leasing, taking reports, and noticing the dead."""
 
 import time
+from collections import deque
 
 from nodes.gateway.ledger import Ledger
 from rmi.limits import cluster as limits
@@ -32,6 +33,7 @@ class Workers:
         self._ledger = ledger
         self._known: dict[str, _Known] = {}
         """By run. Replaced and never changed, so that it is read without a lock."""
+        self._replaced: deque[str] = deque(maxlen=limits.NODE_CONNECTIONS)
 
     def lease(self, worker: Worker, most: int, holding: list[str]) -> Lease:
         ledger, planner = self._ledger, self._ledger.planner
@@ -78,7 +80,10 @@ class Workers:
         known = self._known.get(worker.run)
         if known is None:
             known = _Known(worker)
-            earlier = {run for run, other in self._known.items() if other.worker.name == worker.name}
+            # A new run under a known name is a restart. One that speaks after it was replaced only shares the name.
+            namesakes = {run for run, other in self._known.items() if other.worker.name == worker.name}
+            earlier = set() if worker.run in self._replaced else namesakes
+            self._replaced.extend(earlier)
             for run in earlier:
                 known.pages += self._known[run].pages
                 self._ledger.planner.take_back(run, died=True)

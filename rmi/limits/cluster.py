@@ -13,7 +13,10 @@ CONNECT_SECONDS = 3.0
 """To reach another node."""
 
 CALL_SECONDS = 40.0
-"""For the answer to one remote call."""
+"""For the answer to a client's call."""
+
+NODE_CALL_SECONDS = 15.0
+"""For the answer to a barrel's or a downloader's call, which is then made again."""
 
 MESSAGE_BYTES = 256 * 2**20
 """One remote call or its answer."""

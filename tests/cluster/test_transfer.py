@@ -25,6 +25,8 @@ def test_an_export_moves_the_index_to_a_cluster_with_other_partitions(up, serve,
         assert answers(other.gateway) == answers(up.gateway)
         assert sorted(other.run("export").stdout.splitlines()) == sorted(up.run("export").stdout.splitlines())
         assert len(site.requests) == requests
+        del site.pages["/p20"]
+        assert other.json("recrawl", site.url(), "--wait")["indexed"] == 34
         other.run("forget", site.url())
         assert other.gateway.search(SearchRequest("common")).total == 0
 
