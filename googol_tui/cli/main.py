@@ -51,7 +51,14 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+_CONTEXT = {
+    "help_option_names": ["-h", "--help"],
+    "max_content_width": 110,
+    "color": False if os.environ.get("NO_COLOR") else None,
+}
+
+
+@click.group(cls=_Commands, context_settings=_CONTEXT)
 @click.version_option(package_name="googol")
 @click.option("--data", metavar="DIR", help="The data folder, for the command that follows.")
 def googol(data: str | None) -> None:
