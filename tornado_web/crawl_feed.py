@@ -59,7 +59,8 @@ class CrawlFeeds:
         key = crawl, cursor, links
         if key not in self._polls:
             self._polls[key] = self._watch(self._read, *key)
-            self._polls[key].add_done_callback(lambda _: self._polls.pop(key))
+            # Reading the exception keeps asyncio from logging it when every socket has left meanwhile.
+            self._polls[key].add_done_callback(lambda _: self._polls.pop(key).exception())
         return self._polls[key]
 
     def _read(self, crawl: str, cursor: int, links: bool) -> _Batch:

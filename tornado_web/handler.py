@@ -72,6 +72,9 @@ class Handler(RequestHandler):
     def compute_etag(self) -> None:
         return None
 
+    def check_etag_header(self) -> bool:
+        return False
+
     @property
     def base_url(self) -> str:
         """The server's address as this client knows it, with no slash at the end."""

@@ -27,6 +27,13 @@ class _LargeBody(Matcher):
         return {} if length.isdecimal() and float(length) > limits.BODY_BYTES else None
 
 
+class _StaticFile(StaticFileHandler):
+    def set_extra_headers(self, path: str) -> None:
+        # Scripts import each other with no version in the URL, and must not outlive an upgrade in a browser's cache.
+        if "v" not in self.request.arguments:
+            self.set_header("Cache-Control", "no-cache")
+
+
 def application(context: Context) -> Application:
     public = urlsplit(context.public_url or "")
     return Application(
@@ -58,12 +65,12 @@ def application(context: Context) -> Application:
             ("/status", admin_pages.StatusPage),
             ("/signin", admin_pages.SignIn),
             ("/signout", admin_pages.SignOut),
-            (r"/(robots\.txt)", StaticFileHandler, {"path": _STATIC}),
         ],
         default_handler_class=Missing,
         context=context,
         template_path=_TEMPLATES,
         static_path=_STATIC,
+        static_handler_class=_StaticFile,
         log_function=lambda handler: None,
         cross_origin_protection=True,
         trusted_origins=[f"{public.scheme}://{public.netloc}"] if public.netloc else [],

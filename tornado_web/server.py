@@ -2,10 +2,12 @@
 
 import asyncio
 import errno
+import gc
 import ipaddress
 import resource
 import socket
 import ssl
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +47,9 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
     public = bool(public_url) or not all(address.is_loopback for address in addresses)
     host = socket.gethostname() if addresses[0].is_unspecified else options.host
     _allow_open_files()
+    # A search changes threads several times, and each change waits this long while a thread reads a site map.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
 
     async def run() -> None:
         server = _Server(
@@ -71,6 +76,7 @@ class _Server(HTTPServer):
             stream.close()
         else:
             self._open += 1
+            stream.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, limits.UNSENT_BYTES)
             super().handle_stream(stream, address)
 
     def on_close(self, server_conn: object) -> None:

@@ -36,6 +36,9 @@ GUEST_SOCKETS = 100
 MESSAGE_BYTES = 65_536
 """A larger message from a client closes its WebSocket with code 1009."""
 
+UNSENT_BYTES = 262_144
+"""The system holds about this much for a client that does not read, and the server one message more."""
+
 STALL_SECONDS = 60.0
 """A WebSocket whose client takes nothing of what is sent for this long is closed."""
 

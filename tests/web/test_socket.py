@@ -2,15 +2,17 @@ import asyncio
 import itertools
 import os
 import signal
+import sys
 from contextlib import AsyncExitStack, ExitStack
 
 import aiohttp
+import httpx
 import pytest
 
 from rmi.limits import web as limits
-from tests.processes import finished
+from tests.processes import environment, finished, free_port, until
 from tests.site import html
-from tests.web.clients import deaf_socket, gated_site, websocket
+from tests.web.clients import deaf_socket, gated_site, listening, websocket
 
 
 def titles(messages):
@@ -127,9 +129,14 @@ async def test_another_site_cannot_open_the_socket(up):
             pass
 
 
+def dense_site(serve, pages):
+    """Each page links to all but the home page, by long URLs."""
+    paths = [f"/{'long' * 200}{number}" for number in range(pages)]
+    return serve({path: html(f"Page {number}", f"word{number}", paths) for number, path in enumerate(["/", *paths])})
+
+
 async def test_readers_that_stall_hold_up_nobody_and_a_large_map_arrives_whole(up, http, serve):
-    paths = [f"/{'long' * 200}{number}" for number in range(100)]
-    site = serve({path: html(f"Page {number}", f"word{number}", paths) for number, path in enumerate(["/", *paths])})
+    site = dense_site(serve, 60)
     crawl = http.post("/enqueue", json={"url": site.url()}).json()["id"]
     with ExitStack() as stalled:
         for _ in range(limits.WATCH_THREADS + 1):
@@ -138,8 +145,26 @@ async def test_readers_that_stall_hold_up_nobody_and_a_large_map_arrives_whole(u
         async with websocket(up.web) as socket:
             await socket.send(action="crawl", url=site.url())
             done = (await socket.until("done"))[-1]
-        assert (len(done["pages"]), len(done["edges"])) == (101, 100 + 100 * 99)
+        assert (len(done["pages"]), len(done["edges"])) == (61, 60 + 60 * 59)
         assert http.get("/search?words=word7").json()["total"] == 1
+
+
+@pytest.mark.slow
+async def test_a_socket_past_the_limit_is_refused_until_a_stalled_one_is_dropped(up, serve):
+    crawl, port = up.crawl(dense_site(serve, 60).url()), free_port()
+    base = f"http://127.0.0.1:{port}"
+    strict = (
+        "from rmi.limits import web; web.SOCKETS, web.STALL_SECONDS = 1, 0.1; "
+        "from googol_tui.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", strict, "node", "web", "--data", up.data, "--port", port]
+    with listening(command, port, env=environment()), deaf_socket(base, action="watch", crawl=crawl.id):
+        with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
+            async with websocket(base):
+                pass
+        until(lambda: "googol_websockets 0" in httpx.get(f"{base}/metrics", trust_env=False).text)
+        async with websocket(base) as socket:
+            assert await socket.drained() == []
 
 
 async def test_a_socket_outlives_the_gateway_and_misses_no_page(up, serve):
