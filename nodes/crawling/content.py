@@ -77,7 +77,7 @@ def declared_main(root: Element) -> list[Element]:
 
 def guessed_main(root: Element) -> list[Element]:
     """What is left of the page without its furniture. Changes the tree."""
-    etree.strip_elements(root, "script", "style", "template", "select", with_tail=False)
+    etree.strip_elements(root, "script", "style", "select", with_tail=False)
     _clear_furniture(root, within_content=False)
     return [_narrow(root)]
 
@@ -150,10 +150,12 @@ def _is_furniture(suspect: Element, within_content: bool, page_prose: Callable[[
     if within_content:
         if navigates:
             return weight.is_menu or weight.prose < _SUBSTANTIAL_CHARACTERS
-        titled = "header" in _names_of(suspect) and _first(suspect, "h1", "h2", "h3", "h4") is not None
-        return (weight.linked > 4 * weight.prose and _has_links(suspect) and not titled) or _is_legal_notice(
-            suspect, weight
-        )
+        names = _names_of(suspect)
+        if "note" in names or ("header" in names and _first(suspect, "h1", "h2", "h3", "h4") is not None):
+            return False
+        if weight.linked > 4 * weight.prose and _has_links(suspect):
+            return True
+        return "foot" in names and _is_legal_notice(suspect, weight)
     if weight.is_menu:
         return True
     if _holds_only_headline(suspect) and _first(suspect, "p") is not None and weight.prose > page_prose() / 2:
@@ -168,8 +170,7 @@ def _holds_only_headline(element: Element) -> bool:
 
 
 def _is_legal_notice(element: Element, weight: _Weight) -> bool:
-    is_footer = "foot" in _names_of(element).replace("footnote", "")
-    return is_footer and weight.prose < _SUBSTANTIAL_CHARACTERS and _COPYRIGHT.search(text_of(element)) is not None
+    return weight.prose < _SUBSTANTIAL_CHARACTERS and _COPYRIGHT.search(text_of(element)) is not None
 
 
 def _empty(furniture: list[Element], top: Element) -> None:
@@ -230,7 +231,7 @@ def _stands_beside(element: Element, content: Element) -> bool:
     if weight.linked > 2 * weight.prose and _has_links(element):
         return not _lies_in_data_table(element)
     last = next(element.itersiblings(*_CONTAINERS, "p"), None) is None
-    return last and weight.prose < _SUBSTANTIAL_CHARACTERS and _COPYRIGHT.search(text_of(element)) is not None
+    return last and _is_legal_notice(element, weight)
 
 
 def _lies_in_data_table(element: Element) -> bool:

@@ -110,6 +110,7 @@ class Fetcher:
         if cookies:
             sent["cookie"] = "; ".join(filter(None, [sent.get("cookie"), cookies]))
         timeouts = {"connect": limits.CONNECT_SECONDS, "read": limits.SILENCE_SECONDS}
+        status = None
         try:
             # Straight to the transport: httpx's client would add only cookies and redirects, and both are unwanted.
             transport = await self._dialer.transport(url, access.networks)
@@ -118,13 +119,15 @@ class Fetcher:
             started = time.monotonic()
             async with asyncio.timeout(limits.FETCH_SECONDS) as deadline:
                 raw = await transport.handle_async_request(request)
+                status = raw.status_code
                 try:
-                    response = Response(url, raw.status_code, _header_table(raw), time.monotonic() - started)
+                    response = Response(url, status, _header_table(raw), time.monotonic() - started)
                     return await _complete(response, raw, body, deadline)
                 finally:
                     await raw.aclose()
         except TimeoutError:
-            return Failed("timeout", f"The answer did not end within the limit of {limits.FETCH_SECONDS:g} seconds.")
+            detail = f"The answer did not end within the limit of {limits.FETCH_SECONDS:g} seconds."
+            return Failed("timeout", detail, status)
         except faults.REQUEST_ERRORS as error:
             return faults.request_fault(url, error)
         except ValueError as error:

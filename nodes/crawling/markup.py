@@ -16,7 +16,7 @@ Element: TypeAlias = etree._Element
 
 
 def parse_html(markup: str) -> Element | Failed:
-    """The whole page under one root, with what follows `</html>` too."""
+    """The whole page under one root, with what follows `</html>` and without the templates that no reader sees."""
     root: Element = Selector(markup or "<html></html>", type="html").root
     parser = root.getroottree().parser
     assert parser is not None
@@ -25,6 +25,10 @@ def parse_html(markup: str) -> Element | Failed:
     # lxml.html picks a class for each element in Python, which costs more than all that is done with the element.
     parser.set_element_class_lookup(None)
     root.extend(list(root.itersiblings("html")))
+    for template in list(root.iter("template")):
+        if template.get("shadowrootmode"):
+            template.tag = "div"
+    etree.strip_elements(root, "template", with_tail=False)
     return root
 
 

@@ -19,7 +19,7 @@ _BLOCKS = (
     "figure footer form header hgroup label legend li listing main menu nav ol option p pre section summary table "
     "td text textarea th tr ul xmp"
 )
-_SILENT = "annotation datalist desc iframe noembed noframes noscript rp rt script select style template title"
+_SILENT = "annotation datalist desc iframe noembed noframes noscript rp rt script select style title"
 
 _FLATTEN = etree.XSLT(
     etree.XML(f"""

@@ -12,6 +12,8 @@ from rmi.limits.fetching import URL_CHARACTERS
 from rmi.visits import Skipped
 
 _TOO_LONG = Skipped("url_too_long", f"The URL is longer than the limit of {URL_CHARACTERS} characters.")
+_LOGOUT = Skipped("logout", "It looks like a link that would end the login given with --header.")
+_LOGOUT_URL = re.compile(r"[/=](?:log|sign)[_-]?(?:out|off)(?:\.(?:php|aspx?|jsp|do|action))?/?(?:[?&]|$)", re.I)
 
 
 class CrawlScope:
@@ -24,6 +26,7 @@ class CrawlScope:
         self._folder = _scope_folder(start) if self._kind == "prefix" else "/"
         self._prefixes = tuple(f"{scheme}://{self._host}{self._folder}" for scheme in ("http", "https"))
         self._domain = _domain_of(hostname_of(start)) if self._kind == "domain" else ""
+        self._has_session = any(header.lower().lstrip().startswith("cookie") for header in settings.headers)
         self._include = [_Glob(glob) for glob in settings.include]
         self._exclude = [_Glob(glob) for glob in settings.exclude]
 
@@ -32,8 +35,10 @@ class CrawlScope:
             return Skipped("scope", outside)
         if len(url) > URL_CHARACTERS:
             return _TOO_LONG
-        if not (self._include or self._exclude) or url == self._start:
+        if url == self._start:
             return None
+        if self._has_session and _LOGOUT_URL.search(target_of(url)):
+            return _LOGOUT
         for glob in self._exclude:
             if glob.matches(url):
                 return Skipped("excluded", f"It matches --exclude {glob.text!r}.")

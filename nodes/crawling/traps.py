@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_plus
 from zlib import crc32
 
-from nodes.crawling.urls import folder_of, target_of
+from nodes.crawling.urls import folder_of, origin_of, target_of
 from rmi.limits import fetching as limits
 from rmi.visits import Fetched, Skipped
 
@@ -24,6 +24,8 @@ _REMEMBERED = 200_000
 _PAID_BACK = 5
 _CHAINED_COPIES = 3
 _SELF_NESTING_LINKS = 50
+_MANY_FILTERS = 4
+_NUMBERED_LEVELS = 12
 
 _MONTHS = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
@@ -39,8 +41,11 @@ _SERIAL = re.compile(r"(?:id|\bp|page|item|product|post|node|issue|offset|start)
 _SLUG_AFTER_DATE = re.compile(
     r"\d[/-](?!(?:index|day|week|month|list|w|calendar|events?|agenda|schedule)\b)[a-z][^?]*$", re.I
 )
-_CALENDAR_STEP = re.compile(r"[?&](?:year|month|week|day|date)=-?\d|/calendar/-?\d+/?$", re.I)
-_PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip)=\d", re.I)
+_CALENDAR_STEP = re.compile(
+    r"[?&](?:year|month|week|day|date)=-?\d|/(?:cal|[ck]alend[ae]r\w*|year)(?:/|\?\w+=)-?\d+/?$"
+)
+_IDENTIFIER = re.compile(r"(?:id|page|\bp)=\d", re.I)
+_PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip)=\d+", re.I)
 _REPEATED_SEGMENTS = re.compile(r"((?:/[^/]*){1,4})\1\1\1(?=/|$)")
 _VALUE_SEPARATOR = re.compile(r"[,+|]|%2C|%7C")
 
@@ -67,9 +72,14 @@ def is_generated(url: str) -> bool:
     return "?" in url or _is_dated(target_of(url))
 
 
+def leads_deeper(url: str, links: list[str]) -> bool:
+    """Whether the page links below itself, as catch-all routes and filters in the path do."""
+    return f"\n{url.rstrip('/')}/" in "\n".join(["", *links]) or _nests_in_itself(url, links)
+
+
 def sketch(url: str, text: str, links: list[str]) -> bytes:
     """A sample of the page's word pairs, as hashes. Empty when the URL can be in no trap that needs it."""
-    if not (is_generated(url) or _links_to_own_kind(url, links) or nests_in_itself(url, links)):
+    if not (is_generated(url) or _links_to_own_kind(url, links) or leads_deeper(url, links)):
         return b""
     if len(text) > _SKETCH_CHARACTERS:
         text = text[: _SKETCH_CHARACTERS // 2] + text[-_SKETCH_CHARACTERS // 2 :]
@@ -96,6 +106,7 @@ class Traps:
         self._found_on_copy: set[str] = set()
         self._dated_shapes: dict[str, bool] = {}
         self._parameters: set[tuple[str, str]] = set()
+        self._children: set[str] = set()
 
     def screen(self, url: str, page: Fetched, duplicate: bool, links: list[str]) -> dict[str, Skipped]:
         """Those of a fetched page's new links that lead into a trap."""
@@ -108,27 +119,25 @@ class Traps:
         shape = _shape(url)
         dated = self._is_calendar(url, shape)
         stale = self._is_stale(url, shape, page.sketch)
-        nesting = stale and nests_in_itself(url, page.links)
+        nests = _nests_in_itself(url, page.links)
         for link in links:
-            if link in refused:
+            budgets = (
+                self._calendar_budget(link, stale) if dated else None,
+                self._query_budget(url, link, stale),
+                self._path_budget(url, link, stale),
+                _nesting_budget(url, link, page.sketch) if stale and nests else None,
+                _counter_budget(url, link, shape, links) if stale else None,
+            )
+            if link in refused or not (budget := next(filter(None, budgets), None)):
                 continue
-            combines = self._combines_filters(url, link)
-            budget = self._calendar_budget(link, stale) if dated else None
-            if stale and not budget:
-                if combines:
-                    budget = _Budget(link.partition("?")[0], limits.TRAP_FILTER_LINKS, _FILTERS)
-                elif nesting and link.startswith(folder_of(url)):
-                    budget = _Budget(f"nesting {crc32(page.sketch)}", _SELF_NESTING_LINKS, _REPEATS)
-                elif _shape(link) == shape:
-                    budget = _counter_budget(link, shape, links)
-            if budget and self._spent[budget.account] >= budget.size:
+            if self._spent[budget.account] >= budget.size:
                 refused[link] = budget.refusal
-            elif budget:
+            else:
                 self._spent[budget.account] += 1
         return refused
 
     def _forget_if_full(self) -> None:
-        for kept in self._pairs, self._spent, self._copies, self._found_on_copy, self._dated_shapes, self._parameters:
+        for kept in vars(self).values():
             if len(kept) > _REMEMBERED:
                 kept.clear()
 
@@ -144,7 +153,7 @@ class Traps:
         self._pairs.update(array("I", sketched))
         if len(self._pairs) == known:
             return True
-        for account in {shape, f"paging {shape}", url.partition("?")[0]} & self._spent.keys():
+        for account in {shape, f"paging {_PAGING.sub('', url)}", url.partition("?")[0]} & self._spent.keys():
             self._spent[account] = max(0, self._spent[account] - _PAID_BACK)
         return False
 
@@ -167,23 +176,52 @@ class Traps:
             return _Budget(f"far {shape}", limits.TRAP_CALENDAR_LINKS, _CALENDAR)
         return None
 
-    def _combines_filters(self, url: str, link: str) -> bool:
-        """Whether the link only adds to its page's parameters, or mixes ones that were seen on its path before."""
+    def _query_budget(self, url: str, link: str, stale: bool) -> _Budget | None:
+        """For a link that only adds to its page's parameters, or mixes ones that were seen on its path before."""
         path, _, query = link.partition("?")
         if not query or path != url.partition("?")[0]:
-            return False
+            return None
         own, linked = _parameters_of(url), _parameters_of(link)
         self._parameters |= own
-        known = linked <= self._parameters
+        mixes = len(linked) > 1 and linked <= self._parameters
         self._parameters |= linked
-        if len(linked) < 2 or (_shape(link) == _shape(url) and len(_VARIABLE.findall(query)) <= 2):
-            return False
-        return known or (len(linked) > 2 and own < linked)
+        count = max(len(linked), query.count("&") + 1)
+        adds = count > 2 and own <= linked and len(link) > len(url)
+        if not stale:
+            piles_up = adds and count >= _MANY_FILTERS and not _PAGING.search(link)
+            return _Budget(f"many {path}", limits.TRAP_PILED_FILTER_LINKS, _FILTERS) if piles_up else None
+        if _IDENTIFIER.search(query) and len(linked) <= 2:
+            return None
+        proven = len(linked) > 1 and self._spent[path] >= limits.TRAP_FILTER_LINKS
+        return _Budget(path, limits.TRAP_FILTER_LINKS, _FILTERS) if mixes or adds or proven else None
+
+    def _path_budget(self, url: str, link: str, stale: bool) -> _Budget | None:
+        """For `/shop/red/wool/hat`, when `/shop/red/hat` and `/shop/hat` were offered too."""
+        page, _, name = link.rstrip("/").rpartition("/")
+        if page != url.rstrip("/"):
+            return None
+        self._children.add(f"{page}/{name}")
+        numbered = _is_ordinal(name) and link.count("/") < _NUMBERED_LEVELS
+        if stale and not numbered and all(f"{page.rsplit('/', up)[0]}/{name}" in self._children for up in (1, 2)):
+            return _Budget(f"path {origin_of(url)}", limits.TRAP_FILTER_LINKS, _FILTERS)
+        return None
 
 
-def _counter_budget(link: str, shape: str, links: list[str]) -> _Budget:
-    if _PAGING.search(link) and len(links) <= 20 and all(_shape(other) == shape for other in links):
-        return _Budget(f"paging {shape}", limits.TRAP_PAGING_LINKS, _COUNTER)
+def _nesting_budget(url: str, link: str, sketched: bytes) -> _Budget | None:
+    if not link.startswith(folder_of(url)):
+        return None
+    return _Budget(f"nesting {crc32(sketched)}", _SELF_NESTING_LINKS, _REPEATS)
+
+
+def _counter_budget(url: str, link: str, shape: str, links: list[str]) -> _Budget | None:
+    if _shape(link) != shape:
+        return None
+    if (
+        _PAGING.sub("", link) == _PAGING.sub("", url)
+        and len(links) <= 20
+        and all(_shape(other) == shape for other in links)
+    ):
+        return _Budget(f"paging {_PAGING.sub('', url)}", limits.TRAP_PAGING_LINKS, _COUNTER)
     return _Budget(shape, limits.TRAP_COUNTER_LINKS, _COUNTER)
 
 
@@ -224,8 +262,8 @@ def _repeats_itself(url: str) -> bool:
         return False
     if segments > limits.TRAP_PATH_SEGMENTS:
         return True
-    # Three in a row are honest (a module, its class, its constructor), and so are runs of letters or numbers.
-    return any(len(run[1]) > 3 and not run[1][1:].isdigit() for run in _REPEATED_SEGMENTS.finditer(path))
+    # Three in a row are honest: a module, its class and its constructor.
+    return any(not _is_ordinal(run[1][1:]) for run in _REPEATED_SEGMENTS.finditer(path))
 
 
 def _links_to_own_kind(url: str, links: list[str]) -> bool:
@@ -236,8 +274,13 @@ def _links_to_own_kind(url: str, links: list[str]) -> bool:
     return own in others
 
 
-def nests_in_itself(url: str, links: list[str]) -> bool:
+def _nests_in_itself(url: str, links: list[str]) -> bool:
     """Whether a page in `…/x/` links into `…/x/x/`, as a relative link on a catch-all route does."""
     folder = folder_of(url)
-    again = folder + folder[folder.rfind("/", 0, -1) + 1 :]
-    return f"\n{again}" in "\n".join(["", *links])
+    name = folder[:-1].rpartition("/")[2]
+    return not _is_ordinal(name) and f"\n{folder}{name}/" in "\n".join(["", *links])
+
+
+def _is_ordinal(segment: str) -> bool:
+    """Numbers and letters repeat honestly in a path, as in `/1/1/` and `/a/a/`."""
+    return len(segment) == 1 or segment.isdigit()

@@ -17,7 +17,7 @@ from nodes.crawling.plaintext import read_markdown, read_plain
 from nodes.crawling.reading import Reading
 from nodes.crawling.sitemaps import read_sitemap
 from nodes.crawling.text import one_line
-from nodes.crawling.traps import is_generated, nests_in_itself
+from nodes.crawling.traps import is_generated, leads_deeper
 from nodes.crawling.turns import Turns
 from nodes.crawling.urls import host_of
 from nodes.crawling.webpage import read_html
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 # A larger body is read in a thread, so that other hosts' answers are not kept waiting.
 _INLINE_BYTES = 2**20
 _INLINE_MARKDOWN_BYTES = 2**15
-_PDF_READERS = 2
+_SLOW_READERS = 2
 
 
 class Visited(NamedTuple):
@@ -49,7 +49,7 @@ class Visitor:
         self._read_text = read_text
         self._inspect = inspect
         self._turns = Turns()
-        self._pdf_readers = asyncio.Semaphore(_PDF_READERS)
+        self._slow_readers = asyncio.Semaphore(_SLOW_READERS)
 
     async def __aenter__(self) -> Self:
         await self.fetcher.__aenter__()
@@ -60,35 +60,33 @@ class Visitor:
 
     async def visit(self, task: Task) -> Visited:
         """Never raises for anything that a server sends."""
+        host = host_of(task.url)
+        if not await self._turns.take(host, task.connections):
+            return _visited(task, Returned())
+        pause = False
+        # The turn lasts until the body is read, so that bodies cannot pile up behind a slow reader.
         try:
-            answer = await self._fetch_in_turn(task)
-            if answer is None:
-                return _visited(task, Returned())
-            if task.kind == "robots":
-                return _visited(task, _robots_outcome(answer), answer)
-            if not isinstance(answer, Response):
-                return _visited(task, answer)
-            if task.kind == "sitemap":
-                return _visited(task, await asyncio.to_thread(read_sitemap, answer.url, answer.body or b""), answer)
-            return await self._page(task, answer)
+            visited = await self._visit(task)
+            pause = _pauses_host(visited.visit.outcome)
+            return visited
         except Exception as error:
             log.exception("Cannot read %s", task.url)
             return _visited(task, Failed("unreadable", f"Googol could not read it ({type(error).__name__})."))
-
-    async def _fetch_in_turn(self, task: Task) -> Answer | None:
-        host = host_of(task.url)
-        if not await self._turns.take(host, task.connections):
-            return None
-        answer = None
-        try:
-            if task.kind == "page":
-                limit = body_limit if self._read_text else _limit_for_links
-                answer = await self.fetcher.fetch(task.url, task.access, body=limit, headers=_conditions(task))
-            else:
-                answer = await self.fetcher.fetch(task.url, task.access, follow=True, body=SITEMAP_BYTES)
-            return answer
         finally:
-            self._turns.give_back(host, send_away=isinstance(answer, Failed) and _pauses_host(answer))
+            self._turns.give_back(host, send_away=pause)
+
+    async def _visit(self, task: Task) -> Visited:
+        if task.kind == "page":
+            limit = body_limit if self._read_text else _limit_for_links
+            answer = await self.fetcher.fetch(task.url, task.access, body=limit, headers=_conditions(task))
+            return await self._page(task, answer) if isinstance(answer, Response) else _visited(task, answer)
+        answer = await self.fetcher.fetch(task.url, task.access, follow=True, body=SITEMAP_BYTES)
+        if task.kind == "robots":
+            return _visited(task, _robots_outcome(answer), answer)
+        if not isinstance(answer, Response):
+            return _visited(task, answer)
+        async with self._slow_readers:
+            return _visited(task, await asyncio.to_thread(read_sitemap, answer.url, answer.body or b""), answer)
 
     async def _page(self, task: Task, response: Response) -> Visited:
         if response.location:
@@ -105,12 +103,13 @@ class Visitor:
         if not response.body or response.body.isspace():
             return _visited(task, Skipped("empty", "The server sent an empty page.", response.status), response)
         if kind == "pdf":
-            async with self._pdf_readers:
+            async with self._slow_readers:
                 pdf = await read_pdf(response.body)
             reading = Reading(pdf.document, References(pdf.links), Resolver(task.url)) if isinstance(pdf, Pdf) else pdf
             return self._conclude(task, response, reading)
         if len(response.body) > (_INLINE_MARKDOWN_BYTES if kind == "markdown" else _INLINE_BYTES):
-            return await asyncio.to_thread(self._read, task, response, kind)
+            async with self._slow_readers:
+                return await asyncio.to_thread(self._read, task, response, kind)
         return self._read(task, response, kind)
 
     def _read(self, task: Task, response: Response, kind: DocumentType) -> Visited:
@@ -124,7 +123,7 @@ class Visitor:
         with_text = self._read_text or is_generated(task.url)
         visited = self._conclude(task, response, read(with_text=with_text))
         outcome = visited.visit.outcome
-        if not with_text and isinstance(outcome, Fetched) and nests_in_itself(task.url, outcome.links):
+        if not with_text and isinstance(outcome, Fetched) and leads_deeper(task.url, outcome.links):
             return self._conclude(task, response, read(with_text=True))
         return visited
 
@@ -155,8 +154,10 @@ def _limit_for_links(response: Response) -> int | None:
     return None if response.media_type.endswith("pdf") or response.url.endswith(".pdf") else body_limit(response)
 
 
-def _pauses_host(failure: Failed) -> bool:
-    return failure.status == 429 or failure.retry_after is not None or failure.reason in ("unreachable", "dns")
+def _pauses_host(outcome: Outcome) -> bool:
+    if not isinstance(outcome, Failed):
+        return False
+    return outcome.status == 429 or outcome.retry_after is not None or outcome.reason in ("unreachable", "dns")
 
 
 def _unwanted(response: Response) -> Skipped:

@@ -99,5 +99,8 @@ def _headline(root: Element) -> str:
 
 
 def _language(root: Element) -> str:
-    declared = _LANGUAGE.match(root.get("lang") or root.get("xml:lang") or "")
+    stated = (
+        meta.get("content") for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "content-language"
+    )
+    declared = _LANGUAGE.match(root.get("lang") or root.get("xml:lang") or next(stated, None) or "")
     return declared[1].lower() if declared else ""

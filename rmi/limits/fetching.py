@@ -79,7 +79,10 @@ TRAP_CALENDAR_LINKS = 100
 """Links to one form of dated URL that are followed from dated pages that say nothing new."""
 
 TRAP_FILTER_LINKS = 200
-"""Combinations of query parameters on one path that are followed from pages that say nothing new."""
+"""Combinations of filters on one path that are followed from pages that say nothing new."""
+
+TRAP_PILED_FILTER_LINKS = 1000
+"""Links on one path that add a fourth or further query parameter, followed whatever their pages say."""
 
 TRAP_PAGING_LINKS = 500
 """Further pages of a list (`?page=N`) that are followed when they bring no new text and no new link."""

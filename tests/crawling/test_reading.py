@@ -45,6 +45,7 @@ async def test_every_good_link_is_found(read):
             <a href=one#again></a><A HREF=One></A><a href="mailto:a@b.org"></a><a href=/dir/page>self</a>
             <map><area href=area></map><iframe src=frame></iframe><img src=i.png srcset="j.png 2x,k,1.png 3x">
             <a rel="ugc NoFollow" href=paid></a><a rel=nofollow href=one></a><!-- <a href=no> -->
+            <template><a href="{{url}}"></a></template>
             <script>"<a href=no>"</script></body></html><a href=after>"""
         )
     ).visit.outcome

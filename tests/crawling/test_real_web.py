@@ -140,7 +140,7 @@ def shop(handler):
 
 @pytest.mark.parametrize(("route", "entry"), [(calendar, "/calendar/2024"), (catch_all, "/x/"), (shop, "/shop?all=1")])
 def test_a_trap_ends_says_so_and_leaves_the_real_pages(up, serve, found, route, entry):
-    pages = {"/": html("Home", "dingo", [entry, "/real"]), "/real": html("Real", "dingo")}
+    pages = {"/": html("Home", "dingo", [entry, "/real", "/real"]), "/real": html("Real", "dingo")}
     site = serve(pages | dict.fromkeys(["/robots.txt", "/sitemap.xml"], Reply("", 404)), default=route)
     assert "trap" in up.crawl(site.url()).note
     assert found(site, "dingo") == {"/", "/real"}

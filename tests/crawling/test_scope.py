@@ -63,6 +63,13 @@ def test_globs(glob, matched, spared):
     assert refusal(start, start, include=(glob,)) is None
 
 
+def test_a_crawl_with_a_cookie_does_not_log_itself_out():
+    for path in ("/logout", "/users/sign_out/", "/wp-login.php?action=logout&nonce=1"):
+        assert refusal("http://a.org/", f"http://a.org{path}", headers=("Cookie: a=b",)).reason == "logout"
+        assert refusal("http://a.org/", f"http://a.org{path}") is None
+    assert refusal("http://a.org/", "http://a.org/help/logout.html", headers=("Cookie: a=b",)) is None
+
+
 def test_a_url_past_the_limit_is_refused():
     assert refusal("http://a.org/", "http://a.org/" + "a" * 3000).reason == "url_too_long"
 

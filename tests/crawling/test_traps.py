@@ -81,6 +81,19 @@ def filters(path):
     return text, ["?" + urlencode([*chosen, pair]) for pair in offered if pair not in chosen]
 
 
+def numbered_filters(path):
+    values = dict(parse_qsl(path.partition("?")[2]))
+    return f"Showing {values}", ["?" + urlencode(values | {name: int(value) + 1}) for name, value in values.items()]
+
+
+def filters_in_the_path(path):
+    return f"Shop: {path}", [f"{path}/{word}" for word in WORDS[:10] if word not in path]
+
+
+def filters_with_a_quote(path):
+    return prose(path), [f"{path}&{word}=on" for word in WORDS[:6]]
+
+
 def growing_query(path):
     return f"Results for {path}", [f"{path}&f{path.count('=')}={value}" for value in (0, 1)]
 
@@ -114,6 +127,9 @@ def empty_list_pages(path):
         (month_offsets, "/calendar?month=1"),
         (timestamps, "/rooms?start=1700000000"),
         (filters, "/shop"),
+        (numbered_filters, "/shop?colour=0&size=0"),
+        (numbered_filters, "/shop?colour=0&size=0&page=0"),
+        (filters_in_the_path, "/shop"),
         (growing_query, "/find?q=a"),
         (catch_all, "/"),
         (echoing_catch_all, "/"),
@@ -125,6 +141,12 @@ def test_a_trap_ends(site, start):
     fetched, trapped = crawl(site, start, 2000)
     assert trapped
     assert fetched < 600
+
+
+def test_filters_end_even_where_every_page_reads_differently():
+    fetched, trapped = crawl(filters_with_a_quote, "/shop?all=on", 2000)
+    assert trapped
+    assert fetched < 1200
 
 
 def chain(path):
@@ -143,6 +165,10 @@ def lists(path):
     return (f"List {number}", [f"?page={number + 1}", *items]) if "page" in path else (f"Item {number}", [])
 
 
+def folders(path):
+    return f"Index of {path}", [f"{digit}/" for digit in range(10)]
+
+
 def wiki(path):
     titles = random.Random(path).sample(WORDS, 5)
     return prose(path), [f"?title={title}&lang={lang}&view=read" for title in titles for lang in WORDS[:4]]
@@ -150,7 +176,7 @@ def wiki(path):
 
 def chapters(path):
     book, chapter = numbers(path)
-    return f"Book {book}, chapter {chapter}", [f"?book={book + 1}&ch={chapter}", f"?book={book}&ch={chapter + 1}"]
+    return f"Book {book}, chapter {chapter}", [f"?id={book + 1}&page={chapter}", f"?id={book}&page={chapter + 1}"]
 
 
 def diary(path):
@@ -175,8 +201,9 @@ def weather(path):
         (chain, "/n/1"),
         (tree, "/item?id=1"),
         (lists, "/list?page=1"),
+        (folders, "/files/"),
         (wiki, "/index.php?title=Home"),
-        (chapters, "/read?book=1&ch=1"),
+        (chapters, "/read?id=1&page=1"),
         (diary, "/2024/05/01/"),
         (numbered_posts, "/2024/05/01/post-1"),
         (weather, "/2024/05/01/"),
