@@ -42,16 +42,21 @@ class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
 class Matches(Struct, frozen=True, array_like=True):
     total: int
     hits: list[Hit]
+    unseen: list[str] = []
+    """The query's words that no page spells so, though their stems may match."""
 
 
 class Shown(Struct, frozen=True, array_like=True):
     total: int
     results: list[Result]
+    unseen: list[str] = []
 
 
 class Spelling(Struct, frozen=True, array_like=True):
     pages: int
     """How many pages hold the word in some form."""
+    seen: bool
+    """Some page spells it so."""
     neighbours: list[tuple[str, int]]
     """Words that it may be a slip for, and how many pages hold each."""
 

@@ -1,10 +1,11 @@
 """Text to tokens, by the rules of one language. Engines only split the outcome at spaces."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import count
 from operator import itemgetter
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, TypeVar
 from zlib import crc32
 
 import Stemmer
@@ -12,6 +13,7 @@ import Stemmer
 from nodes.searching import words
 
 T = TypeVar("T")
+Text = TypeVar("Text", str, bytes)
 
 ENGLISH = "english"
 _STEMMERS = {
@@ -23,7 +25,12 @@ _STEMMERS = {
     "tr": "turkish", "yi": "yiddish",
 }  # fmt: skip
 
-MEMO_ENTRIES = 60_000
+END, SECTION = "\x02", "\x01"
+"""Chunks that no text holds. Each is its own mark."""
+
+ACCENTED = "\u00b4"
+
+MEMO_ENTRIES = 100_000
 _LONGEST_MEMOISED = 80
 _FIRST_MARK, _MARKS = 0x100, 0xD800 - 0x100
 
@@ -45,29 +52,27 @@ def mark(stem: str) -> str:
 
 
 def accented_prefix(folded: str) -> str:
-    """Begins the exact forms that record a word's accents, where its stem depends on them."""
-    return f"\u00b4{folded}\u00b4"
+    """Begins the exact forms that record how a word is spelt with its accents."""
+    return f"{ACCENTED}{folded}{ACCENTED}"
 
 
-class Memo(dict[str, T], Generic[T]):
+class Memo(dict[Text, T]):
     """A function's results, read at the speed of a dict. All memos share one bound, and start afresh when it is met."""
 
-    _all: "list[Memo[T]]" = []  # noqa: RUF012
-    _room = MEMO_ENTRIES
+    _all: ClassVar["list[Memo[Any, Any]]"] = []
+    _filled: ClassVar = count(1)
 
-    def __init__(self, function: Callable[[str], T]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[Text], T]) -> None:
+        self._function: Callable[[Text], T] = function
         self._all.append(self)
 
-    def __missing__(self, key: str) -> T:
+    def __missing__(self, key: Text) -> T:
         value = self._function(key)
         if len(key) <= _LONGEST_MEMOISED:
-            Memo._room -= 1
-            if Memo._room < 0:
-                Memo._room = MEMO_ENTRIES
+            self[key] = value
+            if not next(self._filled) % MEMO_ENTRIES:
                 for memo in self._all:
                     memo.clear()
-            self[key] = value
         return value
 
 
@@ -78,44 +83,55 @@ class Analyzer:
         self._stemming = threading.Lock()
         self.word = Memo(self._word).__getitem__
         self.chunk = Memo(self._chunk).__getitem__
-        """The tokens of a run of text without white space."""
 
     def stem(self, word: str) -> str:
         return self.word(word)[0][:-1]
 
-    def stems(self, text: str) -> list[str]:
-        return "".join(map(STEMS, map(self.chunk, text.split()))).split()
+    def parts(self, parts: Iterable[bytes]) -> list[Tokens]:
+        """The tokens of several texts from `words.spaced`, in one pass. `END` is the stem and the mark after each."""
+        return list(map(self.chunk, words.chunks(f" {END} ".encode().join([*parts, b""]))))
 
     def _stem(self, lowered: str) -> str:
         with self._stemming:
-            return words.unaccent(self._stemmer.stemWord(lowered) or lowered)
+            return self._stemmer.stemWord(lowered) or lowered
 
     def _word(self, word: str) -> Tokens:
         lowered = words.lower(word)
-        folded = words.unaccent(lowered)
-        stem = self._stem(folded)
-        forms = folded + " "
-        if folded != lowered and self.language != ENGLISH and (proper := self._stem(lowered)) != stem:
-            stem = proper
-            forms += f"{accented_prefix(folded)}{lowered} "
-        if humps := words.humps(word):
+        if lowered.isascii():
+            stem = self._stem(lowered) if lowered.isalpha() else lowered
+            forms = lowered + " "
+        else:
+            stem, forms = self._accented(lowered)
+        stem = words.unaccent(stem)
+        if word != lowered and (humps := words.humps(word)):
             stems, marks, more_forms, _ = _joined(list(map(self.word, humps)))
             return stem + " ", mark(stem) + marks, forms + more_forms, stems
         return stem + " ", mark(stem), forms, ""
 
-    def _chunk(self, chunk: str) -> Tokens:
-        if chunk.isascii() and chunk.isalnum():
-            return self.word(chunk)
-        found = list(map(self.word, words.split(chunk)))
-        if wholes := words.compounds(chunk):
-            found.append(("", "", " ".join(wholes) + " ", ""))
-        return found[0] if len(found) == 1 else _joined(found)
+    def _accented(self, lowered: str) -> tuple[str, str]:
+        folded = words.unaccent(lowered)
+        if folded == lowered:
+            return self._stem(lowered), folded + " "
+        # An English stemmer knows no accents. Others know endings only with them.
+        stem = self._stem(folded if self.language == ENGLISH else lowered)
+        return stem, f"{folded} {accented_prefix(folded)}{lowered} "
+
+    def _chunk(self, chunk: bytes) -> Tokens:
+        text = chunk.decode()
+        if chunk.isalnum():
+            return self.word(text)
+        if text < " ":
+            return (END + " ", END, "", "") if text == END else ("", text, "", "")
+        stems = marks = forms = parts = ""
+        if found := words.split(text):
+            stems, marks, forms, parts = _joined(list(map(self.word, found)))
+        return stems, marks, " ".join([*words.compounds(text), forms]), parts
 
 
 def _joined(tokens: list[Tokens]) -> Tokens:
-    if not tokens:
-        return "", "", "", ""
-    stems, marks, forms, parts = map("".join, zip(*tokens, strict=True))
+    if len(tokens) == 1:
+        return tokens[0]
+    stems, marks, forms, parts = map("".join, zip(*tokens))  # noqa: B905
     return stems, marks, forms, parts
 
 

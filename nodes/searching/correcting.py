@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from math import log
+from typing import NamedTuple
 
 from msgspec import Struct
 from rapidfuzz.distance import OSA
@@ -14,7 +15,7 @@ from rmi.queries import Query, Spelling
 
 _RESPELLINGS = 4
 _SHORTEST_FREE = 4
-"""Nearly any edit turns a shorter word into another, so there only swapped letters are mended."""
+"""Nearly any edit turns a shorter word, or a code with digits, into another. There only swapped letters are mended."""
 _EDIT_COST, _SWAP_COST = 6.0, 3.0
 """Against the logarithm of how many pages hold the word."""
 
@@ -24,15 +25,21 @@ class Suspect(Struct, frozen=True):
     start: int
 
 
+class _Choice(NamedTuple):
+    cost: float
+    word: str
+    pages: int
+
+
 def suspects(query: Query) -> list[Suspect]:
-    """The words that may be respelt: not those in quotes, nor numbers and codes."""
+    """The words that may be respelt: not those in quotes, nor numbers."""
     found = [
         Suspect(match[0], clause.start + match.start())
         for group in query.required
         for clause in group
         if clause.kind in ("words", "prefix")
         for match in words.word_pattern(clause.text).finditer(clause.text)
-        if len(match[0]) > 1 and not any(sign.isdigit() or sign in "+#" for sign in match[0])
+        if len(match[0]) > 1 and not match[0].isdigit() and match[0][-1] not in "+#"
     ]
     return [suspect for suspect in found if not words.is_unspaced(suspect.word)][: limits.CORRECTED_WORDS]
 
@@ -42,31 +49,50 @@ def respellings(typed: str, found: list[Suspect], answers: Collection[list[Spell
     likeliest: dict[Suspect, str] = {}
     others: list[tuple[float, Suspect, str]] = []
     for suspect, spellings in zip(found, zip(*answers, strict=True), strict=True):
-        pages = sum(spelling.pages for spelling in spellings)
-        choices = _choices(words.fold(suspect.word), pages, spellings)
-        if choices and not pages:
-            best, likeliest[suspect] = choices.pop(0)
-            others += [(cost - best, suspect, word) for cost, word in choices]
+        form, pages = words.fold(suspect.word), sum(spelling.pages for spelling in spellings)
+        choices = _choices(form, spellings)
+        if not pages:
+            sure = choices
         else:
-            others += [(cost + log(pages or 1), suspect, word) for cost, word in choices]
+            # A slip can happen to have the stem of another word.
+            sure = [] if any(one.seen for one in spellings) else [one for one in choices if _swapped(form, one.word)]
+        if sure:
+            likeliest[suspect] = sure[0].word
+            others += [(one.cost - sure[0].cost, suspect, one.word) for one in sure[1:]]
+        else:
+            others += [(one.cost + log(pages), suspect, one.word) for one in choices if one.pages >= pages * RARER]
     others.sort(key=lambda other: (other[0], other[2]))
     readings = [_respelt(typed, likeliest | {suspect: word}) for _, suspect, word in others[: _RESPELLINGS - 1]]
     return _respelt(typed, likeliest), readings
 
 
-def _choices(form: str, pages: int, spellings: tuple[Spelling, ...]) -> list[tuple[float, str]]:
+def _choices(form: str, spellings: tuple[Spelling, ...]) -> list[_Choice]:
     counts: Counter[str] = Counter()
     for spelling in spellings:
         counts.update(dict(spelling.neighbours))
-    choices = []
-    for word, count in counts.items():
-        swapped = sorted(word) == sorted(form)
-        if count >= pages * RARER and (swapped or len(form) >= _SHORTEST_FREE):
-            choices.append((OSA.distance(form, word) * (_SWAP_COST if swapped else _EDIT_COST) - log(count), word))
-    return sorted(choices)
+    free = len(form) >= _SHORTEST_FREE and not any(map(str.isdigit, form))
+    return sorted(
+        _Choice(OSA.distance(form, word) * (_SWAP_COST if swapped else _EDIT_COST) - log(pages), word, pages)
+        for word, pages in counts.items()
+        if (swapped := _swapped(form, word)) or free
+    )
+
+
+def _swapped(form: str, word: str) -> bool:
+    return sorted(form) == sorted(word) and list(filter(str.isdigit, form)) == list(filter(str.isdigit, word))
 
 
 def _respelt(typed: str, changes: dict[Suspect, str]) -> str:
     for suspect in sorted(changes, key=lambda suspect: -suspect.start):
-        typed = typed[: suspect.start] + changes[suspect] + typed[suspect.start + len(suspect.word) :]
+        end = suspect.start + len(suspect.word)
+        typed = typed[: suspect.start] + _in_letters_of(suspect.word, changes[suspect]) + typed[end:]
     return typed
+
+
+def _in_letters_of(typed: str, form: str) -> str:
+    """The folded word with the capitals and accents that were typed."""
+    spare: dict[str, list[str]] = {}
+    for letter in reversed(typed):
+        spare.setdefault(words.fold(letter), []).append(letter)
+    word = "".join(spare[letter].pop() if spare.get(letter) else letter for letter in form)
+    return word.upper() if typed.isupper() else word.capitalize() if typed.istitle() else word

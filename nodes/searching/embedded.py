@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from tantivy import Occur, Query
 
 from nodes.searching.engine import Among, Flat, Group, Plan, Prefix, Tokens, rarity
-from nodes.searching.fields import GAP, PROSE, SETS, Entry
+from nodes.searching.fields import GAP, PROSE, SETS, Entry, Field
 from nodes.searching.segments import TOKENIZER, Segments, integers, total
 from rmi.journal import Position
 
@@ -66,8 +66,8 @@ class Embedded:
     def count(self, plan: Plan) -> int:
         return self._segments.count(self._query(plan))
 
-    def frequencies(self, stems: Sequence[str]) -> list[int]:
-        return [self._segments.searcher.doc_freq("text", stem) for stem in stems]
+    def frequencies(self, field: Field, tokens: Sequence[str]) -> list[int]:
+        return [self._segments.searcher.doc_freq(field, token) for token in tokens]
 
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
         return self._segments.stored(ids)

@@ -81,8 +81,8 @@ class Engine(Protocol):
 
     def count(self, plan: Plan) -> int: ...
 
-    def frequencies(self, stems: Sequence[str]) -> list[int]:
-        """About how many pages hold each in their `text` field."""
+    def frequencies(self, field: Field, tokens: Sequence[str]) -> list[int]:
+        """About how many pages hold each."""
 
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]: ...
 

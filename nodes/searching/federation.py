@@ -24,6 +24,9 @@ from rmi.searches import Passage, Result, SearchReply, SearchRequest, Sort
 T = TypeVar("T")
 Part = TypeVar("Part", Result, Passage)
 
+_DOUBT = 0.7
+"""What a less likely respelling's best match is worth, against that of the likeliest."""
+
 
 class Shards(Protocol):
     count: int
@@ -47,13 +50,15 @@ class _Search:
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
         answers = self.ask(lambda barrel: barrel.find(query, sort, stop))
         hits = in_order(list(chain.from_iterable(answer.hits for answer in answers)))
-        return Matches(sum(answer.total for answer in answers), hits[:stop])
+        unseen = [word for word in answers[0].unseen if all(word in answer.unseen for answer in answers)]
+        return Matches(sum(answer.total for answer in answers), hits[:stop], unseen)
 
     def show(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
         if self._shards.count == 1:
             return self.ask(lambda barrel: barrel.search(query, sort, start, stop))[0]
         matches = self.find(query, sort, stop)
-        return Shown(matches.total, self.fetch(matches.hits[start:], lambda barrel, ids: barrel.show(query, ids)))
+        results = self.fetch(matches.hits[start:], lambda barrel, ids: barrel.show(query, ids))
+        return Shown(matches.total, results, matches.unseen)
 
     def fetch(self, hits: list[Hit], call: Callable[[BarrelQueries, list[int]], list[Part]]) -> list[Part]:
         """Asks for each hit where its text is, and keeps their order."""
@@ -68,19 +73,22 @@ class _Search:
         shown = {page_id(one.url): one for answer in answers.values() for one in answer}
         return [shown[hit.id] for hit in hits if hit.id in shown]
 
-    def respell(self, typed: str, prefix: bool) -> str:
-        """The reading that has the best match; failing any, the likeliest."""
+    def respell(self, typed: str, prefix: bool, only: list[str] | None) -> str:
+        """The reading that has the best match; failing any, the likeliest. `only` narrows it to some folded words."""
         suspects = correcting.suspects(parse(typed, prefix))
+        suspects = [suspect for suspect in suspects if only is None or words.fold(suspect.word) in only]
         if not suspects:
             return typed
         answers = self.ask(lambda barrel: barrel.spell([suspect.word for suspect in suspects]))
         likeliest, others = correcting.respellings(typed, suspects, answers)
-        best, best_score = likeliest, 0.0
-        for doubt, reading in enumerate([likeliest, *others] if others else []):
+        if only or not others:
+            return likeliest
+
+        def merit(reading: str) -> float:
             hits = self.find(parse(reading, prefix), "relevance", 1).hits if reading != typed else []
-            if hits and (score := final_score(hits[0]) * (1 if doubt == 0 else 0.7)) > best_score:
-                best, best_score = reading, score
-        return best
+            return final_score(hits[0]) * (1 if reading == likeliest else _DOUBT) if hits else 0
+
+        return max([likeliest, *others], key=merit)
 
 
 def search(request: SearchRequest, shards: Shards) -> SearchReply:
@@ -95,11 +103,11 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
 
     corrected, relaxed = None, False
     matches = find(query)
-    if not matches.total:
+    if matches.unseen or not matches.total:
         typed = printable(request.words)
-        if (respelt := run.respell(typed, request.prefix)) != typed:
-            corrected, query = respelt.strip(), parse(respelt, request.prefix)
-            matches = find(query)
+        respelt = run.respell(typed, request.prefix, matches.unseen if matches.total else None)
+        if respelt != typed and ((better := find(parse(respelt, request.prefix))).total or not matches.total):
+            corrected, query, matches = respelt.strip(), parse(respelt, request.prefix), better
     if not matches.total and any(is_loose(clause) for group in query.required for clause in group):
         matches = find(replace(query, relaxed=True))
         relaxed = matches.total > 0

@@ -1,15 +1,15 @@
 """A page as the engines index it: the fields, and the tokens that are not plain words. Stored, like `words`."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-import regex
 from msgspec import Struct
 
 from nodes.searching import words
-from nodes.searching.analysis import FORMS, PARTS, STEMS, Analyzer, Memo
-from rmi.pages import Document
+from nodes.searching.analysis import END, FORMS, PARTS, STEMS, Analyzer, Memo, Tokens
+from rmi.pages import Document, StoredPage
 
 Field = Literal["text", "title", "headings", "terms", "url", "forms", "tags"]
 PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")
@@ -17,13 +17,17 @@ PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")
 SETS: tuple[Field, ...] = ("forms", "tags")
 """Tokens that a page has or lacks. `forms` holds its words unstemmed; `tags` what it is and what it names."""
 
-Tag = Literal["site", "type", "language", "title", "heading", "term", "id"]
+Tag = Literal["site", "type", "language", "title", "heading", "typed", "term", "id", "member"]
 
+PROSE_TAG = "prose"
+"""Of a page that is not mostly links, as a table of contents is."""
 GAP = "|"
 """No word gives this token, so no phrase matches across it. Every field of prose holds it."""
 _GAP = GAP + " "
-_TITLE_PARTS = regex.compile(r"\s+[-–—|·•»:]+\s+")
-_NUMBERING = regex.compile(r"^(?:\d+|[A-Z](?=\.))(?:\.\d+)*[.)]?\s+")
+_TITLE_PARTS = re.compile(r"\s+[-–—|·•»:]+\s+")
+_NUMBERING = re.compile(r"^(?:[A-Za-z][. ](?=\d))?(?:\d+[.)\s]\s*)+(?=[^\d\s])")
+_is_worded = re.compile(r"[^\W\d_]{3}").search
+"""Generated ids such as `id-1.9.3` say nothing."""
 _LONGEST_TAG = 300
 
 
@@ -41,11 +45,12 @@ def tag(kind: Tag, value: str) -> str:
 
 
 def _label(text: str) -> str:
-    return "_".join(map(words.fold, words.split(text[:_LONGEST_TAG])))
+    text = text[:_LONGEST_TAG]
+    return "_".join(words.split(text.lower()) if text.isascii() else map(words.fold, words.split(text)))
 
 
 label = Memo(_label).__getitem__
-"""A whole heading or link text as one token, whatever its case and punctuation."""
+"""A whole link text as one token, whatever its case and punctuation."""
 
 
 def site_tag(host: str, path: str = "") -> str:
@@ -62,34 +67,62 @@ def _site_tags(url: str) -> list[str]:
     return tags + [site_tag(name, "/".join(steps[:stop])) for name in hosts for stop in range(1, len(steps) + 1)]
 
 
-def _lines(analyzer: Analyzer, lines: Iterable[str]) -> str:
-    tokens = [list(map(analyzer.chunk, line.split())) for line in lines]
-    return _GAP.join(["".join(map(STEMS, line)) + "".join(map(PARTS, line)) for line in tokens]) + _GAP
+def stems_key(stems: str) -> str:
+    """A whole line as one token, without the number of its section."""
+    return _NUMBERING.sub("", stems, 1).strip().replace(" ", "_")
 
 
-def _name_tags(analyzer: Analyzer, document: Document) -> list[str]:
-    titles = {document.title, _TITLE_PARTS.split(document.title)[0], *document.headings[:1]}
-    tags = [tag("title", label(_NUMBERING.sub("", title))) for title in titles]
-    tags += [tag("heading", label(_NUMBERING.sub("", heading))) for heading in document.headings]
-    tags += [tag("term", label(term.partition("(")[0])) for term in document.terms]
-    for name in document.ids:
-        tags += [tag("id", form) for form in words.compounds(name) or [label(name)]]
-    return tags
+def typed_key(text: str) -> str:
+    return "_".join(_NUMBERING.sub("", text, 1).casefold().split())
 
 
-def fields_of(url: str, document: Document, analyzer: Analyzer, stems: str, chunks: set[str]) -> dict[str, str]:
-    """`stems` and `chunks` are those of the page's text. The `text` field takes in the title, and decides matches."""
-    named = " ".join([document.title, *document.headings[:1]])
-    distinct = list(map(analyzer.chunk, chunks.union(named.split())))
-    title = _lines(analyzer, [document.title])
-    parts = urlsplit(url)
-    tags = [tag("type", document.type), tag("language", analyzer.language), *_site_tags(url)]
+def id_key(name: str) -> str:
+    return "".join(name.casefold().replace("::", ".").removesuffix("()").split())
+
+
+def _lines(analyzer: Analyzer, lines: Iterable[str]) -> tuple[str, list[str]]:
+    """The field that holds the lines, and the stems of each."""
+    tokens = analyzer.parts(map(words.spaced, lines))
+    stems = "".join(map(STEMS, tokens)).split(END + " ")[:-1]
+    return _GAP.join([*stems, "".join(map(PARTS, tokens))]) + _GAP * (not stems), stems
+
+
+def _id_tags(ids: list[str]) -> Iterator[str]:
+    """An id such as `module.Class.method` is also asked for by its last part or two."""
+    for key in map(id_key, ids):
+        yield tag("id", key)
+        if "." in key:
+            *_, owner, name = key.split(".")
+            yield from (tag("id", f"{owner}.{name}"), tag("member", name))
+
+
+def fields_of(page: StoredPage, document: Document, analyzer: Analyzer, tokens: list[Tokens]) -> dict[str, str]:
+    """`tokens` are those of the page's text. The `text` field takes in the title, and decides what matches."""
+    every = tokens + analyzer.parts([words.spaced(document.title)])
+    parts = urlsplit(page.url)
+    title, _ = _lines(analyzer, [document.title])
+    headings, heading_stems = _lines(analyzer, document.headings)
+    terms, term_stems = _lines(analyzer, [term.partition("(")[0] or term for term in document.terms])
+    titles = list({document.title, _TITLE_PARTS.split(document.title)[0], *document.headings[:1]})
+    _, title_stems = _lines(analyzer, titles)
+    text = "".join(map(STEMS, tokens)).replace(END + " ", "")
+    tags = [
+        tag("type", document.type),
+        tag("language", analyzer.language),
+        *_site_tags(page.url),
+        *[PROSE_TAG] * (2 * sum([len(text) for _, text in page.link_texts]) <= len(document.text)),
+        *[tag("title", stems_key(stems)) for stems in title_stems],
+        *[tag("heading", stems_key(stems)) for stems in title_stems + heading_stems],
+        *[tag("typed", typed_key(heading)) for heading in titles + document.headings],
+        *[tag("term", stems_key(stems)) for stems in term_stems],
+        *_id_tags(document.ids),
+    ]
     return {
-        "text": title + _GAP.join([stems, *sorted(set(map(PARTS, distinct)) - {""})]),
+        "text": _GAP.join([title + text, *sorted(set(filter(None, map(PARTS, every))))]),
         "title": title,
-        "headings": _lines(analyzer, document.headings),
-        "terms": _lines(analyzer, [*document.terms, *document.ids]),
-        "url": _lines(analyzer, [unquote(f"{parts.path} {parts.query}")]),
-        "forms": "".join(map(FORMS, distinct)),
-        "tags": " ".join(tags + _name_tags(analyzer, document)),
+        "headings": headings,
+        "terms": terms + _lines(analyzer, filter(_is_worded, document.ids))[0],
+        "url": _lines(analyzer, [unquote(f"{parts.path} {parts.query}").replace("/", " ")])[0],
+        "forms": "".join(set(map(FORMS, every))),
+        "tags": " ".join(tags),
     }

@@ -23,7 +23,7 @@ from rmi.errors import CannotStart, NotFound
 from rmi.journal import Change, Position
 from rmi.limits import searching as limits
 from rmi.pages import Document, PageChunk, StoredPage, page_id
-from rmi.queries import Clause, Matches, Query, Shown, Spelling
+from rmi.queries import Clause, Hit, Matches, Query, Shown, Spelling
 from rmi.searches import LinkList, Passage, Result, Sort
 
 _PAGES_IN_CHUNK = 1000
@@ -139,20 +139,20 @@ class Index:
     def search(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
         with translated(self._folder):
             reading = self._read(query)
-            if start >= self.pages:
-                return Shown(self._engine.count(self._matching(reading)), [])
-            matches = self._find(reading, sort, stop)
-            return Shown(matches.total, self._results(reading, [hit.id for hit in in_order(matches.hits)[start:stop]]))
+            total, hits = self._best(reading, sort, stop if start < self.pages else 0)
+            results = self._results(reading, [hit.id for hit in in_order(hits)[start:stop]])
+            return Shown(total, results, reading.unseen())
 
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
         with translated(self._folder):
-            return self._find(self._read(query), sort, stop)
+            reading = self._read(query)
+            return Matches(*self._best(reading, sort, stop), reading.unseen())
 
-    def _find(self, reading: Reading, sort: Sort, stop: int) -> Matches:
+    def _best(self, reading: Reading, sort: Sort, most: int) -> tuple[int, list[Hit]]:
         if sort == "links":
-            return Matches(*ranking.by_links(self._engine, self._graph, self._matching(reading), stop))
-        plan = planning.scoring(reading, self._graph.resolve, self.pages)
-        return Matches(*ranking.by_relevance(self._engine, self._graph, plan, label(reading.text), stop))
+            return ranking.by_links(self._engine, self._graph, self._matching(reading), most)
+        plan = planning.scoring(reading, self._graph.resolve, max(self.pages, 1))
+        return ranking.by_relevance(self._engine, self._graph, plan, label(reading.text), most)
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
         with translated(self._folder):

@@ -44,17 +44,17 @@ def _record(page: StoredPage) -> LinkRecord:
     return LinkRecord(page.url, " ".join(targets), " ".join(labels), squeeze(bare))
 
 
-def _entry(url: str, document: Document) -> Entry:
+def _entry(page: StoredPage, document: Document) -> Entry:
     rules = analyzer(stemmer_for(document.language))
-    stored, stems, chunks = store(url, document, rules)
-    return Entry(page_id(url), rules.language, fields_of(url, document, rules, stems, chunks), stored)
+    stored, tokens = store(page.url, document, rules)
+    return Entry(page_id(page.url), rules.language, fields_of(page, document, rules, tokens), stored)
 
 
 def pack(pages: Sequence[StoredPage], partitions: int) -> Parcel:
     entries: list[list[Entry]] = [[] for _ in range(partitions)]
     for page in pages:
         if page.document is not None:
-            entries[partition_of(page.url, partitions)].append(_entry(page.url, page.document))
+            entries[partition_of(page.url, partitions)].append(_entry(page, page.document))
     return Parcel(squeeze(list(map(_record, pages))), list(map(squeeze, entries)))
 
 

@@ -70,7 +70,7 @@ class _Matcher:
             return Flat(Tokens("tags", (_filter_tag(clause),)))
         field, found = _field(clause), words.split(clause.text)
         if not found:
-            return Group([_form(sign) for chunk in clause.text.split() for sign in words.compounds(chunk)])
+            return Group([_form(sign) for sign in words.compounds_in(clause.text)])
         if clause.kind in ("phrase", "url"):
             phrase = Group([self._tokens(field, found), *map(_form, dict.fromkeys(map(words.fold, found)))])
             return _any([phrase, *self._page_at(clause.text)]) if clause.kind == "url" else phrase

@@ -4,10 +4,11 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from nodes.searching import words
-from nodes.searching.analysis import ENGLISH, accented_prefix, analyzer
+from nodes.searching import spelling, words
+from nodes.searching.analysis import ACCENTED, ENGLISH, analyzer
 from nodes.searching.engine import Engine, Tokens, rarity
 from nodes.searching.fields import Field
+from rmi.limits import searching as limits
 from rmi.queries import Clause, Query
 
 COMPLETIONS = 5
@@ -54,8 +55,12 @@ class Reading:
         """The word as pages spell it, if it was typed without the accents that its stem depends on."""
         if self.languages == [ENGLISH] or words.is_unspaced(word) or (folded := words.fold(word)) != words.lower(word):
             return word
-        prefix = accented_prefix(folded)
-        return next((form.removeprefix(prefix) for form, _ in self._engine.forms(prefix, 1)), word)
+        return spelling.accents(self._engine, folded + ACCENTED, 1).get(folded, word)
+
+    def unseen(self) -> list[str]:
+        forms = list(dict.fromkeys(map(words.fold, self.words[: limits.CORRECTED_WORDS])))
+        counts = self._engine.frequencies("forms", forms) if forms and not self.completions else []
+        return [form for form, count in zip(forms, counts, strict=False) if not count]
 
     def to_highlight(self, language: str) -> list[str]:
         """Stems, in the query's order."""
@@ -71,7 +76,7 @@ class Reading:
         holding = dict.fromkeys(distinct, 0)
         if pages and len(distinct) > 1:
             every = list({stems[word] for stems in self._stems.values() for word in distinct})
-            counts = dict(zip(every, self._engine.frequencies(every), strict=True))
+            counts = dict(zip(every, self._engine.frequencies("text", every), strict=True))
             holding = {word: max([counts[stems[word]] for stems in self._stems.values()]) for word in distinct}
         rarities = {word: rarity(count, pages or 0) for word, count in holding.items()}
         # A word that no page holds can only be one that a match does without, so it must not thin the others out.

@@ -5,9 +5,9 @@ from math import log1p
 from rmi.limits import searching as limits
 from rmi.queries import Hit
 
-LINK_TEXT = 0.3
+LINK_TEXT = 0.8
 """Times the logarithm of the number of pages whose link text is the query."""
-PRIOR_SHARE = 0.05
+PRIOR_SHARE = 0.25
 """The most that inbound links add to a score, as a share of it. Half of that is reached at `PRIOR_LINKS`."""
 PRIOR_LINKS = 10
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 from msgspec import Struct
 
 from nodes.searching import words
-from nodes.searching.analysis import analyzer, mark
-from nodes.searching.stored import SECTION, Stored, sketch_of, spans_from
+from nodes.searching.analysis import SECTION, analyzer, mark
+from nodes.searching.stored import Stored, sketch_of, spans_from
 
 _PLACES = 10
 """How many occurrences of a word or phrase are compared."""

@@ -1,6 +1,7 @@
 """What one partition's vocabulary says of a word: what it may be a slip for, and how it may go on."""
 
 from nodes.searching import words
+from nodes.searching.analysis import ACCENTED
 from nodes.searching.engine import Engine, Plan
 from rmi.limits import searching as limits
 from rmi.queries import Spelling
@@ -13,11 +14,21 @@ _TWO_SLIPS_FROM = 8
 def spell(engine: Engine, word: str, plan: Plan, pages: int) -> Spelling:
     """`plan` matches the pages that hold the word, of `pages` in all."""
     count, form = engine.count(plan), words.fold(word)
-    if count * RARER > pages or len(form) < 2:
-        return Spelling(count, [])
+    seen = bool(count and engine.frequencies("forms", [form])[0])
+    if (seen and count * RARER > pages) or len(form) < 2:
+        return Spelling(count, seen, [])
     near = engine.neighbours(form, 2 if len(form) >= _TWO_SLIPS_FROM and not count else 1)
-    return Spelling(count, [(other, n) for other, n in near if other != form and words.is_word(other)])
+    return Spelling(count, seen, [(other, n) for other, n in near if other != form and words.is_word(other)])
 
 
 def complete(engine: Engine, prefix: str, within: Plan | None) -> list[tuple[str, int]]:
-    return [(form, n) for form, n in engine.forms(prefix, limits.SUGGESTIONS * 6, within) if words.is_word(form)]
+    most = limits.SUGGESTIONS * 6
+    spelt = accents(engine, prefix, most)
+    return [(spelt.get(form, form), n) for form, n in engine.forms(prefix, most, within) if words.is_word(form)]
+
+
+def accents(engine: Engine, prefix: str, most: int) -> dict[str, str]:
+    """The usual accents of the folded words that begin so, where at least half of their pages use them."""
+    found = [(form.split(ACCENTED), count) for form, count in engine.forms(ACCENTED + prefix, most)]
+    pages = engine.frequencies("forms", [parts[1] for parts, _ in found]) if found else []
+    return {parts[1]: parts[-1] for (parts, count), total in zip(found, pages, strict=True) if 2 * count >= total}

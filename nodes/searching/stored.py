@@ -1,7 +1,7 @@
 """A page's stored text, laid out so that its best passage is found and read without opening the rest.
 
 The text is cut into spans of a few lines, which are compressed in blocks. Beside them lies a sketch of the whole text,
-with one character for each word, in which `str.find` looks for words and phrases.
+with one character for each word, in which `str.find` looks for words and phrases. `SECTION` marks where one begins.
 """
 
 import re
@@ -13,13 +13,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.searching.analysis import MARKS, STEMS, Analyzer
+from nodes.searching import words
+from nodes.searching.analysis import END, MARKS, SECTION, Analyzer, Tokens
 from nodes.searching.compression import expand, squeeze
 from rmi.pages import Document
 
-SECTION = "\x01"
-"""In a sketch, where a section begins."""
-
+_OPENING = f"{SECTION} ".encode()
 _SPAN_CHARACTERS = 200
 _SPANS_IN_BLOCK = 16
 _BREAK = re.compile(r"[\s。，、；！？]")
@@ -68,17 +67,14 @@ def _spans(document: Document) -> Iterator[tuple[Span, bool]]:
         fragment = following
 
 
-def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, str, set[str]]:
-    """The stored form; and, from the same pass, the text's stems and its distinct chunks."""
-    spans, sketches, stems = [], [], []
-    distinct: set[str] = set()
+def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, list[Tokens]]:
+    """The stored form, and from the same pass the tokens of the text."""
+    spans, spaced = [], []
     for span, opens in _spans(document):
-        chunks = span[0].split()
-        distinct.update(chunks)
-        tokens = list(map(analyzer.chunk, chunks))
-        stems.append("".join(map(STEMS, tokens)))
-        sketches.append(SECTION * opens + "".join(map(MARKS, tokens)))
         spans.append(span)
+        spaced.append(_OPENING + words.spaced(span[0]) if opens else words.spaced(span[0]))
+    tokens = analyzer.parts(spaced)
+    sketches = "".join(map(MARKS, tokens)).split(END)[:-1]
     starts = list(accumulate(map(len, sketches), initial=0))[:-1]
     blocks = [
         memoryview(squeeze(_Block(starts[first : first + _SPANS_IN_BLOCK], spans[first : first + _SPANS_IN_BLOCK])))
@@ -87,7 +83,7 @@ def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, str,
     sketch = memoryview("".join(sketches).encode("utf-16-le"))
     outline = memoryview(squeeze(replace(document, text="")))
     stored = Stored(url, document.title, analyzer.language, sketch, starts[::_SPANS_IN_BLOCK], blocks, outline)
-    return msgspec.msgpack.encode(stored), "".join(stems), distinct
+    return msgspec.msgpack.encode(stored), tokens
 
 
 def load(blob: bytes) -> Stored:

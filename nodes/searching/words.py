@@ -1,5 +1,6 @@
 """What a word is, in any script, and which spellings count as the same one. Stored: a change needs a new index."""
 
+import re
 import unicodedata
 from itertools import pairwise
 
@@ -13,7 +14,7 @@ _INVISIBLE = "\u00ad\u200c\u200d\u2060"
 _SIGNS = r"(?<![a-zA-Z0-9])[a-zA-Z](?:\+\+|\#(?![a-zA-Z0-9]))"
 
 _WORD = regex.compile(rf"{_SIGNS}|{_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*|(?={_UNSPACED})\X", regex.V1)
-_ASCII_WORD = regex.compile(rf"{_SIGNS}|[a-zA-Z0-9]+", regex.ASCII)
+_ASCII_WORD = re.compile(rf"[a-zA-Z0-9]{{2,}}|{_SIGNS}|[a-zA-Z0-9]")
 _UNSPACED_LETTER = regex.compile(_UNSPACED, regex.V1)
 _HUMP = regex.compile(r"(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _IGNORED = regex.compile(rf"[{_INVISIBLE}\s\u0640\p{{Variation_Selector}}]")
@@ -22,13 +23,15 @@ _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{Mn}+
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ى": "ي", "ی": "ي", "ک": "ك"}
 )
-_NAME = regex.compile(r"\w+(?:(?:\.|::|->|[-/'’])\w+)*")
-_QUALIFIER = regex.compile(r"\.|::|->|/")
-_PUNCTUATION = "\"'`()[]{}.,;:!?“”‘’«»"
+_NAME = re.compile(r"\w+(?:(?:\.|::|->|[-/'’])\w+)*")
+_QUALIFIER = re.compile(r"\.|::|->|/")
+_QUOTES = "'“”‘’«»"
+_SEPARATORS = bytes(range(32)) + b',;?()[]{}"`'
+_SPACING = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _LONGEST_SYMBOL = 24
 
 
-def word_pattern(text: str) -> "regex.Pattern[str]":
+def word_pattern(text: str) -> "re.Pattern[str] | regex.Pattern[str]":
     """Finds the text's words. In scripts written without spaces each character is one, so any run is a phrase."""
     return _ASCII_WORD if text.isascii() else _WORD
 
@@ -47,7 +50,7 @@ def is_unspaced(text: str) -> bool:
 
 def humps(word: str) -> list[str]:
     """The parts of a word in camel case. Other words have none."""
-    if word.islower() or word.isupper() or word[1:].islower():
+    if word[1:].islower() or word.isupper() or len(word) < 3 or word.isdigit():
         return []
     parts = _HUMP.split(word)
     return parts if len(parts) > 1 else []
@@ -73,17 +76,33 @@ def fold(word: str) -> str:
     return unaccent(lower(word))
 
 
+def spaced(text: str) -> bytes:
+    """UTF-8, with spaces for the punctuation that joins nothing. `chunks` cuts it."""
+    return text.encode(errors="replace").translate(_SPACING)
+
+
+def chunks(spaced: bytes) -> list[bytes]:
+    """Words, and words with the signs that join them. Few enough recur that their analysis is worth remembering."""
+    return (spaced + b" ").replace(b". ", b" ").replace(b": ", b" ").split()
+
+
 def compounds(chunk: str) -> list[str]:
-    """The wholes that a chunk's punctuation makes: `a.b_c.d` gives itself, `b_c`, `a.b_c` and `b_c.d`."""
-    bare = chunk.strip(_PUNCTUATION) or chunk
-    if bare.isalnum() or is_unspaced(bare):
+    """The wholes that a chunk's signs make: `a.b_c.d` gives itself, `b_c`, `a.b_c` and `b_c.d`."""
+    chunk = chunk.strip(_QUOTES)
+    if not chunk or chunk.isalnum() or is_unspaced(chunk):
         return []
-    found = [bare] if len(bare) <= _LONGEST_SYMBOL and "(" not in bare[1:] else []
-    for name in _NAME.findall(bare):
+    if chunk.isidentifier():
+        return [fold(chunk)]
+    found = [chunk] if len(chunk) <= _LONGEST_SYMBOL else []
+    for name in _NAME.findall(chunk):
         if not name.isalnum():
             parts = _QUALIFIER.split(name)
             found.append(".".join(parts))
             if len(parts) > 1:
                 found += [part for part in parts if not part.isalnum()]
                 found += map(".".join, pairwise(parts))
-    return list(dict.fromkeys(map(fold, found)))
+    return list(dict.fromkeys(map(fold, dict.fromkeys(found))))
+
+
+def compounds_in(text: str) -> list[str]:
+    return [whole for chunk in chunks(spaced(text)) for whole in compounds(chunk.decode())]

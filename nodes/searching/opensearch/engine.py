@@ -5,7 +5,7 @@ from base64 import b64decode
 from collections.abc import Callable, Sequence
 
 from nodes.searching.engine import Among, Plan, Prefix, Tokens
-from nodes.searching.fields import Entry
+from nodes.searching.fields import Entry, Field
 from nodes.searching.opensearch import dialect
 from nodes.searching.opensearch.connection import Connection, Json
 from nodes.searching.opensearch.writer import Writer
@@ -92,10 +92,10 @@ class OpenSearch:
         answer = self._search({"query": dialect.query(plan), "size": 0, "track_total_hits": True})
         return int(answer["hits"]["total"]["value"])
 
-    def frequencies(self, stems: Sequence[str]) -> list[int]:
-        filters = [dialect.query(Tokens("text", (stem,))) for stem in stems]
+    def frequencies(self, field: Field, tokens: Sequence[str]) -> list[int]:
+        filters = [dialect.query(Tokens(field, (token,))) for token in tokens]
         holding = {"holding": {"filters": {"filters": filters}}}
-        answer = self._search({"query": {"terms": {"text": stems}}, "size": 0, "aggs": holding})
+        answer = self._search({"query": {"terms": {field: tokens}}, "size": 0, "aggs": holding})
         return [bucket["doc_count"] for bucket in answer["aggregations"]["holding"]["buckets"]]
 
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
