@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 from textual import on, work
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
@@ -36,6 +36,7 @@ from googol_tui.console.rows import Rows
 from googol_tui.console.search_box import SearchBox
 from googol_tui.console.search_view import SearchView
 from googol_tui.console.tabs import Tabs
+from googol_tui.console.typeahead import TypeaheadApp
 from googol_tui.console.view import View
 from googol_tui.following import status_changes
 from rmi.crawls import CrawlInfo
@@ -47,8 +48,9 @@ _REDRAW_SECONDS = 0.2
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class ConsoleApp(App[None]):
+class ConsoleApp(TypeaheadApp):
     TITLE = "Googol"
+    NOTIFICATION_TIMEOUT = 4
     CSS_PATH = "console.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
@@ -114,6 +116,7 @@ class ConsoleApp(App[None]):
                 return
             if isinstance(change, Status):
                 self._offer_first_crawl(change)
+                self._announce_ends(change)
                 self.status, self._absence = change, None
                 self._rates.observe(change)
             elif change:
@@ -124,9 +127,7 @@ class ConsoleApp(App[None]):
             await asyncio.sleep(_REDRAW_SECONDS)
 
     def _tick(self) -> None:
-        moving = any(self._rates.pages) or bool(self.status and self.status.queued)
-        self._rates.tick(time.monotonic())
-        if moving or self._rates.pages[-1]:
+        if self._rates.tick(time.monotonic()):
             self._show_status()
 
     def _show_status(self) -> None:
@@ -146,6 +147,20 @@ class ConsoleApp(App[None]):
             self.push_screen(CrawlForm(self.remote, first_run=True), self._crawl_started)
         elif not empty and isinstance(form := self.screen, CrawlForm) and form.first_run and not form.urls.value:
             form.dismiss(None)
+
+    def _announce_ends(self, status: Status) -> None:
+        running = {crawl.id for crawl in self.status.crawls if crawl.state == "running"} if self.status else set()
+        ended = [crawl for crawl in status.crawls if crawl.state == "done" and crawl.id in running]
+        # A list of a thousand URLs would bury the screen in notices.
+        if ended and len(running) == 1:
+            self._announce(ended[0])
+
+    def _announce(self, crawl: CrawlInfo) -> None:
+        title = "Crawling" if crawl.state != "done" else f"Done: {wording.counted(crawl.indexed, 'page')}"
+        empty = crawl.state == "done" and not crawl.indexed
+        self.clear_notifications()
+        message = wording.plain(crawl.note or crawl.url)
+        self.notify(message, title=title, severity="warning" if empty else "information", markup=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # The palette's commands act on the views, which a dialog covers.
@@ -185,8 +200,7 @@ class ConsoleApp(App[None]):
         if crawl:
             self._crawls.choose(crawl)
             self._show_status()
-            title = "Already crawled: r in the crawls view checks it again" if crawl.state == "done" else "Crawling"
-            self.notify(wording.plain(crawl.url), title=title, markup=False, timeout=3)
+            self._announce(crawl)
 
     @work
     async def action_why(self) -> None:
@@ -222,7 +236,7 @@ class ConsoleApp(App[None]):
         self.push_screen(PageViewer(self.remote, message))
 
     def on_browse(self, message: Browse) -> None:
-        self.run_worker(browse(self, self.remote, message.url))
+        self.run_worker(partial(browse, self, self.remote, message.url))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for binding in described(self.BINDINGS):

@@ -25,12 +25,12 @@ from rmi.limits import console as limits
 
 COMMANDS = {
     "Crawl a list of URLs": "enqueue --from ",
-    "Export the index": "export ",
-    "Import pages": "import ",
+    "Export the index": "export pages.jsonl",
+    "Import pages": "import pages.jsonl",
     "Find broken links": "broken ",
     "Run another command": "",
 }
-_READ_BYTES = 65536
+_READ_BYTES = 16384
 
 
 class CommandDialog(ModalScreen[None]):

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import ClassVar
 
 from textual import on, work
@@ -55,7 +56,7 @@ class JobDialog(ModalScreen[None]):
 
     def _cancel(self) -> None:
         if self._job:
-            self.app.run_worker(self._stop(self._job))
+            self.app.run_worker(partial(self._stop, self._job))
             self._job = None
 
     async def _stop(self, job: str) -> None:

@@ -11,7 +11,7 @@ _SMOOTHED_TICKS = 3
 class Rates:
     def __init__(self) -> None:
         self.pages: deque[float] = deque(maxlen=_POINTS)
-        """Pages a second, one point for each tick."""
+        """Pages a second, one point for each tick. A long rest is cut short, so an idle console draws nothing."""
         self.latency: deque[float] = deque(maxlen=_POINTS)
         """Milliseconds, one point for each status that brought new searches."""
         self._status: Status | None = None
@@ -26,15 +26,18 @@ class Rates:
             spent = status.avg_response_ms * status.searches - before.avg_response_ms * before.searches
             self.latency.append(max(spent / searches, 0.0))
 
-    def tick(self, now: float) -> None:
-        """Call it about once a second."""
+    def tick(self, now: float) -> bool:
+        """Call it about once a second. Returns whether there is anything new to draw."""
         rate = 0.0
         if status := self._status:
             if self._ticks and now > self._ticks[-1][0]:
                 then, fetched, _ = self._ticks[-1]
                 rate = max(status.fetched - fetched, 0) / (now - then)
             self._ticks.append((now, status.fetched, {c.id: c.visited for c in status.crawls if c.state == "running"}))
-        self.pages.append(rate)
+        resting = not rate and not any(list(self.pages)[-_SMOOTHED_TICKS - 1 :])
+        if not resting:
+            self.pages.append(rate)
+        return not resting
 
     def of_crawl(self, crawl: int) -> float | None:
         """Pages a second over the last few ticks, once the crawl has run for two of them."""

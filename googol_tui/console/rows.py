@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
+from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -12,7 +13,6 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
-from textual.visual import Visual
 
 Row = TypeVar("Row")
 
@@ -55,6 +55,8 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         self.rows: Sequence[Row] = ()
         self.cursor = 0
         self.hint = Content()
+        self._width = 0
+        self._hint_lines: list[Content] = []
 
     def draw(self, row: Row, line: int, width: int) -> Content:
         raise NotImplementedError
@@ -76,7 +78,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     def show(self, rows: Sequence[Row], hint: Content | None = None, *, keep: bool = True) -> None:
         """With `keep`, the cursor stays on its row; without, it goes to the top."""
         hint = hint or Content()
-        if keep and rows == self.rows and hint == self.hint:
+        if rows == self.rows and hint == self.hint and (keep or not (self.cursor or self.scroll_y)):
             return
         before = self._current_identity()
         cursor = 0
@@ -129,24 +131,32 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         elif index < len(self.rows):
             self.move_to(index)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._width = self.scrollable_content_region.width
+        self._hint_lines = [] if self.rows else self._centred_hint()
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width, style = self.scrollable_content_region.width, self.visual_style
-        inner = max(width - _GUTTER - 1, 1)
+        style, inner = self.visual_style, max(self._width - _GUTTER - 1, 1)
         index, line = divmod(y - self.header_lines + self.scroll_offset.y, self.row_lines)
         if not self.rows:
-            content = self._hint_line(y, width)
+            content = self._hint_lines[y] if y < len(self._hint_lines) else Content()
         elif y < self.header_lines:
             content = self.draw_header(inner).pad_left(_GUTTER)
         elif index >= len(self.rows):
             content = Content()
         else:
-            marked = index == self.cursor and self.shows_cursor(line)
-            if marked and self.has_focus:
+            content = self.draw(self.rows[index], line, inner).truncate(inner, ellipsis=True)
+            if index != self.cursor or not self.shows_cursor(line):
+                content = content.pad_left(_GUTTER)
+            elif self.has_focus:
                 style += Style(background=self.get_visual_style("rows--cursor").background)
-            gutter = Content.styled("▌ " if marked else "  ", "$primary" if self.has_focus else "$border-blurred")
-            content = gutter + self.draw(self.rows[index], line, inner).truncate(inner, ellipsis=True)
-        strips = Visual.to_strips(self, content.truncate(width, pad=True), width, 1, style, apply_selection=False)
-        return strips[0] if strips else Strip.blank(width)
+                content = Content.styled("▌ ", "$primary") + content
+            else:
+                content = Content.styled("▌ ", "$border-blurred") + content
+        pieces = content.render(style, end="", parse_style=self.app.stylesheet.parse_style)
+        strip = Strip(Segment(text, look.rich_style) for text, look in pieces)
+        return strip.adjust_cell_length(self._width, style.rich_style)
 
     def shows_cursor(self, line: int) -> bool:
         """Whether that line of the current row is marked."""
@@ -155,15 +165,14 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     def _current_identity(self) -> Hashable:
         return self.identity(self.rows[self.cursor]) if self.rows else None
 
-    def _hint_line(self, y: int, width: int) -> Content:
-        room = max(min(width - 2, _HINT_COLUMNS), 1)
+    def _centred_hint(self) -> list[Content]:
+        room = max(min(self._width - 2, _HINT_COLUMNS), 1)
         lines = [
-            line
+            line.pad_left(max(self._width - line.cell_length, 0) // 2)
             for paragraph in self.hint.split(allow_blank=True)
             for line in ([paragraph] if paragraph.cell_length <= room else paragraph.wrap(room))
         ]
-        y -= max((self.size.height - len(lines)) * 2 // 5, 0)
-        return lines[y].pad_left((width - lines[y].cell_length) // 2) if 0 <= y < len(lines) else Content()
+        return [Content()] * ((self.size.height - len(lines)) * 2 // 5) + lines
 
 
 class Lines(Rows[Content]):

@@ -1,7 +1,7 @@
 """The opening view: results that follow the typing."""
 
 import asyncio
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 from textual import on, work
@@ -22,12 +22,13 @@ from googol_tui.console.results import Results
 from googol_tui.console.search_box import SearchBox
 from googol_tui.console.stories import StoriesDialog
 from googol_tui.console.view import View
-from rmi.errors import GoogolError, InvalidQuery
+from rmi.errors import GoogolError, InvalidQuery, Unavailable
 from rmi.searches import SearchReply, SearchRequest
-from rmi.status import Status
+from rmi.status import GatewayStatus, Status
 
 _TYPING_PAUSE_SECONDS = 0.03
-_PREVIEW_PAUSE_SECONDS = 0.12
+_PREVIEW_PAUSE_SECONDS = 0.25
+_AGAIN_SECONDS = 1.0
 _SLOW_SECONDS = 0.4
 _RECENT_SHOWN = 3
 _LOGO = (
@@ -35,6 +36,14 @@ _LOGO = (
     "│╶╮ │ │ │ │ │╶╮ │ │ │  ",
     "╰─╯ ╰─╯ ╰─╯ ╰─╯ ╰─╯ ╰─╴",
 )
+
+
+class _Index(NamedTuple):
+    """What of the status can change a search's answer."""
+
+    pages: int
+    healthy: bool
+    gateway: GatewayStatus
 
 
 class SearchView(View):
@@ -54,7 +63,9 @@ class SearchView(View):
         self._reply: SearchReply | None = None
         self._searching = False
         self._status: Status | None = None
-        self._index_seen: object = None
+        self._index: _Index | None = None
+        self._index_seen: _Index | None = None
+        """The index as it was when the results on show were asked for."""
         self._box = SearchBox(memory)
         self._notices = Static(id="notices")
         self._results = Results()
@@ -78,18 +89,20 @@ class SearchView(View):
 
     def show_status(self, status: Status | None, connected: bool) -> None:
         self._status = status
-        index = status and (status.pages, status.healthy, connected)
-        if not self._request.words:
+        self._index = _Index(status.pages, status.healthy, status.gateway) if status and connected else None
+        if self._request.words:
+            self._search_again_if_stale()
+        else:
             self._results.show((), self._invitation())
-        elif connected and index != self._index_seen and not self._searching and self._may_improve():
-            self._search(replace(self._request, submitted=False), keep=True)
-        if not self._searching:
-            self._index_seen = index
 
-    def _may_improve(self) -> bool:
+    def _search_again_if_stale(self) -> None:
         """A full page of results is left alone while the index grows, so that it does not shift under the reader."""
+        if not self._index or self._searching or self._index == self._index_seen:
+            return
         reply = self._reply
-        return not reply or reply.pages <= 1 or reply.partial or reply.relaxed or bool(reply.corrected)
+        shrank = self._index_seen is not None and self._index.pages < self._index_seen.pages
+        if shrank or not reply or reply.pages <= 1 or reply.partial or reply.relaxed or reply.corrected:
+            self._search(replace(self._request, submitted=False), keep=True)
 
     @on(Input.Changed)
     def _typed(self, event: Input.Changed) -> None:
@@ -121,7 +134,8 @@ class SearchView(View):
 
     def _search(self, request: SearchRequest, keep: bool = False) -> None:
         self._request, self._searching = request, bool(request.words)
-        self._box.border_subtitle = "by inbound links" if request.sort == "links" else "by relevance"
+        if self._box.border_subtitle != (order := "by inbound links" if request.sort == "links" else "by relevance"):
+            self._box.border_subtitle = order
         if request.words:
             self._fetch(request, keep)
         else:
@@ -130,22 +144,28 @@ class SearchView(View):
 
     @work(exclusive=True, group="search")
     async def _fetch(self, request: SearchRequest, keep: bool) -> None:
-        if request.prefix:
-            await asyncio.sleep(_TYPING_PAUSE_SECONDS)
+        if keep or request.prefix:
+            await asyncio.sleep(_AGAIN_SECONDS if keep else _TYPING_PAUSE_SECONDS)
+        self._index_seen = self._index
         slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._say_searching)
         try:
             reply = await self.remote.call(self.remote.gateway.search, request)
         except InvalidQuery as error:
             self._show_nothing(looks.text(str(error), looks.MUTED))
         except GoogolError as error:
-            self._show_nothing(looks.hint(f"{error} The search runs again when the cluster is back.", error=True))
+            again = " The search runs again when the cluster is back." if isinstance(error, Unavailable) else ""
+            self._show_nothing(looks.hint(f"{error}{again}", error=True))
         else:
+            if reply.total and not reply.results and request.page > 1:
+                self._search(replace(request, page=1))
+                return
             self._show_reply(reply, keep)
             if request.submitted and reply.results and self._box.has_focus:
                 self._results.focus()
         finally:
             slow.cancel()
         self._searching = False
+        self._search_again_if_stale()
 
     def _say_searching(self) -> None:
         self._results.border_title = "Searching…"
@@ -181,11 +201,13 @@ class SearchView(View):
         elif any(crawl.state == "running" for crawl in status.crawls):
             advice = "The first pages are on their way. Start typing, or press `F2` to watch them arrive."
         elif status.crawls:
-            advice = "Nothing is indexed. Press `F2` to see why, or `ctrl+n` to crawl another site."
+            advice = "Nothing is indexed.\n`F2` shows the crawls, and `ctrl+n` starts another."
         else:
             advice = "The index is empty. Press `ctrl+n` to crawl a site."
         invitation = Content.styled("\n".join(_LOGO), "$primary") + "\n\n" + looks.hint(advice)
-        if recent := self._memory.searches[:_RECENT_SHOWN]:
+        if status and not status.pages and status.crawls and (note := status.crawls[-1].note):
+            invitation += Content("\n\n") + looks.text(note, "$text-warning")
+        elif recent := self._memory.searches[:_RECENT_SHOWN]:
             listed = looks.text(" · ".join(recent)).truncate(56, ellipsis=True)
             invitation += Content.assemble("\n\n", looks.hint("`↑` recent: "), listed)
         return invitation
@@ -199,7 +221,9 @@ class SearchView(View):
 
     @work(exclusive=True, group="preview")
     async def _preview_current(self) -> None:
-        await asyncio.sleep(_PREVIEW_PAUSE_SECONDS)
+        # The first preview is wanted at once. While typing, drawing one for each letter would delay the next.
+        if self._box.has_focus and self._preview.rows:
+            await asyncio.sleep(_PREVIEW_PAUSE_SECONDS)
         result = self._results.current
         if not result or not self._preview.display:
             self._preview.border_title = ""

@@ -27,7 +27,8 @@ def test_rates_come_from_differences_and_begin_again_with_a_new_gateway():
     for number, update in enumerate(updates):
         rates.observe(update)
         rates.tick(2.0 * number)
-    assert (list(rates.pages), list(rates.latency)) == ([0, 30, 0, 5], [8.0])
+    assert (list(rates.pages), list(rates.latency)) == ([30, 0, 5], [8.0])
+    assert [rates.tick(10.0 + second) for second in range(6)] == [True] * 4 + [False] * 2
 
 
 @given(TEXTS, st.integers(10, 60))

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import threading
 
+import pytest
+
 from rmi.discovery import Cluster
 from tests.cli.garden import garden
 from tests.console.driver import LARGE, console
@@ -39,6 +41,7 @@ async def test_a_first_run_asks_for_a_site_and_then_shows_its_crawl(up, serve):
         await user.see("− skipped", "robots.txt")
 
 
+@pytest.mark.slow
 async def test_a_crawl_is_set_up_paused_resumed_crawled_again_and_forgotten(up, serve):
     gate = threading.Event()
     site = serve({"/": html("Orchard", "figs", ["/slow", "/old/a"]), "/slow": lambda _: gate.wait() and html("Sloes")})

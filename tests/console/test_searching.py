@@ -4,6 +4,7 @@ import threading
 
 import pytest
 from rich.cells import cell_len
+from textual import events
 
 from tests.assist.services import Chat, delta, event, hacker_news
 from tests.cli.garden import AWKWARD_TITLE
@@ -154,3 +155,12 @@ async def test_help_palette_and_theme(up, site):
         await user.until(lambda: not user.app.current_theme.dark)
     async with console(up.cluster) as user:
         assert user.app.theme == "googol-light"
+
+
+async def test_keys_in_a_burst_each_go_where_the_last_left_the_focus(up, site):
+    async with console(up.cluster) as user:
+        await user.see("Type to search")
+        for key in ["f2", "n", *"dyq", "escape", "f3", "slash", *"pruning"]:
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await user.see("│ pruning ", "Pruning roses")
+        assert up.gateway.crawl(site.url()).indexed == 17
