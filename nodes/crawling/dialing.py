@@ -41,7 +41,7 @@ class Dialer:
     def __init__(self) -> None:
         self._proxies = urllib.request.getproxies_environment()
         self._resolver = _Resolver()
-        self._pools: dict[tuple[str, ...] | str, AiohttpTransport] = {}
+        self._pools: dict[tuple[bool, tuple[str, ...] | str], AiohttpTransport] = {}
         self._looked_up: dict[str, list[str]] = {}
         self._lookups_expire = 0.0
 
@@ -49,20 +49,23 @@ class Dialer:
         proxy = self._proxy_for(url) if self._proxies else None
         if proxy:
             await self._guard_proxied(hostname_of(url), networks)
-        key = proxy or networks
+        secure = url.startswith("https:") or proxy is not None
+        key = (secure, proxy or networks)
         if key not in self._pools:
-            self._pools[key] = self._pool(networks, proxy)
+            self._pools[key] = self._pool(networks, proxy, secure)
         return self._pools[key]
 
     async def close(self) -> None:
         while self._pools:
             await self._pools.popitem()[1].aclose()
 
-    def _pool(self, networks: tuple[str, ...], proxy: str | None) -> AiohttpTransport:
+    def _pool(self, networks: tuple[str, ...], proxy: str | None, secure: bool) -> AiohttpTransport:
+        # Loading the store is slow, so a pool for plain http gets a context that trusts nobody.
+        trust = _system_trust() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         through = _parse_proxy(proxy) if proxy else None
         connector = aiohttp.TCPConnector(
             limit=0,
-            ssl=_system_trust(),
+            ssl=trust,
             resolver=self._resolver,
             ttl_dns_cache=_LOOKUP_LIFETIME_SECONDS,
             socket_factory=None if proxy else functools.partial(_guarded_socket, networks),
@@ -74,7 +77,7 @@ class Dialer:
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
         )
-        return AiohttpTransport(verify=_system_trust(), proxy=through, client=session)
+        return AiohttpTransport(verify=trust, proxy=through, client=session)
 
     def _proxy_for(self, url: str) -> str | None:
         proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
