@@ -8,10 +8,12 @@ from tornado.http1connection import HTTP1Connection
 from tornado.web import HTTPError, RequestHandler, stream_request_body
 
 from rmi import errors
+from rmi.contracts import Gateway
 from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL
 from rmi.limits import web as limits
 from rmi.searches import SearchRequest
 from tornado_web.context import Context
+from tornado_web.threads import Threads
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -53,8 +55,8 @@ class Handler(RequestHandler):
 
     def initialize(self) -> None:
         self.context: Context = self.settings["context"]
-        self.gateway = self.context.gateway
-        self.call = self.context.call
+        self.gateway: Gateway = self.context.gateway
+        self.call: Threads = self.context.call
 
     def set_default_headers(self) -> None:
         self.set_header("Server", "Googol")
@@ -129,7 +131,7 @@ class Handler(RequestHandler):
         error = kwargs["exc_info"][1] if "exc_info" in kwargs else None
         if isinstance(error, GoogolError):
             self.set_status(status_of(error))
-            problem = Problem(error.code, str(error))
+            problem = Problem(error.code, self.told(error))
         elif status_code == 405:
             self.set_header("Allow", allowed := ", ".join(self._allowed_methods()))
             problem = Problem("method_not_allowed", f"This route takes {allowed}, not {self.request.method}.")
@@ -139,6 +141,12 @@ class Handler(RequestHandler):
         else:
             problem = Problem(GoogolError.code, "The web server met an error. Its log has the details.")
         self.show_problem(problem)
+
+    def told(self, error: GoogolError) -> str:
+        """An outage's own message names folders and addresses, which are not for guests."""
+        if isinstance(error, errors.Unavailable) and not self.context.trust.is_admin(self.request):
+            return "Search is not available just now. Try again in a moment."
+        return str(error)
 
     def show_problem(self, problem: Problem) -> None:
         self.reply(ErrorReply(problem))

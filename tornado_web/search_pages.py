@@ -23,7 +23,7 @@ class SearchPage(Page):
         except GoogolError as error:
             # The search box stays, with its words, so that trying again takes one key.
             self.set_status(status_of(error))
-            self.render("search_failed.html", search=request, error=error)
+            self.render("search_failed.html", search=request, message=self.told(error))
 
     @staticmethod
     def _here(words: str, sort: str) -> partial[str]:

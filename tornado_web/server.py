@@ -45,7 +45,7 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
     listeners = _bind(options.host, options.port)
     addresses = [ipaddress.ip_address(listener.getsockname()[0]) for listener in listeners]
     public = bool(public_url) or not all(address.is_loopback for address in addresses)
-    host = socket.gethostname() if addresses[0].is_unspecified else options.host
+    host = ("127.0.0.1" if addresses[0].version == 4 else "::1") if addresses[0].is_unspecified else options.host
     _allow_open_files()
     # A search changes threads several times, and each change waits this long while a thread reads a site map.
     sys.setswitchinterval(0.0005)
@@ -76,7 +76,8 @@ class _Server(HTTPServer):
             stream.close()
         else:
             self._open += 1
-            stream.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, limits.UNSENT_BYTES)
+            with suppress(OSError):  # macOS refuses this on a connection that the client has already reset.
+                stream.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, limits.UNSENT_BYTES)
             super().handle_stream(stream, address)
 
     def on_close(self, server_conn: object) -> None:

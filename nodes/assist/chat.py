@@ -84,6 +84,8 @@ def _pieces(service: Service, stream: Iterable[bytes], key: str) -> Iterator[str
             finished = finished or bool(choice.finish_reason)
             text = choice.delta or choice.message or _Text()
             yield text.content or text.refusal or ""
+            if choice.finish_reason in ("length", "content_filter"):
+                yield "…"
     if not finished:
         raise service.failure("broke off its answer." if begun else "sent no chat completion. Check GOOGOL_AI_URL.")
 

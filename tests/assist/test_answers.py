@@ -90,6 +90,11 @@ def test_a_server_that_does_not_stream_is_understood(chat):
     assert written(chat.service) == "Fish."
 
 
+def test_an_answer_that_the_service_cut_shows_it(chat):
+    chat.script = [event(delta("Fish and")), event(delta(finish="length")), event("[DONE]")]
+    assert written(chat.service) == "Fish and…"
+
+
 def test_an_endless_answer_is_cut(chat):
     chat.say(*["word " * 100] * 100)
     assert written(chat.service) == ("word " * 10_000)[: limits.ANSWER_CHARACTERS] + "…"

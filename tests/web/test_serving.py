@@ -130,6 +130,8 @@ async def test_without_a_gateway_every_answer_says_so(tmp_path):
             assert (reply.status_code, reply.json()["error"]["code"]) == (503, "unavailable_gateway")
         page = http.get("/?words=otter")
         assert page.status_code == 503 and 'value="otter"' in page.text
+        assert str(tmp_path) in page.text
+        assert str(tmp_path) not in http.get("/?words=otter", headers={"X-Forwarded-For": "192.0.2.1"}).text
         assert "googol_gateway_up 0" in http.get("/metrics").text
         async with websocket(f"http://127.0.0.1:{port}") as socket:
             await socket.send(action="subscribe", topic="status")

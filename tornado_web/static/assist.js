@@ -90,7 +90,8 @@ async function indexStories(panel, words) {
     added: ({ url, title }) => added.append(make("li", {}, outward(url, title))),
     missed({ url, title, reason }) {
       missedList.append(make("li", {}, outward(url, title), make("div", { class: "quiet" }, reason)));
-      find("summary", missed).textContent = `${counted(missedList.children.length, "story", "stories")} could not be read`;
+      find("summary", missed).textContent =
+        `${counted(missedList.children.length, "story", "stories")} could not be read`;
       missed.hidden = false;
     },
     done: () => (finished = true),

@@ -55,7 +55,11 @@ export function drawPicture(roots, total) {
   function dot(spot) {
     const [cx, cy] = point(spot);
     const r = Math.max(1.5, Math.min(6, 45 / Math.sqrt(spots.length))) + 7 * Math.sqrt((spot.node.size - 1) / total);
-    return shape("circle", { class: "dot", cx, cy, r, "data-state": spot.node.state }, shape("title", {}, spot.node.name));
+    return shape(
+      "circle",
+      { class: "dot", cx, cy, r, "data-state": spot.node.state },
+      shape("title", {}, spot.node.name),
+    );
   }
 
   function coloured(branch, ...children) {
@@ -65,16 +69,23 @@ export function drawPicture(roots, total) {
   }
 
   const branches = [...Map.groupBy(spots, (spot) => spot.branch)].map(([branch, members]) => {
-    const d = members.filter((spot) => spot.parent).map(curve).join("");
+    const d = members
+      .filter((spot) => spot.parent)
+      .map(curve)
+      .join("");
     return coloured(branch, shape("path", { class: "edges", d }), ...members.map(dot));
   });
   const guides = distances.length <= GUIDED_RINGS ? distances.map((r) => shape("circle", { class: "ring", r })) : [];
-  const amidChildren = (spot) => point(spot, spot.ring && 0.35 * distances[spot.ring] + 0.65 * distances[spot.ring + 1]);
-  const names = labels(spots, amidChildren).map(({ spot, x, y, text }) => coloured(spot.branch, shape("text", { x, y }, text)));
+  const amidChildren = (spot) =>
+    point(spot, spot.ring && 0.35 * distances[spot.ring] + 0.65 * distances[spot.ring + 1]);
+  const names = labels(spots, amidChildren).map(({ spot, x, y, text }) =>
+    coloured(spot.branch, shape("text", { x, y }, text)),
+  );
   find("#picture").replaceChildren(...guides, ...branches.reverse(), ...names);
 
   const shown = spots.length < total ? `The nearest ${number(spots.length)} of ` : "";
-  find("#picture-caption").textContent = `${shown}${counted(total, "page")}. Each ring is one more click from the start.`;
+  find("#picture-caption").textContent =
+    `${shown}${counted(total, "page")}. Each ring is one more click from the start.`;
 }
 
 /** Names for the pages with the most below them, as far as there is room. */
@@ -87,7 +98,8 @@ function labels(spots, point) {
     const [x, y] = [Math.max(-edge, Math.min(edge, across)), spot.ring ? down : 32];
     const clear = (label) => Math.abs(label.x - x) > LABEL_BOX.width || Math.abs(label.y - y) > LABEL_BOX.height;
     const letters = [...spot.node.name];
-    const text = letters.length > LABEL_CHARACTERS ? `${letters.slice(0, LABEL_CHARACTERS - 1).join("")}…` : spot.node.name;
+    const text =
+      letters.length > LABEL_CHARACTERS ? `${letters.slice(0, LABEL_CHARACTERS - 1).join("")}…` : spot.node.name;
     if (placed.length < LABELS && placed.every(clear)) placed.push({ spot, x, y, text });
   }
   return placed;

@@ -17,7 +17,8 @@ export function showSiteMap({ pages, edges }) {
   const ending = sharedEnding(pages);
   const nodeOf = (page) => ({
     url: page.url,
-    name: (ending && page.title.endsWith(ending) ? page.title.slice(0, -ending.length) : page.title) || readable(page.url),
+    name:
+      (ending && page.title.endsWith(ending) ? page.title.slice(0, -ending.length) : page.title) || readable(page.url),
     state: pageState(page),
     children: [],
     size: 1,
