@@ -14,7 +14,7 @@ from benchmarks.trials import CLIENTS, Trial, Workload, try_googol, try_peer
 _SITES = ["python3.11-doc", "linux-doc-6.1", "cppreference-doc-en-html"]
 _PEERS = ["OpenSearch", "Meilisearch"]
 _GOOGOL, _ONE_REPLICA = "Googol", "Googol with one replica"
-_WARM_UP_QUERIES = 3000
+_WARM_UP_ROUNDS = 6
 
 # What is measured, which of Googol's trials and figures shows it, and the target.
 _ROWS = [
@@ -53,7 +53,7 @@ def main(
             say("Warming OpenSearch up")
             # One JVM serves every run, so that each finds its code compiled.
             warm = stack.enter_context(opensearch.start(launcher))
-            try_peer(warm, served, Workload(queries.take(_WARM_UP_QUERIES), queries.take(1), queries.take(1)))
+            try_peer(warm, served, Workload(queries.take(count * _WARM_UP_ROUNDS), queries.take(1), queries.take(1)))
         for run in range(1, runs + 1):
             workload = Workload(queries.take(count // 5), queries.take(count), queries.take(count))
             say(f"Run {run}: Googol")

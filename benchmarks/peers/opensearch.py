@@ -1,4 +1,7 @@
-"""OpenSearch: one shard and no replica, no refresh while it loads, and offsets in the index for quick snippets."""
+"""OpenSearch: one shard and no replica, no refresh while it loads, and the fast vector highlighter on stored fields.
+
+The default highlighter looks for the ends of sentences, which makes a search three times as slow.
+"""
 
 import json
 import os
@@ -18,12 +21,13 @@ _WORDS = {"type": "text", "analyzer": "english"}
 _INDEX = {
     "settings": {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1},
     "mappings": {
+        "_source": {"enabled": False},
         "properties": {
-            "url": {"type": "keyword", "index": False, "doc_values": False},
-            "title": _WORDS,
+            "url": {"type": "keyword", "index": False, "doc_values": False, "store": True},
+            "title": _WORDS | {"store": True},
             "headings": _WORDS,
-            "text": _WORDS | {"index_options": "offsets"},
-        }
+            "text": _WORDS | {"store": True, "term_vector": "with_positions_offsets"},
+        },
     },
 }
 
@@ -44,8 +48,8 @@ class OpenSearch(Engine):
         match = {"query": words, "fields": ["title^3", "headings^2", "text"], "type": "cross_fields", "operator": "and"}
         body = {
             "query": {"multi_match": match},
-            "_source": ["url", "title"],
-            "highlight": {"fields": {"text": {"number_of_fragments": 1, "fragment_size": 200}}},
+            "stored_fields": ["url", "title"],
+            "highlight": {"fields": {"text": {"type": "fvh", "number_of_fragments": 1, "fragment_size": 200}}},
         }
         return request("/pages/_search", body)
 

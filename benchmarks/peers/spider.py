@@ -34,7 +34,7 @@ _SETTINGS: dict[Any, Any] = {
 _BATCH_PAGES = 200
 _BINARY = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|zip|gz|bz2|xz|epub|pdf)$", re.IGNORECASE)
 
-_HREFS = etree.XPath("//a[not(contains(@rel, 'nofollow'))]/@href", smart_strings=False)
+_HREFS = etree.XPath("//a[not(@rel) or not(contains(@rel, 'nofollow'))]/@href", smart_strings=False)
 _TITLE = etree.XPath("string(/html/head/title)", smart_strings=False)
 _HEADINGS = etree.XPath("//h1 | //h2 | //h3")
 
@@ -54,7 +54,7 @@ class SiteSpider(Spider):
         hrefs = set()
         if location := response.headers.get("Location"):
             hrefs = {location.decode()}
-        elif response.status == 200 and isinstance(response, TextResponse) and response.body:
+        elif response.status == 200 and isinstance(response, TextResponse) and _is_page(response):
             if isinstance(response, HtmlResponse):
                 hrefs = {href.partition("#")[0] for href in _HREFS(response.selector.root)}
             self.read(response)
@@ -129,6 +129,10 @@ class GrepSpider(Spider):
     def parse(self, response: Response, **_: Any) -> None:
         if response.status == 200 and isinstance(response, TextResponse) and self._pattern.search(response.text):
             print(response.url)
+
+
+def _is_page(response: Response) -> bool:
+    return bool(response.body) and response.headers.get("Content-Type") in (b"text/html", b"text/plain")
 
 
 def _text(element: etree._Element) -> str:
