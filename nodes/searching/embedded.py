@@ -12,6 +12,7 @@ from tantivy import Occur, Query
 from nodes.searching.engine import Among, Flat, Group, Plan, Prefix, Tokens, rarity
 from nodes.searching.fields import GAP, PROSE, SETS, Entry, Field
 from nodes.searching.segments import TOKENIZER, Segments, integers, total
+from nodes.searching.shelf import Shelf
 from rmi.journal import Position
 
 _HEAP_BYTES = 32_000_000
@@ -28,6 +29,11 @@ class Embedded:
         for field in SETS:
             builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
         self._segments = Segments(folder, builder, _HEAP_BYTES, new)
+        try:
+            self._shelf = Shelf(folder / "pages.sqlite", new)
+        except BaseException:
+            self._segments.close()
+            raise
 
     def holds(self, receipt: str) -> bool:
         return True
@@ -36,23 +42,27 @@ class Embedded:
         """Nobody else writes to this index, so there is nothing to agree on."""
 
     def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None:
+        self._shelf.write([(entry.id, entry.stored) for entry in entries], removed)
         for page in removed:
             self._segments.delete(page)
         for entry in entries:
             document = tantivy.Document()
             for field, tokens in entry.fields.items():
                 document.add_text(field, tokens)
-            self._segments.put(entry.id, document, entry.stored)
+            self._segments.put(entry.id, document)
 
     def commit(self, position: Position) -> str:
+        self._shelf.commit()
         self._segments.commit()
         return ""
 
     def clear(self) -> None:
         self._segments.clear()
+        self._shelf.clear()
 
     def close(self) -> None:
         self._segments.close()
+        self._shelf.close()
 
     def size_bytes(self) -> int:
         return self._segments.size_bytes()
@@ -67,10 +77,11 @@ class Embedded:
         return self._segments.count(self._query(plan))
 
     def frequencies(self, field: Field, tokens: Sequence[str]) -> list[int]:
-        return [self._segments.searcher.doc_freq(field, token) for token in tokens]
+        searcher = self._segments.searcher
+        return [searcher.doc_freq(field, token) for token in tokens]
 
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
-        return self._segments.stored(ids)
+        return self._shelf.read(ids)
 
     def forms(self, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
         among = None if within is None else self._query(within)

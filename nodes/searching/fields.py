@@ -6,6 +6,7 @@ from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
+from xxhash import xxh32_intdigest
 
 from nodes.searching import words
 from nodes.searching.analysis import END, FORMS, PARTS, STEMS, Analyzer, Memo, Tokens
@@ -17,7 +18,8 @@ PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")
 SETS: tuple[Field, ...] = ("forms", "tags")
 """Tokens that a page has or lacks. `forms` holds its words unstemmed; `tags` what it is and what it names."""
 
-Tag = Literal["site", "type", "language", "title", "heading", "typed", "term", "id", "member"]
+Filter = Literal["site", "type", "language"]
+Name = Literal["link", "title", "heading", "typed", "term", "id", "member"]
 
 PROSE_TAG = "prose"
 """Of a page that is not mostly links, as a table of contents is."""
@@ -40,13 +42,20 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     stored: bytes
 
 
-def tag(kind: Tag, value: str) -> str:
+def tag(kind: Filter, value: str) -> str:
     return f"{kind}={value[:_LONGEST_TAG]}"
+
+
+def name_tag(kind: Name, key: str) -> str:
+    """Hashed, since an engine pays for each byte of a new token, and a rare collision only nudges a score."""
+    return f"{xxh32_intdigest(f'{kind}={key}'.encode()):08x}"
 
 
 def _label(text: str) -> str:
     text = text[:_LONGEST_TAG]
-    return "_".join(words.split(text.lower()) if text.isascii() else map(words.fold, words.split(text)))
+    return name_tag(
+        "link", " ".join(words.split(text.lower()) if text.isascii() else map(words.fold, words.split(text)))
+    )
 
 
 label = Memo(_label).__getitem__
@@ -68,12 +77,12 @@ def _site_tags(url: str) -> list[str]:
 
 
 def stems_key(stems: str) -> str:
-    """A whole line as one token, without the number of its section."""
-    return _NUMBERING.sub("", stems, 1).strip().replace(" ", "_")
+    """A whole line, without the number of its section."""
+    return _NUMBERING.sub("", stems, 1).strip()
 
 
 def typed_key(text: str) -> str:
-    return "_".join(_NUMBERING.sub("", text, 1).casefold().split())
+    return " ".join(_NUMBERING.sub("", text, 1).casefold().split())
 
 
 def id_key(name: str) -> str:
@@ -90,16 +99,18 @@ def _lines(analyzer: Analyzer, lines: Iterable[str]) -> tuple[str, list[str]]:
 def _id_tags(ids: list[str]) -> Iterator[str]:
     """An id such as `module.Class.method` is also asked for by its last part or two."""
     for key in map(id_key, ids):
-        yield tag("id", key)
+        # A heading's slug says what the heading does.
+        if key.count("-") < 3:
+            yield name_tag("id", key)
         if "." in key:
             *_, owner, name = key.split(".")
-            yield from (tag("id", f"{owner}.{name}"), tag("member", name))
+            yield from (name_tag("id", f"{owner}.{name}"), name_tag("member", name))
 
 
 def fields_of(page: StoredPage, document: Document, analyzer: Analyzer, tokens: list[Tokens]) -> dict[str, str]:
     """`tokens` are those of the page's text. The `text` field takes in the title, and decides what matches."""
     every = tokens + analyzer.parts([words.spaced(document.title)])
-    parts = urlsplit(page.url)
+    parts, ids = urlsplit(page.url), list(filter(_is_worded, document.ids))
     title, _ = _lines(analyzer, [document.title])
     headings, heading_stems = _lines(analyzer, document.headings)
     terms, term_stems = _lines(analyzer, [term.partition("(")[0] or term for term in document.terms])
@@ -111,17 +122,17 @@ def fields_of(page: StoredPage, document: Document, analyzer: Analyzer, tokens: 
         tag("language", analyzer.language),
         *_site_tags(page.url),
         *[PROSE_TAG] * (2 * sum([len(text) for _, text in page.link_texts]) <= len(document.text)),
-        *[tag("title", stems_key(stems)) for stems in title_stems],
-        *[tag("heading", stems_key(stems)) for stems in title_stems + heading_stems],
-        *[tag("typed", typed_key(heading)) for heading in titles + document.headings],
-        *[tag("term", stems_key(stems)) for stems in term_stems],
-        *_id_tags(document.ids),
+        *[name_tag("title", stems_key(stems)) for stems in title_stems],
+        *[name_tag("heading", stems_key(stems)) for stems in title_stems + heading_stems],
+        *[name_tag("typed", typed_key(heading)) for heading in titles + document.headings],
+        *[name_tag("term", stems_key(stems)) for stems in term_stems],
+        *_id_tags(ids),
     ]
     return {
         "text": _GAP.join([title + text, *sorted(set(filter(None, map(PARTS, every))))]),
         "title": title,
         "headings": headings,
-        "terms": terms + _lines(analyzer, filter(_is_worded, document.ids))[0],
+        "terms": terms + _lines(analyzer, ids)[0],
         "url": _lines(analyzer, [unquote(f"{parts.path} {parts.query}").replace("/", " ")])[0],
         "forms": "".join(set(map(FORMS, every))),
         "tags": " ".join(tags),

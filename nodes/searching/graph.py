@@ -5,7 +5,7 @@ this partition's pages are held in memory, so a change of links never touches a 
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -23,6 +23,10 @@ _PAGE = msgspec.msgpack.Decoder(StoredPage)
 _NO_ALIAS = -1
 
 
+def _in_file_order(result: tantivy.SearchResult) -> list[tantivy.DocAddress]:
+    return sorted((hit[1] for hit in result.hits), key=lambda address: (address.segment_ord, address.doc))
+
+
 class LinkGraph:
     def __init__(self, folder: Path, partition: int, partitions: int, new: bool) -> None:
         builder = tantivy.SchemaBuilder()
@@ -30,6 +34,7 @@ class LinkGraph:
         builder.add_text_field("labels", tokenizer_name=TOKENIZER, index_option="basic")
         builder.add_text_field("url", stored=True, tokenizer_name="raw", index_option="basic")
         builder.add_integer_field("alias_of", fast=True)
+        builder.add_bytes_field("stored", stored=True)
         self._segments = Segments(folder, builder, _HEAP_BYTES, new)
         self._partition, self._partitions = partition, partitions
         self._waiting: dict[int, LinkRecord | int | None] = {}
@@ -73,7 +78,8 @@ class LinkGraph:
     def _put(self, url: str, document: tantivy.Document, stored: bytes, alias_of: int) -> None:
         document.add_text("url", url)
         document.add_integer("alias_of", alias_of)
-        self._segments.put(page_id(url), document, stored)
+        document.add_bytes("stored", stored)
+        self._segments.put(page_id(url), document)
 
     def remove(self, url: str) -> None:
         self._segments.delete(page_id(url))
@@ -84,8 +90,7 @@ class LinkGraph:
             return
         waiting, self._waiting = self._waiting, {}
         lost: Counter[str] = Counter()
-        for blob in self._segments.stored(list(waiting)).values():
-            before = expand(blob, _PAGE)
+        for _, before in self._read(list(waiting)):
             lost.update(set(map(url_key, before.links)) - {url_key(before.url)})
         self._segments.commit()
 
@@ -148,20 +153,25 @@ class LinkGraph:
     def called(self, label: str, most: int) -> Counter[int]:
         """The pages that links with this text most often lead to, and from about how many pages."""
         votes: Counter[int] = Counter()
-        for token, count in self._segments.searcher.terms_with_prefix("labels", f"{label}:", None, most):
-            votes[self._aliases.resolve(int(token[len(label) + 1 :], 16))] += count
+        for token, count in self._segments.searcher.terms_with_prefix("labels", label, None, most):
+            votes[self._aliases.resolve(int(token[len(label) :], 16))] += count
         return votes
 
     def sources(self, page: int, start: int, most: int) -> tuple[int, list[str]]:
         """How many pages link to this one, and the URLs of a run of them."""
         searcher = self._segments.searcher
         result = searcher.search(self._linking_to(page), most, True, "id", min(start, searcher.num_docs))
-        addresses = sorted((hit[1] for hit in result.hits), key=lambda address: (address.segment_ord, address.doc))
-        return total(result), sorted(searcher.doc(address)["url"][0] for address in addresses)
+        return total(result), sorted(searcher.doc(address)["url"][0] for address in _in_file_order(result))
 
     def pages(self, ids: Sequence[int]) -> dict[int, StoredPage]:
         """Pages and aliases, without documents."""
-        return {page: expand(blob, _PAGE) for page, blob in self._segments.stored(ids).items()}
+        return dict(self._read(ids))
+
+    def _read(self, ids: Sequence[int]) -> Iterator[tuple[int, StoredPage]]:
+        searcher = self._segments.searcher
+        addresses = _in_file_order(searcher.search(self._segments.among(ids), len(ids) + 1, count=False))
+        for page, address in zip(integers(searcher, "id", addresses), addresses, strict=True):
+            yield page, expand(searcher.doc(address)["stored"][0], _PAGE)
 
     def ids_after(self, after: int, most: int) -> list[int]:
         later = Query.range_query(self._segments.schema, "id", FieldType.Integer, after, None, include_lower=False)

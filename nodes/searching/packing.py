@@ -19,7 +19,7 @@ class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
     targets: str
     """The key of each URL that it links to."""
     labels: str
-    """`label:key` for each link text."""
+    """For each link text, its label and the key of its target as one token."""
     stored: bytes
     """The page without its document."""
 
@@ -39,7 +39,7 @@ url_key = Memo(lambda url: key_of(page_id(url))).__getitem__
 def _record(page: StoredPage) -> LinkRecord:
     targets = dict.fromkeys(map(url_key, page.links))
     targets.pop(url_key(page.url), None)
-    labels = [f"{label(text)}:{url_key(url)}" for url, text in page.link_texts]
+    labels = [f"{label(text)}{url_key(url)}" for url, text in page.link_texts]
     bare = StoredPage(page.url, None, page.links, page.link_texts)
     return LinkRecord(page.url, " ".join(targets), " ".join(labels), squeeze(bare))
 

@@ -19,7 +19,7 @@ _LARGEST_PROBE = 32_000
 
 def by_relevance(engine: Engine, graph: LinkGraph, plan: Plan, label: str, most: int) -> tuple[int, list[Hit]]:
     total, hits = _by_text(engine, graph, plan, max(most, limits.RESCORED_MATCHES))
-    called = graph.called(label, limits.RESCORED_MATCHES) if label and hits else {}
+    called = graph.called(label, limits.RESCORED_MATCHES) if hits else {}
     return total, [Hit(score, links, page, called.get(page, 0)) for score, links, page in hits]
 
 

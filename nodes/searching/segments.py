@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,10 +11,14 @@ import tantivy
 from tantivy import Query
 
 from nodes.searching.compression import UNREADABLE
-from rmi.errors import CannotStart, CorruptIndex, GoogolError, StorageFailed
+from rmi.errors import BarrelsUnavailable, CannotStart, CorruptIndex, GoogolError, StorageFailed
 
 TOKENIZER = "whitespace"
-_REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EMFILE, errno.ENOMEM)
+_REFUSALS = (
+    *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EMFILE, errno.ENOMEM)),
+    *("database or disk is full", "disk I/O error", "readonly database", "unable to open database"),
+)
+_DAMAGE = ("malformed", "corrupt", "Corrupt", "decompress")
 
 
 @contextmanager
@@ -22,7 +27,10 @@ def translated(folder: Path, writing: bool = False) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if not isinstance(error, (ValueError, OSError, *UNREADABLE)) and type(error).__name__ != "PanicException":
+        if (
+            not isinstance(error, (ValueError, OSError, sqlite3.Error, *UNREADABLE))
+            and type(error).__name__ != "PanicException"
+        ):
             raise
         raise _failure(folder, str(error), writing) from error
 
@@ -30,19 +38,20 @@ def translated(folder: Path, writing: bool = False) -> Iterator[None]:
 def _failure(folder: Path, message: str, writing: bool) -> GoogolError:
     if "LockBusy" in message:
         return CannotStart(f"Another barrel is using {folder}.")
-    refusal = next((os.strerror(code) for code in _REFUSALS if os.strerror(code) in message), None)
+    if "closed database" in message:
+        return BarrelsUnavailable("The barrel is not ready.")
+    refusal = next((words for words in _REFUSALS if words in message), None)
     # A writer's thread that met a full disk reports only that it died. Damage shows when the index is opened again.
-    if refusal or writing:
+    if refusal or (writing and not any(words in message for words in _DAMAGE)):
         return StorageFailed(f"Cannot write the index in {folder}: {refusal or message}")
     return CorruptIndex(f"The index in {folder} is damaged: {message}")
 
 
 class Segments:
-    """Documents with an `id` and a `stored` blob, beside the fields that the builder already has."""
+    """Documents with an `id`, beside the fields that the builder already has."""
 
     def __init__(self, folder: Path, builder: tantivy.SchemaBuilder, heap_bytes: int, new: bool) -> None:
         builder.add_integer_field("id", indexed=True, fast=True)
-        builder.add_bytes_field("stored", stored=True)
         self.schema = builder.build()
         self._folder = folder
         if new:
@@ -50,16 +59,17 @@ class Segments:
         elif not (folder / "meta.json").is_file():
             raise CorruptIndex(f"The index in {folder} is missing.")
         self._index = tantivy.Index(self.schema, str(folder))
-        self._index.config_reader("manual")
         self._writer = self._index.writer(heap_bytes, 1)
         self._changed = False
-        self.searcher = self._index.searcher()
-        """What the last commit held. Keep it in a variable across calls that pass addresses."""
 
-    def put(self, page: int, document: tantivy.Document, stored: bytes) -> None:
+    @property
+    def searcher(self) -> tantivy.Searcher:
+        """Sees the last commit. A merge brings a new one, so keep it in a variable across calls that pass addresses."""
+        return self._index.searcher()
+
+    def put(self, page: int, document: tantivy.Document) -> None:
         self.delete(page)
         document.add_integer("id", page)
-        document.add_bytes("stored", stored)
         self._writer.add_document(document)
 
     def delete(self, page: int) -> None:
@@ -70,7 +80,6 @@ class Segments:
         if self._changed:
             self._writer.commit()
             self._index.reload()
-            self.searcher = self._index.searcher()
             self._changed = False
 
     def clear(self) -> None:
@@ -89,14 +98,6 @@ class Segments:
 
     def count(self, query: Query) -> int:
         return total(self.searcher.search(query, 1))
-
-    def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
-        if not ids:
-            return {}
-        searcher = self.searcher
-        addresses = [address for _, address in searcher.search(self.among(ids), len(ids), count=False).hits]
-        blobs = [searcher.doc(address)["stored"][0] for address in addresses]
-        return dict(zip(integers(searcher, "id", addresses), blobs, strict=True))
 
     def size_bytes(self) -> int:
         size = 0

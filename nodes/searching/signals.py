@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nodes.searching import words
 from nodes.searching.engine import Flat, Plan, Tokens
-from nodes.searching.fields import PROSE_TAG, Field, Tag, id_key, stems_key, tag, typed_key
+from nodes.searching.fields import PROSE_TAG, Field, Name, id_key, name_tag, stems_key, typed_key
 from nodes.searching.reading import COMPLETIONS, Reading, Stems
 from rmi.limits import searching as limits
 
@@ -13,7 +13,7 @@ WORDS: dict[Field, float] = {"title": 0.8, "headings": 0.3, "terms": 0.2, "url":
 """BM25 of each word."""
 PHRASES: dict[Field, float] = {"text": 0.6, "title": 0.4, "headings": 0.6, "terms": 0.3}
 """BM25 of all the words in a row."""
-NAMES: dict[Tag, float] = {"title": 0.3, "heading": 2.0, "typed": 2.0, "term": 0.8, "id": 3.0, "member": 0.5}
+NAMES: dict[Name, float] = {"title": 0.3, "heading": 2.0, "typed": 2.0, "term": 0.8, "id": 3.0, "member": 0.5}
 """A title, heading, defined term or element id that is the query and nothing more."""
 FORMS = 0.7
 """The words unstemmed."""
@@ -43,8 +43,8 @@ def signals(reading: Reading, stems: Stems) -> Iterator[Plan]:
     yield from (Flat(Tokens("forms", (form,)), COMPOUNDS / len(wholes)) for form in wholes)
     yield Flat(Tokens("tags", (PROSE_TAG,)), PROSE)
     line, name = stems_key(" ".join([stems.of[word] for word in ranked])), id_key(reading.text)
-    keys: dict[Tag, str] = {"typed": typed_key(reading.text), "id": name, "member": name}
-    yield from (Flat(Tokens("tags", (tag(kind, keys.get(kind, line)),)), score) for kind, score in NAMES.items())
+    keys: dict[Name, str] = {"typed": typed_key(reading.text), "id": name, "member": name}
+    yield from (Flat(Tokens("tags", (name_tag(kind, keys.get(kind, line)),)), score) for kind, score in NAMES.items())
 
 
 def _units(text: str, ranked: list[str]) -> list[list[str]]:

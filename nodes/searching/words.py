@@ -23,12 +23,11 @@ _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{Mn}+
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ى": "ي", "ی": "ي", "ک": "ك"}
 )
-_NAME = re.compile(r"\w+(?:(?:\.|::|->|[-/'’])\w+)*")
-_QUALIFIER = re.compile(r"\.|::|->|/")
-_QUOTES = "'“”‘’«»"
+_NAME = re.compile(r"[^\W\d]\w*(?:(?:\.|::|->|-)\w+)*")
+_QUALIFIER = re.compile(r"\.|::|->")
+_SIGNED = re.compile(r"[^\w\s]{1,8}|(?:--?|[.$@#%\\])[a-z][\w-]{0,30}|[a-z]{1,20}[-+*/%^&|~!=<>#]{1,3}")
 _SEPARATORS = bytes(range(32)) + b',;?()[]{}"`'
 _SPACING = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
-_LONGEST_SYMBOL = 24
 
 
 def word_pattern(text: str) -> "re.Pattern[str] | regex.Pattern[str]":
@@ -87,21 +86,17 @@ def chunks(spaced: bytes) -> list[bytes]:
 
 
 def compounds(chunk: str) -> list[str]:
-    """The wholes that a chunk's signs make: `a.b_c.d` gives itself, `b_c`, `a.b_c` and `b_c.d`."""
-    chunk = chunk.strip(_QUOTES)
-    if not chunk or chunk.isalnum() or is_unspaced(chunk):
-        return []
+    """The wholes that a chunk's signs make: `a.b_c.d` gives `b_c`, `a.b_c` and `b_c.d`; `+=` and `--all` themselves."""
+    chunk = chunk.lower() if chunk.isascii() else "" if is_unspaced(chunk) else " ".join(map(fold, chunk.split()))
     if chunk.isidentifier():
-        return [fold(chunk)]
-    found = [chunk] if len(chunk) <= _LONGEST_SYMBOL else []
+        return [] if chunk.isalnum() else [chunk[: limits.WORD_CHARACTERS]]
+    found = [chunk] if _SIGNED.fullmatch(chunk) else []
     for name in _NAME.findall(chunk):
-        if not name.isalnum():
+        if not name.isalnum() and len(name) <= limits.WORD_CHARACTERS:
             parts = _QUALIFIER.split(name)
-            found.append(".".join(parts))
-            if len(parts) > 1:
-                found += [part for part in parts if not part.isalnum()]
-                found += map(".".join, pairwise(parts))
-    return list(dict.fromkeys(map(fold, dict.fromkeys(found))))
+            found += [part for part in parts if not part.isalnum()]
+            found += map(".".join, pairwise(parts))
+    return found
 
 
 def compounds_in(text: str) -> list[str]:
