@@ -18,7 +18,8 @@ _FURNITURE_TAGS = frozenset({"nav", "aside", "header", "footer", "dialog"})
 _FURNITURE_ROLES = frozenset(
     {"navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog", "alertdialog"}
 )
-_SUSPECT_TAGS = ("div", "ul", "p", "address", "table", "td", "form", "section", *_FURNITURE_TAGS)
+_SUSPECT_TAGS_IN_CONTENT = ("div", "ul", "table", *_FURNITURE_TAGS)
+_SUSPECT_TAGS = ("p", "address", "td", "form", "section", *_SUSPECT_TAGS_IN_CONTENT)
 _CONTAINERS = ("div", "table", "tbody", "tr", "td", "center", "form", "section", "article", "body")
 _FURNITURE_NAME = re.compile(
     r"""(?:^|[\s_-])
@@ -34,6 +35,7 @@ _FURNITURE_NAME = re.compile(
 _INNOCENT_NAME = re.compile(
     r"(?<![^\s_-])(?:has|with|no|for|and|card|panel|accordion|entry|post|article|comment)[_-]\S*"
 )
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SECTION_CLASS = re.compile(
     r"(?:^|\s)(?:section|sect\d|chapter|book|part|refsect\d|entry|post|hentry|contents)(?:\s|$)"
 )
@@ -45,7 +47,6 @@ _LEVELS = 10
 _SIBLINGS = 30
 _SUBSTANTIAL_CHARACTERS = 200
 
-_ROLE_MAIN = etree.XPath("descendant::*/@role[. = 'main']/..")
 _UNLINKED_TEXT = etree.XSLT(
     etree.XML("""
 <stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
@@ -68,8 +69,8 @@ class _Weight(NamedTuple):
 
 def declared_main(root: Element) -> list[Element]:
     """The elements that the page itself calls its main content, cleared of furniture. Changes the tree."""
-    found = list(root.iter("main")) or _ROLE_MAIN(root)
-    mains = outermost([main for main in found if main.get("hidden") is None])
+    by_role = (box for box in root.iter("div", "section", "article", "td") if box.get("role") == "main")
+    mains = outermost([main for main in root.iter("main") if main.get("hidden") is None]) or list(islice(by_role, 1))
     for main in mains:
         _clear_furniture(main, within_content=True)
     return mains
@@ -99,7 +100,8 @@ def _clear_furniture(top: Element, within_content: bool) -> None:
     page_prose = functools.cache(lambda: _prose_in(top))
     furniture = []
     kept: set[Element] = set()
-    candidates = top.iterdescendants(*_SUSPECT_TAGS)
+    tags = _SUSPECT_TAGS_IN_CONTENT if within_content else _SUSPECT_TAGS
+    candidates = top.iterdescendants(*tags)
     for suspect in filter(_is_suspect, candidates):
         if _is_furniture(suspect, within_content or _lies_in_section(suspect), page_prose):
             furniture.append(suspect)
@@ -108,7 +110,7 @@ def _clear_furniture(top: Element, within_content: bool) -> None:
             # What lies in several suspects is weighed with each, so only so many are looked into.
             if len(kept) < _NESTED_SUSPECTS or len(kept.intersection(suspect.iterancestors())) < _NESTED_SUSPECTS:
                 continue
-        for _ in zip(suspect.iterdescendants(*_SUSPECT_TAGS), candidates, strict=False):
+        for _ in zip(suspect.iterdescendants(*tags), candidates, strict=False):
             pass  # What lies inside shares its fate.
     _empty(furniture, top)
     for heading in top.iter("h2", "h3", "h4", "h5"):
@@ -132,8 +134,8 @@ def _is_suspect(element: Element) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _names_furniture(names: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", names).lower()
-    return any(_FURNITURE_NAME.search(_INNOCENT_NAME.sub("", spelling)) for spelling in (words, names.lower()))
+    spellings = {names} if names.islower() else {names.lower(), _CAMEL_HUMP.sub("-", names).lower()}
+    return any(_FURNITURE_NAME.search(_INNOCENT_NAME.sub("", spelling)) for spelling in spellings)
 
 
 def _is_section(element: Element) -> bool:

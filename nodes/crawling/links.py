@@ -45,13 +45,13 @@ class Resolver:
         return self.without_fragment(href.partition("#")[0])
 
     def without_fragment(self, href: str) -> str | None:
-        if "?" in href:
-            return normalize(
-                href if href.isascii() or self._charset.startswith("utf") else self._in_own_charset(href), self._base
-            )
-        if len(href) <= self._longest_cached and (url := _in_folder(href, self._folder)) != self._folder:
-            return url
-        # An href that leads from the folder to the folder may be an empty one, which means the page itself.
+        if "?" in href and not href.isascii() and not self._charset.startswith("utf"):
+            href = self._in_own_charset(href)
+        if len(href) <= self._longest_cached:
+            url = _in_folder(href, self._folder)
+            # An href that leads from the folder to the folder may have no path, and then means the page's own.
+            if url != self._folder and not ("?" in href and url and url.startswith(f"{self._folder}?")):
+                return url
         return normalize(href, self._base)
 
     def _in_own_charset(self, href: str) -> str:

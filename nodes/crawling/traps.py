@@ -22,7 +22,7 @@ _SKETCH_PAIRS = 128
 _SKETCH_CHARACTERS = 6000
 _REMEMBERED = 200_000
 _PAID_BACK = 5
-_CHAINED_COPIES = 3
+_CHAINED_COPIES = 5
 _SELF_NESTING_LINKS = 50
 _MANY_FILTERS = 4
 _NUMBERED_LEVELS = 12
@@ -103,15 +103,19 @@ class Traps:
         self._pairs: set[int] = set()
         self._spent: Counter[str] = Counter()
         self._copies: Counter[int] = Counter()
-        self._found_on_copy: set[str] = set()
+        self._found_on_copy: dict[str, int] = {}
         self._dated_shapes: dict[str, bool] = {}
         self._parameters: set[tuple[str, str]] = set()
         self._children: set[str] = set()
 
     def screen(self, url: str, page: Fetched, duplicate: bool, links: list[str]) -> dict[str, Skipped]:
-        """Those of a fetched page's new links that lead into a trap."""
+        """Those of a fetched page's new links that lead into a trap. A page with none may still pay back."""
         self._forget_if_full()
-        if duplicate and self._is_one_copy_too_many(url, page.fingerprint, links):
+        parent = self._found_on_copy.pop(url, None)
+        if parent is not None and not duplicate:
+            # Copies that lead to real pages, as those of a gallery with no words do, are no trap.
+            self._copies.pop(parent, None)
+        if duplicate and links and self._is_one_copy_too_many(page.fingerprint, links, chained=parent is not None):
             return dict.fromkeys(links, _COPIES)
         refused = {link: _REPEATS for link in links if _repeats_itself(link)}
         if not page.sketch:
@@ -119,13 +123,13 @@ class Traps:
         shape = _shape(url)
         dated = self._is_calendar(url, shape)
         stale = self._is_stale(url, shape, page.sketch)
-        nests = _nests_in_itself(url, page.links)
+        nests = stale and _nests_in_itself(url, page.links)
         for link in links:
             budgets = (
                 self._calendar_budget(link, stale) if dated else None,
                 self._query_budget(url, link, stale),
                 self._path_budget(url, link, stale),
-                _nesting_budget(url, link, page.sketch) if stale and nests else None,
+                _nesting_budget(url, link, page.sketch) if nests else None,
                 _counter_budget(url, link, shape, links) if stale else None,
             )
             if link in refused or not (budget := next(filter(None, budgets), None)):
@@ -141,11 +145,11 @@ class Traps:
             if len(kept) > _REMEMBERED:
                 kept.clear()
 
-    def _is_one_copy_too_many(self, url: str, fingerprint: int, links: list[str]) -> bool:
+    def _is_one_copy_too_many(self, fingerprint: int, links: list[str], chained: bool) -> bool:
         self._copies[fingerprint] += 1
-        if self._copies[fingerprint] > (_CHAINED_COPIES if url in self._found_on_copy else limits.TRAP_COPIES):
+        if self._copies[fingerprint] > (_CHAINED_COPIES if chained else limits.TRAP_COPIES):
             return True
-        self._found_on_copy.update(links)
+        self._found_on_copy.update(dict.fromkeys(links, fingerprint))
         return False
 
     def _is_stale(self, url: str, shape: str, sketched: bytes) -> bool:

@@ -147,6 +147,12 @@ def test_a_trap_ends_says_so_and_leaves_the_real_pages(up, serve, found, route, 
     assert len(site.requests) < 400
 
 
+def test_a_gallery_whose_pages_read_alike_is_no_trap(up, serve):
+    pages = {f"/?page={n}": html("Gallery", links=[f"/photo{n}", f"/?page={(n + 1) % 20}"]) for n in range(20)}
+    site = serve(pages | {f"/photo{n}": html(f"Photo {n}") for n in range(20)})
+    assert up.crawl(site.url("/?page=0")).indexed == 21
+
+
 def test_duplicates_are_one_result_with_the_links_of_all(up, serve, found):
     preface = html("Preface", "echidna")
     site = serve(

@@ -26,7 +26,7 @@ def crawl(site, start, most):
         links = list(dict.fromkeys(normalize(href, url) for href in hrefs))
         new = [link for link in links if link not in seen]
         page = Fetched(200, "", links, [], [], hash(text), sketch(url, text, links))
-        refused = traps.screen(url, page, text in texts, new) if new else {}
+        refused = traps.screen(url, page, text in texts, new)
         texts.add(text)
         seen.update(new)
         queue.extend(link for link in new if link not in refused)
@@ -169,6 +169,11 @@ def folders(path):
     return f"Index of {path}", [f"{digit}/" for digit in range(10)]
 
 
+def gallery(path):
+    text, hrefs = lists(path)
+    return "Next" if hrefs else text, hrefs
+
+
 def wiki(path):
     titles = random.Random(path).sample(WORDS, 5)
     return prose(path), [f"?title={title}&lang={lang}&view=read" for title in titles for lang in WORDS[:4]]
@@ -202,6 +207,7 @@ def weather(path):
         (tree, "/item?id=1"),
         (lists, "/list?page=1"),
         (folders, "/files/"),
+        (gallery, "/list?page=1"),
         (wiki, "/index.php?title=Home"),
         (chapters, "/read?id=1&page=1"),
         (diary, "/2024/05/01/"),
