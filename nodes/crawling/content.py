@@ -149,19 +149,21 @@ def _lies_in_section(element: Element) -> bool:
 def _is_furniture(suspect: Element, within_content: bool, page_prose: Callable[[], int]) -> bool:
     weight = _weigh(suspect)
     navigates = suspect.tag == "nav" or suspect.get("role") == "navigation"
+    names = _names_of(suspect)
+    if "footnote" in names:
+        return False
     if within_content:
         if navigates:
             return weight.is_menu or weight.prose < _SUBSTANTIAL_CHARACTERS
-        names = _names_of(suspect)
-        if "note" in names or ("header" in names and _first(suspect, "h1", "h2", "h3", "h4") is not None):
+        if "header" in names and _first(suspect, "h1", "h2", "h3", "h4") is not None:
             return False
         if weight.linked > 4 * weight.prose and _has_links(suspect):
             return True
         return "foot" in names and _is_legal_notice(suspect, weight)
-    if weight.is_menu:
-        return True
     if _holds_only_headline(suspect) and _first(suspect, "p") is not None and weight.prose > page_prose() / 2:
         return False
+    if weight.is_menu:
+        return True
     declared = navigates or suspect.tag == "footer" or _COPYRIGHT.search(text_of(suspect))
     return weight.prose < _SUBSTANTIAL_CHARACTERS or weight.prose < page_prose() * (0.9 if declared else 0.4)
 
@@ -217,7 +219,8 @@ def _narrow(root: Element) -> Element:
         if headline is not None and not headed and box.tag not in ("table", "tbody", "tr") and not _is_wrapper(box):
             break
         if box.tag == "article" or box.get("id", "").lower() in _CONTENT_IDS:
-            return box if box_prose > 0.8 * page_prose else root
+            alone = not any(child.tag == "article" for child in children if child is not box)
+            return box if alone and box_prose > 0.8 * page_prose else root
     return root
 
 

@@ -12,7 +12,7 @@ import aiohttp
 import httpx
 
 from nodes.crawling.dialing import AddressRefused
-from nodes.crawling.urls import host_of
+from nodes.crawling.urls import host_of, hostname_of
 from rmi.limits.fetching import CONNECT_SECONDS, PAUSE_SECONDS, SILENCE_SECONDS
 from rmi.visits import Failed, Skipped
 
@@ -74,9 +74,10 @@ def request_fault(url: str, error: Exception) -> Failed | Skipped:
         problem = str(getattr(certificate, "verify_message", None) or "not trusted").rstrip(".")
         advice = "To trust an intranet's authority, add it to the system's store or name it in SSL_CERT_FILE."
         return Failed("tls", f"The certificate of {host} was refused: {problem}. {advice}")
-    if isinstance(error, httpx.ProxyError):
+    dialling = _cause(error, aiohttp.ClientConnectorError)
+    if isinstance(error, httpx.ProxyError) or (dialling and dialling.host.rstrip(".") != hostname_of(url).rstrip(".")):
         advice = "Check HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY; only http and https proxies work."
-        return Failed("unreachable", f"The proxy did not connect to {host}. {advice}", transient=True)
+        return Failed("unreachable", f"{host} could not be reached through the proxy. {advice}", transient=True)
     if lookup := _cause(error, socket.gaierror):
         detail = f"The name {host} could not be looked up. Check its spelling and the network."
         return Failed("dns", detail, transient=lookup.errno == socket.EAI_AGAIN)

@@ -26,6 +26,7 @@ _ASSET_ATTRIBUTES = {
     "embed": ("src",),
     "object": ("data",),
 }
+REFERRING_TAGS = ("a", "area", "link", "meta", "base", "frame", "iframe", *_ASSET_ATTRIBUTES)
 _ASSET_RELATIONS = frozenset({"stylesheet", "icon", "apple-touch-icon", "manifest", "preload", "modulepreload"})
 _SRCSET_URL = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.I)
@@ -91,7 +92,7 @@ class Inspection(NamedTuple):
 
 def find_references(root: Element) -> References:
     found = References([])
-    for element in root.iter("a", "area", "link", "meta", "base", "frame", "iframe", *_ASSET_ATTRIBUTES):
+    for element in root.iter(*REFERRING_TAGS):
         tag = element.tag
         if tag == "a" or tag == "area":
             if href := element.get("href"):

@@ -16,6 +16,7 @@ from rmi.limits.fetching import PDF_MEMORY_BYTES, PDF_SECONDS
 from rmi.pages import Document
 from rmi.visits import Failed, Skipped
 
+_DOT_LEADER = re.compile(r"(?:\. ?){5,}")
 _PRODUCERS_TITLE = re.compile(r"untitled|unknown|microsoft word - .*|.*\.(?:docx?|dvi|tex|indd|odt|pdf)", re.I)
 
 
@@ -57,7 +58,7 @@ def _extract(body: bytes) -> Pdf | Skipped:
     for number, page in enumerate(pdf, 1):
         # PDFium puts these in place of a hyphen that splits a word at the end of a line.
         raw = re.sub("[\x02\ufffe](?:\r\n)?", "", page.get_textpage().get_text_range())
-        if text := lines(raw.splitlines()):
+        if text := lines(_DOT_LEADER.sub(" ", raw).splitlines()):
             texts.append(text)
             anchors.append((offset, f"page={number}"))
             offset += len(text) + 1

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 import re
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from msgspec import structs
@@ -42,12 +43,18 @@ class Visited(NamedTuple):
 
 
 class Visitor:
-    """With `read_text` off, the work that only an index needs is left out. `inspect` is for link checks."""
+    """With `read_text` off, the work that only an index needs is left out. `inspect` is for link checks.
 
-    def __init__(self, *, read_text: bool = True, inspect: bool = False) -> None:
+    `html_reader` takes the arguments of `read_html`.
+    """
+
+    def __init__(
+        self, *, read_text: bool = True, inspect: bool = False, html_reader: Callable[..., Reading | Failed] = read_html
+    ) -> None:
         self.fetcher = Fetcher()
         self._read_text = read_text
         self._inspect = inspect
+        self._read_html = html_reader
         self._turns = Turns()
         self._slow_readers = asyncio.Semaphore(_SLOW_READERS)
 
@@ -118,7 +125,7 @@ class Visitor:
             return self._conclude(task, response, read_plain(task.url, text))
         if kind == "markdown":
             return self._conclude(task, response, read_markdown(task.url, text))
-        read = functools.partial(read_html, task.url, text, charset, content=task.content, inspect=self._inspect)
+        read = functools.partial(self._read_html, task.url, text, charset, content=task.content, inspect=self._inspect)
         # The trap rules need the text of some pages even when no index does.
         with_text = self._read_text or is_generated(task.url)
         visited = self._conclude(task, response, read(with_text=with_text))

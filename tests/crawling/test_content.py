@@ -26,6 +26,8 @@ LAYOUTS = {
     "layout table": f"<table><tr><td>{LINKS}</td><td><h1>keep</h1>{PROSE}</td></tr></table>",
     "article": f"<div>drop</div><article><header><h1>keep</h1>keepby</header>{PROSE}<footer>keeptag</footer></article>",
     "articles": "<article><h2>keep1</h2></article><article><h2>keep2</h2></article>",
+    "a long and a short article": f"<article>{PROSE}</article><article>keep</article>",
+    "unclosed menu": f"<p>keep</p><nav>{OWN_LINKS * 9}<h1>keep2</h1><p>keep3 and more</p>",
     "wordpress": f"""<body class="has-sidebar"><div id=masthead>drop</div><div id=primary class=content-area>
         <div class="post hentry"><div class=entry-header><h1>keep</h1></div>{PROSE}</div></div>
         <div id=secondary class=widget-area>drop</div><div id=colophon>drop</div>""",

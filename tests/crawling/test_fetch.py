@@ -200,6 +200,14 @@ async def test_proxy_variables(serve, monkeypatch):
     assert [request.headers["Proxy-Authorization"] for request in proxy.requests] == ["Basic YW5uOmh1bnRlcjI="]
 
 
+async def test_a_dead_proxy_is_not_blamed_on_the_site(monkeypatch):
+    monkeypatch.setattr("socket.getaddrinfo", unknown_name)
+    for proxy in (f"http://127.0.0.1:{free_port()}", "http://proxy.test"):
+        monkeypatch.setenv("http_proxy", proxy)
+        async with Fetcher() as fetcher:
+            assert "through the proxy" in (await fetcher.fetch("http://site.test/")).detail
+
+
 @pytest.fixture
 def certificate(tmp_path):
     key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
