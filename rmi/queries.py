@@ -37,6 +37,8 @@ class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
     id: int
     called: int = 0
     """How many pages link to it with the query as their link's text."""
+    listing: bool = False
+    """Its text is mostly links, as a table of contents is."""
 
 
 class Matches(Struct, frozen=True, array_like=True):

@@ -25,6 +25,8 @@ _STEMMERS = {
     "tr": "turkish", "yi": "yiddish",
 }  # fmt: skip
 
+HUMPS = "\x03"
+"""The mark between a word in camel case and its parts."""
 END, SECTION = "\x02", "\x01"
 """Chunks that no text holds. Each is its own mark."""
 
@@ -105,7 +107,7 @@ class Analyzer:
         stem = words.unaccent(stem)
         if word != lowered and (humps := words.humps(word)):
             stems, marks, more_forms, _ = _joined(list(map(self.word, humps)))
-            return stem + " ", mark(stem) + marks, forms + more_forms, stems
+            return stem + " ", mark(stem) + HUMPS + marks, forms + more_forms, stems
         return stem + " ", mark(stem), forms, ""
 
     def _accented(self, lowered: str) -> tuple[str, str]:

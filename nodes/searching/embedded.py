@@ -102,33 +102,40 @@ class Embedded:
     def _query(self, plan: Plan, scoring: tantivy.Searcher | None = None) -> Query:
         """The scores are right only for the searcher that is named."""
         schema = self._segments.schema
-        pages = scoring.doc_freq("text", GAP) if scoring else 0
+        searcher = scoring or self._segments.searcher
+        counts: dict[tuple[str, str], int] = {}
 
-        def translate(plan: Plan, scoring: tantivy.Searcher | None) -> Query:
+        def holding(field: str, token: str) -> int:
+            if (count := counts.get((field, token))) is None:
+                count = counts[field, token] = searcher.doc_freq(field, token)
+            return count
+
+        pages = holding("text", GAP)
+
+        def translate(plan: Plan, scored: bool) -> Query:
             match plan:
                 case Tokens(field, tokens, weight):
                     if len(tokens) == 1:
-                        query = Query.term_query(schema, field, tokens[0], "freq" if scoring else "basic")
+                        query = Query.term_query(schema, field, tokens[0], "freq" if scored else "basic")
                     else:
                         query = Query.phrase_query(schema, field, list(tokens))
-                    if not scoring:
+                    if not scored:
                         return query
-                    counts = [scoring.doc_freq(field, token) for token in tokens]
                     # tantivy's BM25 cannot be told to leave out its own measure of rarity, so that is divided out.
-                    return Query.boost_query(query, weight / sum([rarity(count, pages) for count in counts]))
+                    return Query.boost_query(query, weight / sum([rarity(holding(field, t), pages) for t in tokens]))
                 case Flat(inner, score):
-                    return Query.const_score_query(translate(inner, None), score)
+                    return Query.const_score_query(translate(inner, False), score)
                 case Group(must, should, must_not):
-                    clauses = [(Occur.Must, translate(inner, scoring)) for inner in must]
-                    clauses += [(Occur.Should, translate(inner, scoring)) for inner in should]
-                    clauses += [(Occur.MustNot, translate(inner, None)) for inner in must_not]
+                    clauses = [(Occur.Must, translate(inner, scored)) for inner in must]
+                    clauses += [(Occur.Should, translate(inner, scored)) for inner in should]
+                    clauses += [(Occur.MustNot, translate(inner, False)) for inner in must_not]
                     return Query.boolean_query(clauses)
                 case Prefix(field, text):
                     return Query.fuzzy_term_query(schema, field, text, distance=0, prefix=True)
                 case Among(ids):
                     return Query.const_score_query(self._segments.among(ids), 0)
 
-        return translate(plan, scoring)
+        return translate(plan, scoring is not None)
 
 
 def _early_slips(word: str, letters: int) -> set[str]:

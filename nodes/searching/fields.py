@@ -10,7 +10,7 @@ from xxhash import xxh32_intdigest
 
 from nodes.searching import words
 from nodes.searching.analysis import END, FORMS, PARTS, STEMS, Analyzer, Memo, Tokens
-from rmi.pages import Document, StoredPage
+from rmi.pages import Document
 
 Field = Literal["text", "title", "headings", "terms", "url", "forms", "tags"]
 PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")
@@ -21,8 +21,6 @@ SETS: tuple[Field, ...] = ("forms", "tags")
 Filter = Literal["site", "type", "language"]
 Name = Literal["link", "title", "heading", "typed", "term", "id", "member"]
 
-PROSE_TAG = "prose"
-"""Of a page that is not mostly links, as a table of contents is."""
 GAP = "|"
 """No word gives this token, so no phrase matches across it. Every field of prose holds it."""
 _GAP = GAP + " "
@@ -107,10 +105,10 @@ def _id_tags(ids: list[str]) -> Iterator[str]:
             yield from (name_tag("id", f"{owner}.{name}"), name_tag("member", name))
 
 
-def fields_of(page: StoredPage, document: Document, analyzer: Analyzer, tokens: list[Tokens]) -> dict[str, str]:
+def fields_of(url: str, document: Document, analyzer: Analyzer, tokens: list[Tokens]) -> dict[str, str]:
     """`tokens` are those of the page's text. The `text` field takes in the title, and decides what matches."""
     every = tokens + analyzer.parts([words.spaced(document.title)])
-    parts, ids = urlsplit(page.url), list(filter(_is_worded, document.ids))
+    parts, ids = urlsplit(url), list(filter(_is_worded, document.ids))
     title, _ = _lines(analyzer, [document.title])
     headings, heading_stems = _lines(analyzer, document.headings)
     terms, term_stems = _lines(analyzer, [term.partition("(")[0] or term for term in document.terms])
@@ -120,8 +118,7 @@ def fields_of(page: StoredPage, document: Document, analyzer: Analyzer, tokens: 
     tags = [
         tag("type", document.type),
         tag("language", analyzer.language),
-        *_site_tags(page.url),
-        *[PROSE_TAG] * (2 * sum([len(text) for _, text in page.link_texts]) <= len(document.text)),
+        *_site_tags(url),
         *[name_tag("title", stems_key(stems)) for stems in title_stems],
         *[name_tag("heading", stems_key(stems)) for stems in title_stems + heading_stems],
         *[name_tag("typed", typed_key(heading)) for heading in titles + document.headings],

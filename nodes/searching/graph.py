@@ -34,6 +34,7 @@ class LinkGraph:
         builder.add_text_field("labels", tokenizer_name=TOKENIZER, index_option="basic")
         builder.add_text_field("url", stored=True, tokenizer_name="raw", index_option="basic")
         builder.add_integer_field("alias_of", fast=True)
+        builder.add_boolean_field("listing", fast=True)
         builder.add_bytes_field("stored", stored=True)
         self._segments = Segments(folder, builder, _HEAP_BYTES, new)
         self._partition, self._partitions = partition, partitions
@@ -45,15 +46,17 @@ class LinkGraph:
         self._aliases = Aliases()
         self.inbound: dict[int, int] = {}
         """For each page of this partition, how many other pages link to it."""
+        self.listings: set[int] = set()
+        """Those of them that are mostly links."""
         self._by_links: list[int] | None = None
         searcher, everything = self._segments.searcher, Query.all_query()
         addresses = [hit[1] for hit in searcher.search(everything, searcher.num_docs + 1, count=False).hits]
         ids, targets = integers(searcher, "id", addresses), integers(searcher, "alias_of", addresses)
-        for page, target in zip(ids, targets, strict=True):
+        for page, target, listing in zip(ids, targets, searcher.fast_field_values("listing", addresses), strict=True):
             if target != _NO_ALIAS:
                 self._aliases.point(page, target)
             elif self.is_own(page):
-                self.inbound[page] = 0
+                self._own(page, bool(listing))
         for digit in "01234567":
             # Without a filter, tantivy would count the links of deleted pages too.
             for key, count in searcher.terms_with_prefix("targets", digit, everything):
@@ -64,10 +67,15 @@ class LinkGraph:
     def is_own(self, page: int) -> bool:
         return page % self._partitions == self._partition
 
+    def _own(self, page: int, listing: bool) -> None:
+        self.inbound.setdefault(page, 0)
+        (self.listings.add if listing else self.listings.discard)(page)
+
     def put(self, record: LinkRecord) -> None:
         document = tantivy.Document()
         document.add_text("targets", record.targets)
         document.add_text("labels", record.labels)
+        document.add_boolean("listing", record.listing)
         self._put(record.url, document, record.stored, _NO_ALIAS)
         self._waiting[page_id(record.url)] = record
 
@@ -100,10 +108,11 @@ class LinkGraph:
             self._aliases.point(page, now if isinstance(now, int) else None)
             if not isinstance(now, LinkRecord):
                 self.inbound.pop(page, None)
+                self.listings.discard(page)
             else:
                 gained.update(now.targets.split())
                 if self.is_own(page):
-                    self.inbound.setdefault(page, 0)
+                    self._own(page, now.listing)
         unsure.update(map(self._aliases.resolve, waiting))
         gained.subtract(lost)
         for key, change in gained.items():

@@ -20,6 +20,8 @@ class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
     """The key of each URL that it links to."""
     labels: str
     """For each link text, its label and the key of its target as one token."""
+    listing: bool
+    """Its text is mostly links, as a table of contents is."""
     stored: bytes
     """The page without its document."""
 
@@ -40,21 +42,23 @@ def _record(page: StoredPage) -> LinkRecord:
     targets = dict.fromkeys(map(url_key, page.links))
     targets.pop(url_key(page.url), None)
     labels = [f"{label(text)}{url_key(url)}" for url, text in page.link_texts]
+    linked = sum([len(text) for _, text in page.link_texts])
+    listing = page.document is not None and 2 * linked > len(page.document.text)
     bare = StoredPage(page.url, None, page.links, page.link_texts)
-    return LinkRecord(page.url, " ".join(targets), " ".join(labels), squeeze(bare))
+    return LinkRecord(page.url, " ".join(targets), " ".join(labels), listing, squeeze(bare))
 
 
-def _entry(page: StoredPage, document: Document) -> Entry:
+def _entry(url: str, document: Document) -> Entry:
     rules = analyzer(stemmer_for(document.language))
-    stored, tokens = store(page.url, document, rules)
-    return Entry(page_id(page.url), rules.language, fields_of(page, document, rules, tokens), stored)
+    stored, tokens = store(url, document, rules)
+    return Entry(page_id(url), rules.language, fields_of(url, document, rules, tokens), stored)
 
 
 def pack(pages: Sequence[StoredPage], partitions: int) -> Parcel:
     entries: list[list[Entry]] = [[] for _ in range(partitions)]
     for page in pages:
         if page.document is not None:
-            entries[partition_of(page.url, partitions)].append(_entry(page, page.document))
+            entries[partition_of(page.url, partitions)].append(_entry(page.url, page.document))
     return Parcel(squeeze(list(map(_record, pages))), list(map(squeeze, entries)))
 
 

@@ -10,7 +10,7 @@ from rmi.queries import Hit
 
 _DIGITS = 3
 """Scores are rounded, since an engine's sums for equal pages can differ in their last bits."""
-_SPARE_HITS = 14
+_SPARE_HITS = 5
 _LISTED_TIES = 4000
 _PROBE_COST = 4
 """Asking whether one page matches costs about as much as listing this many matches."""
@@ -20,7 +20,7 @@ _LARGEST_PROBE = 32_000
 def by_relevance(engine: Engine, graph: LinkGraph, plan: Plan, label: str, most: int) -> tuple[int, list[Hit]]:
     total, hits = _by_text(engine, graph, plan, max(most, limits.RESCORED_MATCHES))
     called = graph.called(label, limits.RESCORED_MATCHES) if hits else {}
-    return total, [Hit(score, links, page, called.get(page, 0)) for score, links, page in hits]
+    return total, [Hit(score, links, page, called.get(page, 0), page in graph.listings) for score, links, page in hits]
 
 
 def _by_text(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[int, list[tuple[float, int, int]]]:

@@ -14,7 +14,9 @@ PRIOR_LINKS = 10
 
 def final_score(hit: Hit) -> float:
     prior = PRIOR_SHARE * hit.inbound / (hit.inbound + PRIOR_LINKS)
-    return (hit.score + LINK_TEXT * log1p(hit.called)) * (1 + prior)
+    score = (hit.score + LINK_TEXT * log1p(hit.called)) * (1 + prior)
+    # However many link to a table of contents, it gets no more than its text earned.
+    return score / (1 + PRIOR_SHARE) if hit.listing else score
 
 
 def in_order(hits: list[Hit]) -> list[Hit]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nodes.searching import words
 from nodes.searching.engine import Flat, Plan, Tokens
-from nodes.searching.fields import PROSE_TAG, Field, Name, id_key, name_tag, stems_key, typed_key
+from nodes.searching.fields import Field, Name, id_key, name_tag, stems_key, typed_key
 from nodes.searching.reading import COMPLETIONS, Reading, Stems
 from rmi.limits import searching as limits
 
@@ -19,8 +19,6 @@ FORMS = 0.7
 """The words unstemmed."""
 COMPOUNDS = 2.0
 """The words with the signs that join them."""
-PROSE = 0.5
-"""The page is not mostly links."""
 
 _CROWD = 20_000
 """When even the rarest word is on more pages, looking for the phrase in all their texts takes too long."""
@@ -41,7 +39,6 @@ def signals(reading: Reading, stems: Stems) -> Iterator[Plan]:
                 yield stems.tokens(field, ranked, weight)
     wholes = words.compounds_in(reading.text)[: limits.RANKED_WORDS]
     yield from (Flat(Tokens("forms", (form,)), COMPOUNDS / len(wholes)) for form in wholes)
-    yield Flat(Tokens("tags", (PROSE_TAG,)), PROSE)
     line, name = stems_key(" ".join([stems.of[word] for word in ranked])), id_key(reading.text)
     keys: dict[Name, str] = {"typed": typed_key(reading.text), "id": name, "member": name}
     yield from (Flat(Tokens("tags", (name_tag(kind, keys.get(kind, line)),)), score) for kind, score in NAMES.items())

@@ -1,15 +1,16 @@
 """The passage of a page that best shows why it matched."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+from typing import Any
 
 from msgspec import Struct
 
 from nodes.searching import words
-from nodes.searching.analysis import SECTION, analyzer, mark
+from nodes.searching.analysis import HUMPS, SECTION, analyzer, mark
 from nodes.searching.stored import Stored, sketch_of, spans_from
 
-_PLACES = 10
+_PLACES = 8
 """How many occurrences of a word or phrase are compared."""
 _REACH = 14
 """Words this near to each other fit in one snippet."""
@@ -41,59 +42,72 @@ class Highlighter:
 
     def excerpt(self, page: Stored, length: int) -> Excerpt:
         """Two words can share a mark, so a place in the sketch counts only once its text bears it out."""
-        for position in self._places(sketch_of(page))[:_ATTEMPTS]:
-            if (found := self._read(page, position, length)).highlights:
+        sketch = sketch_of(page)
+        for position in islice(self._places(sketch), _ATTEMPTS):
+            if (found := self._read(page, sketch, position, length)).highlights:
                 return found
-        return self._read(page, 0, length)
+        return self._read(page, sketch, 0, length)
 
-    def _places(self, sketch: str) -> list[int]:
+    def _places(self, sketch: str) -> Iterator[int]:
         """Positions in the sketch, best first: the words in a row or close together, above all in a heading."""
-        if not self._phrase:
-            return []
-        if (opening := sketch.find(SECTION + self._phrase)) >= 0:
-            return [opening, *_occurrences(sketch, self._phrase)]
-        places = list(_occurrences(sketch, self._phrase))
-        if not places and len(self._marks) > 1:
-            each = [found for one in self._marks if (found := list(_occurrences(sketch, one)))]
-            # A word is the rarer, the fewer its places and the further they reach.
-            each.sort(key=lambda found: (len(found), -found[-1]))
-            places = [place for found in each[:2] for place in found]
-            worth = {sketch[found[0]]: 2 + 1 / rank for rank, found in enumerate(each, 1)}
-            scored = []
-            for place in places:
-                start = max(place - _REACH, 0)
-                near = sketch[start : place + _REACH]
-                present = [one for one in worth if one in near]
-                score = sum(map(worth.__getitem__, present)) + _in_heading(sketch, place)
-                scored.append((-score, start + min(map(near.find, present))))
-            return [place for _, place in sorted(scored)]
-        return sorted(places, key=lambda place: not _in_heading(sketch, place))
+        if self._phrase and (places := _occurrences(sketch, self._phrase)):
+            if len(places) == _PLACES and (opening := sketch.find(SECTION + self._phrase)) >= 0:
+                yield opening
+            yield from sorted(places, key=lambda place: SECTION not in sketch[max(place - _HEADING_WORDS, 0) : place])
+        if len(self._marks) > 1:
+            yield from self._gatherings(sketch)
 
-    def _read(self, page: Stored, position: int, length: int) -> Excerpt:
+    def _gatherings(self, sketch: str) -> Iterator[int]:
+        each = [found for one in self._marks if (found := _occurrences(sketch, one))]
+        # A word is the rarer, the fewer its places and the further they reach.
+        each.sort(key=lambda found: (len(found), -found[-1]))
+        marks = [sketch[found[0]] for found in each]
+        scored = []
+        for place in chain.from_iterable(each[:2]):
+            start = place - _REACH if place > _REACH else 0
+            near = sketch[start : place + _REACH]
+            present = list(filter(near.__contains__, marks))
+            if len(present) == len(marks):
+                yield start + min(map(near.find, present))
+            else:
+                scored.append((-len(present), len(scored), start + min(map(near.find, present))))
+        yield from (place for _, _, place in sorted(scored))
+
+    def _read(self, page: Stored, sketch: str, position: int, length: int) -> Excerpt:
         spans = spans_from(page, position)
-        text, anchor = next(spans, ("", None))
+        (text, anchor), first, end = next(spans, (("", None), 0, 0))
         text = text[:_SCANNED_CHARACTERS]
-        found = self._find(text, 0, len(text))
+        found = self._find(text, sketch[first:end])
         start = _opening(text, self._densest(text, found, length), length) if found else 0
-        scanned = len(text)
-        while len(text) <= start + length and (span := next(spans, None)):
-            text += span[0][: length + 1]
-        before = _ELLIPSIS if start and text[start - 1] != "\n" and not text.endswith(_SENTENCE_ENDS, 0, start) else ""
+        while len(text) <= start + length and (following := next(spans, None)):
+            (more, _), first, end = following
+            more = more[:_SCANNED_CHARACTERS]
+            found += [(len(text) + left, len(text) + right) for left, right in self._find(more, sketch[first:end])]
+            text += more
+        before = _ELLIPSIS if start and not text.endswith(_SENTENCE_ENDS, 0, start) else ""
         stop, after = len(text.rstrip()), ""
         if stop - start + len(before) > length:
             stop, after = start + length - len(before) - 1, _ELLIPSIS
             if (space := max(text.rfind(" ", 0, stop + 1), text.rfind("\n", 0, stop + 1))) > stop - length // 6:
                 stop = space
-        if stop > scanned:
-            found += self._find(text, scanned, stop)
         shift = len(before) - start
-        highlights = [(first + shift, end + shift) for first, end in found if first >= start and end <= stop]
+        highlights = [(left + shift, right + shift) for left, right in found if left >= start and right <= stop]
         return Excerpt(before + text[start:stop].replace("\n", " ") + after, _merged(highlights), anchor)
 
-    def _find(self, text: str, start: int, stop: int) -> list[Range]:
+    def _find(self, text: str, marks: str) -> list[Range]:
+        """The query's words in a span, given its part of the sketch."""
+        marks = marks.removeprefix(SECTION)
+        wanted = sorted([at for one in self._marks if one in marks for at in _occurrences(marks, one, len(marks))])
+        if not wanted:
+            return []
+        matches: Iterable[Any] = words.word_pattern(text).finditer(text)
+        # Up to the first word in camel case there is one mark to a word, and the sketch says which are worth stemming.
+        if HUMPS not in marks[: wanted[-1]]:
+            before = list(islice(matches, wanted[-1] + 1))
+            matches = [before[at] for at in wanted if at < len(before)]
         found = []
         tokens_of, stems = self._analyzer.word, self._stems
-        for match in words.word_pattern(text).finditer(text, start, stop):
+        for match in matches:
             tokens = tokens_of(match[0])
             if tokens[0] in stems:
                 found.append(match.span())
@@ -103,7 +117,7 @@ class Highlighter:
                     if tokens_of(part)[0] in stems:
                         found.append((offset, offset + len(part)))
                     offset += len(part)
-        return found if text.isascii() or not self._unspaced else self._in_company(text, found)
+        return self._in_company(text, found) if self._unspaced else found
 
     def _in_company(self, text: str, found: list[Range]) -> list[Range]:
         """One unspaced character says little, so it is shown only beside a neighbour that it has in the query."""
@@ -133,16 +147,13 @@ class Highlighter:
         return best
 
 
-def _occurrences(sketch: str, marks: str) -> Iterator[int]:
-    position = -1
-    for _ in range(_PLACES):
-        if (position := sketch.find(marks, position + 1)) < 0:
-            return
-        yield position
-
-
-def _in_heading(sketch: str, position: int) -> bool:
-    return SECTION in sketch[max(position - _HEADING_WORDS, 0) : position]
+def _occurrences(sketch: str, marks: str, most: int = _PLACES) -> list[int]:
+    found: list[int] = []
+    position = sketch.find(marks)
+    while position >= 0:
+        found.append(position)
+        position = sketch.find(marks, position + 1) if len(found) < most else -1
+    return found
 
 
 def _opening(text: str, stretch: Range, length: int) -> int:

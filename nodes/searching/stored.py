@@ -41,6 +41,7 @@ class Stored(Struct, frozen=True, array_like=True, gc=False):
 
 class _Block(Struct, frozen=True, array_like=True, gc=False):
     starts: list[int]
+    """Where each span begins in the sketch, and where the last one ends."""
     spans: list[Span]
 
 
@@ -75,14 +76,14 @@ def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, list
         spaced.append(_OPENING + words.spaced(span[0]) if opens else words.spaced(span[0]))
     tokens = analyzer.parts(spaced)
     sketches = "".join(map(MARKS, tokens)).split(END)[:-1]
-    starts = list(accumulate(map(len, sketches), initial=0))[:-1]
+    starts = list(accumulate(map(len, sketches), initial=0))
     blocks = [
-        memoryview(squeeze(_Block(starts[first : first + _SPANS_IN_BLOCK], spans[first : first + _SPANS_IN_BLOCK])))
+        memoryview(squeeze(_Block(starts[first : first + _SPANS_IN_BLOCK + 1], spans[first : first + _SPANS_IN_BLOCK])))
         for first in range(0, len(spans), _SPANS_IN_BLOCK)
     ]
     sketch = memoryview("".join(sketches).encode("utf-16-le"))
     outline = memoryview(squeeze(replace(document, text="")))
-    stored = Stored(url, document.title, analyzer.language, sketch, starts[::_SPANS_IN_BLOCK], blocks, outline)
+    stored = Stored(url, document.title, analyzer.language, sketch, starts[:-1:_SPANS_IN_BLOCK], blocks, outline)
     return msgspec.msgpack.encode(stored), tokens
 
 
@@ -94,11 +95,12 @@ def sketch_of(stored: Stored) -> str:
     return str(stored.sketch, "utf-16-le")
 
 
-def spans_from(stored: Stored, position: int) -> Iterator[Span]:
-    """The text, from the span that holds a position of the sketch on."""
-    for blob in stored.blocks[max(bisect_right(stored.block_starts, position) - 1, 0) :]:
-        block = expand(blob, _BLOCK)
-        yield from block.spans[max(bisect_right(block.starts, position) - 1, 0) :]
+def spans_from(stored: Stored, position: int) -> Iterator[tuple[Span, int, int]]:
+    """The text from the span that holds a position of the sketch on, with where each span lies in the sketch."""
+    for number in range(max(bisect_right(stored.block_starts, position) - 1, 0), len(stored.blocks)):
+        block = expand(stored.blocks[number], _BLOCK)
+        for index in range(max(bisect_right(block.starts, position) - 1, 0), len(block.spans)):
+            yield block.spans[index], block.starts[index], block.starts[index + 1]
 
 
 def document_of(stored: Stored) -> Document:

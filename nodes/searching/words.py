@@ -15,6 +15,7 @@ _SIGNS = r"(?<![a-zA-Z0-9])[a-zA-Z](?:\+\+|\#(?![a-zA-Z0-9]))"
 
 _WORD = regex.compile(rf"{_SIGNS}|{_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*|(?={_UNSPACED})\X", regex.V1)
 _ASCII_WORD = re.compile(rf"[a-zA-Z0-9]{{2,}}|{_SIGNS}|[a-zA-Z0-9]")
+_BEYOND_ASCII_WORDS = re.compile("[^\x00-\xa9«¶·»\u2010-\u205e\u2190-\u21ff\u2500-\u25ff]")
 _UNSPACED_LETTER = regex.compile(_UNSPACED, regex.V1)
 _HUMP = regex.compile(r"(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _IGNORED = regex.compile(rf"[{_INVISIBLE}\s\u0640\p{{Variation_Selector}}]")
@@ -32,7 +33,7 @@ _SPACING = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 
 def word_pattern(text: str) -> "re.Pattern[str] | regex.Pattern[str]":
     """Finds the text's words. In scripts written without spaces each character is one, so any run is a phrase."""
-    return _ASCII_WORD if text.isascii() else _WORD
+    return _ASCII_WORD if text.isascii() or not _BEYOND_ASCII_WORDS.search(text) else _WORD
 
 
 def split(text: str) -> list[str]:

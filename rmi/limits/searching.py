@@ -15,7 +15,7 @@ RESULTS_PER_PAGE = 10
 LINKS_PER_PAGE = 1000
 """A page of backlinks or outlinks holds this many URLs."""
 
-RESCORED_MATCHES = 50
+RESCORED_MATCHES = 30
 """Link texts and inbound links reorder this many of the best matches, and settle ties among the rest."""
 
 RANKED_WORDS = 24
