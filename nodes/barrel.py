@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from nodes.folder import claim, write_whole
+from nodes.memory import keep_lean
 from nodes.node import Place, Ready, listen, patiently, vital_thread
 from nodes.searching.index import Index
 from nodes.searching.packing import pack
@@ -51,6 +52,7 @@ class _Label(Struct):
 
 def run(cluster: Cluster, place: Place, options: BarrelOptions, ready: Ready) -> None:
     claim(cluster, f"barrel {options.name}")
+    keep_lean(arenas=4)
     listener, address = listen(cluster, place)
     replica = _Replica(cluster, options, address)
     listener.serve(f"googol.barrel.{options.name}", servant_for(Barrel, _Queries(replica)))

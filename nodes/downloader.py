@@ -1,20 +1,18 @@
 """A downloader: leases URLs, visits them, and reports. It keeps what it holds until the gateway has stored it."""
 
 import asyncio
-import ctypes
 import faulthandler
-import gc
 import os
 import queue
 import secrets
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
 
 import uvloop
 
 from nodes.crawling.visitor import Visited, Visitor
+from nodes.memory import keep_lean
 from nodes.node import Place, Ready, listen, patiently, vital_thread
 from nodes.searching.packing import pack
 from rmi.client import connect
@@ -28,32 +26,18 @@ _REPORT_PAGES = 128
 _REPORT_CHARACTERS = 8 * 2**20
 _GATHER_SECONDS = 0.1
 _LEASE_AT_LEAST = 32
-_TRIM_SECONDS = 2.0
-_YOUNG_OBJECTS = 20_000
-_M_ARENA_MAX = -8
 
 
 def run(cluster: Cluster, place: Place, name: str, ready: Ready) -> None:
     # Searches and indexing come before fetching more, when the cores are short.
     os.nice(5)
-    trim = _tune_memory()
+    keep_lean(arenas=1)
     work = _Work(connect(cluster, limits.NODE_CALL_SECONDS), Worker(name, os.getpid(), secrets.token_hex(8)))
     listener, address = listen(cluster, place)
     listener.serve(f"googol.downloader.{name}", servant_for(Downloader, work))
     cluster.announce(f"googol.downloader.{name}", address)
     ready(address)
-    uvloop.run(work.run(trim))
-
-
-def _tune_memory() -> Callable[[], object]:
-    """Returns a call that hands freed memory back. glibc would keep the largest page's tree once for each thread."""
-    gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
-    libc = ctypes.CDLL(None)
-    if not hasattr(libc, "malloc_trim"):
-        return lambda: None
-    libc.mallopt(_M_ARENA_MAX, 1)
-    return lambda: libc.malloc_trim(0)
+    uvloop.run(work.run())
 
 
 class _Work:
@@ -73,7 +57,7 @@ class _Work:
         with self._room:
             return list(self._held)
 
-    async def run(self, trim: Callable[[], object]) -> None:
+    async def run(self) -> None:
         loop = asyncio.get_running_loop()
         async with Visitor() as visitor, asyncio.TaskGroup() as visits:
 
@@ -89,8 +73,7 @@ class _Work:
             while True:
                 # This timer runs outside Python, so it also ends a process that is stuck in a C library.
                 faulthandler.dump_traceback_later(limits.STUCK_SECONDS, exit=True)
-                await asyncio.sleep(_TRIM_SECONDS)
-                trim()
+                await asyncio.sleep(limits.STUCK_SECONDS / 10)
 
     def _lease(self) -> list[Task]:
         def ask() -> Lease:

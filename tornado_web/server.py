@@ -4,7 +4,6 @@ import asyncio
 import errno
 import gc
 import ipaddress
-import resource
 import socket
 import ssl
 import sys
@@ -46,7 +45,6 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
     addresses = [ipaddress.ip_address(listener.getsockname()[0]) for listener in listeners]
     public = bool(public_url) or not all(address.is_loopback for address in addresses)
     host = ("127.0.0.1" if addresses[0].version == 4 else "::1") if addresses[0].is_unspecified else options.host
-    _allow_open_files()
     # A search changes threads several times, and each change waits this long while a thread reads a site map.
     sys.setswitchinterval(0.0005)
     gc.freeze()
@@ -127,13 +125,3 @@ def _public_url(typed: str | None) -> str | None:
             host = url.netloc.lower().removesuffix(":443" if url.scheme == "https" else ":80")
             return f"{url.scheme}://{host}{url.path.rstrip('/')}"
     raise CannotStart(f"--public-url must be a whole address such as https://search.example.org, not {typed!r}.")
-
-
-def _allow_open_files() -> None:
-    """The usual soft limits, 256 on macOS and 1,024 on Linux, are below this server's own."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = limits.CONNECTIONS + limits.SOCKETS + limits.GUEST_SOCKETS + 256
-    if hard != resource.RLIM_INFINITY:
-        wanted = min(wanted, hard)
-    if 0 <= soft < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -62,7 +62,7 @@ _CRAWL_FLAGS = {
     "max_pages": _option("--max-pages", type=int, metavar="N", help="Stop after N pages."),
     "include": _option("--include", multiple=True, metavar="GLOB", help="Crawl only URLs that match."),
     "exclude": _option("--exclude", multiple=True, metavar="GLOB", help="Leave out URLs that match."),
-    "delay": _option("--delay", type=float, metavar="SECONDS", help="Between requests to a host. [default: 0.25]"),
+    "delay": _option("--delay", type=float, metavar="SECONDS", help="Between requests to a host. [default: 0.26]"),
     "connections": _option("--connections", type=int, metavar="N", help="To one host at once. [default: 2]"),
     "headers": _option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For the start's origin."),
     "content": _option("--content", metavar="CSS", help="Where the main content of a page is."),

@@ -28,7 +28,7 @@ class Admission:
             new = [url for url in links if url not in entries or entries[url].reason == "nofollow"]
         else:
             new = [url for url in links if url not in entries]
-        if new and len(entries) < limits.CRAWL_URLS:
+        if (new or screen) and len(entries) < limits.CRAWL_URLS:
             self._judge(crawl, new, found, screen)
 
     def note_nofollow(self, crawl: Crawl, links: list[str], found: Entry) -> None:

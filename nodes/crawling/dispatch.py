@@ -36,7 +36,8 @@ class Dispatch:
         if crawl.brief.paused:
             lane.parked = True
         elif lane.chores:
-            return self._task(crawl, lane, *lane.chores.pop(), now)
+            chore = lane.chores.pop()
+            return self._task(crawl, lane, *chore, now) if chore in crawl.chores else None
         elif rules is None or now - read_at > limits.ROBOTS_SECONDS:
             lane.parked = True
             self.add_chore(crawl, f"{lane.origin}/robots.txt", "robots")

@@ -117,6 +117,11 @@ class Frontier:
     def lanes(self, crawl: int) -> Iterable[Lane]:
         return self._lanes.get(crawl, {}).values()
 
+    def crawls_at(self, origin: str) -> list[int]:
+        """The crawls that have URLs of that origin waiting."""
+        host = self._hosts.get(host_of(f"{origin}/"))
+        return [lane.crawl for lane in host.lanes if lane.origin == origin] if host else []
+
     def unpark(self, lanes: Iterable[Lane]) -> None:
         for lane in lanes:
             lane.parked = False

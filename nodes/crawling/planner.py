@@ -168,8 +168,7 @@ class Planner:
             case Redirected():
                 self._filing.redirected(crawl, url, outcome)
             case RobotsFile():
-                crawl.brief.try_http = False
-                self._learn_rules(crawl, url, Robots(outcome.text))
+                self._share_rules(crawl, url, Robots(outcome.text))
             case SitemapFile():
                 self.rounds.read_sitemap(crawl, url, outcome)
             case Skipped() | Failed():
@@ -216,6 +215,17 @@ class Planner:
             self._filing.failed(crawl, url, outcome)
         elif kind == "page" and isinstance(outcome, Skipped):
             self._filing.skipped(crawl, url, outcome)
+
+    def _share_rules(self, reader: Crawl, url: str, rules: Robots) -> None:
+        """One reading of robots.txt serves every crawl that is waiting for it with the same access."""
+        origin = origin_of(url)
+        sharing = {reader, *(self.crawls[number] for number in self.frontier.crawls_at(origin))}
+        for crawl in sharing:
+            if crawl is reader or (origin not in crawl.robots and crawl.brief.access == reader.brief.access):
+                crawl.brief.try_http = False
+                crawl.chores.discard((url, "robots"))
+                self._learn_rules(crawl, url, rules)
+        self.rounds.review(sharing - {reader})
 
     def _learn_rules(self, crawl: Crawl, url: str, rules: Robots | Failed | Skipped) -> None:
         crawl.robots[origin_of(url)] = (rules, self._clock())

@@ -1,5 +1,6 @@
 """The gateway's side of running crawls."""
 
+import functools
 import itertools
 import time
 
@@ -32,6 +33,7 @@ class CrawlDesk:
         self._roster = roster
         self._workers = workers
         self._began = time.monotonic()
+        self._summaries = functools.lru_cache(1)(self._summarise)
 
     def enqueue(self, url: str, settings: CrawlSettings | None) -> CrawlInfo:
         order = Order.of(url, settings)
@@ -145,10 +147,10 @@ class CrawlDesk:
 
     def infos(self) -> list[CrawlInfo]:
         with self._ledger.lock:
-            searchable, obstacle = self._roster.searchable(), self._obstacle()
-            return [
-                reasons.summary(c, c.brief.last_change <= searchable, obstacle) for c in self._planner.crawls.values()
-            ]
+            return self._summaries(self._ledger.revision, self._roster.searchable(), self._obstacle())
+
+    def _summarise(self, revision: int, searchable: int, obstacle: str | None) -> list[CrawlInfo]:
+        return [reasons.summary(c, c.brief.last_change <= searchable, obstacle) for c in self._planner.crawls.values()]
 
     def recrawl_those_due(self) -> None:
         """Needs the gateway's lock."""

@@ -18,6 +18,7 @@ from nodes.gateway.routing import Router
 from nodes.gateway.searches import SearchDesk
 from nodes.gateway.store import Store
 from nodes.gateway.workers import Workers
+from nodes.memory import keep_lean
 from nodes.node import FAREWELLS, Place, Ready, listen, vital_thread
 from rmi.contracts import Barrel, Gateway
 from rmi.discovery import GATEWAY_NAME, Cluster
@@ -34,6 +35,7 @@ def run(cluster: Cluster, place: Place, partitions: int | None, ready: Ready) ->
     claim(cluster, "gateway")
     # A search must not wait long behind a thread that is filing a report.
     sys.setswitchinterval(0.001)
+    keep_lean(arenas=1)
     listener, address = listen(cluster, place)
     store = Store(cluster.data / "gateway")
     ledger = Ledger(store, partitions)

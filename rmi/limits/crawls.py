@@ -3,8 +3,8 @@
 HOST_CONNECTIONS = 2
 """Requests open to one host, over all downloaders, unless --connections says otherwise."""
 
-HOST_DELAY_SECONDS = 0.25
-"""Between two requests to one host, unless --delay says otherwise. A loopback host has no delay."""
+HOST_DELAY_SECONDS = 0.26
+"""Between two requests to one host, so that no second sees five, unless --delay is given. Loopback has no delay."""
 
 LOOPBACK_CONNECTIONS = 6
 """Requests that each downloader keeps open to a loopback host."""

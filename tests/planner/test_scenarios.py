@@ -57,6 +57,14 @@ def test_a_dead_host_holds_up_no_other():
     assert "robots.txt" in why(web, crawl, "http://dead.test/").reason
 
 
+def test_crawls_that_wait_for_one_robots_txt_share_its_reading():
+    web = Web(site(30))
+    for url in web.answers:
+        web.start(url, depth=0)
+    web.run()
+    assert (len(web.times("robots.txt")), len(web.index)) == (1, 31)
+
+
 def test_pages_stay_when_the_site_is_down_at_a_recrawl():
     web = Web(site(3))
     crawl = web.start(H)
