@@ -20,7 +20,7 @@ from rmi.discovery import Cluster
 
 _PICTURE = Path(__file__).parent.parent / "docs" / "images" / "console.svg"
 _SIZE = (144, 33)
-_CRAWLED_SHARE = 0.7
+_CRAWLED_SHARE = 0.93
 _PATIENCE_SECONDS = 300
 
 

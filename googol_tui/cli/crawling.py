@@ -18,6 +18,8 @@ from rmi.discovery import Cluster
 from rmi.errors import GatewayUnavailable, GoogolError, Unavailable
 from rmi.limits import console as limits
 
+_SECONDS_FOR_EACH_CRAWL = 0.0002
+
 
 def _crawl_ids(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
     try:
@@ -57,6 +59,8 @@ def _news(gateway: Gateway, ids: list[int]) -> dict[int, CrawlInfo]:
         try:
             news = {ids[0]: gateway.watch_crawl(str(ids[0]))}
             if others := set(ids[1:]):
+                # The status of thousands of crawls is work for the gateway, so it is not asked for in a tight loop.
+                time.sleep(len(others) * _SECONDS_FOR_EACH_CRAWL)
                 news |= {crawl.id: crawl for crawl in gateway.status().crawls if crawl.id in others}
             return news
         except GatewayUnavailable:

@@ -13,6 +13,7 @@ from textual import on, work
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.widgets import Static
@@ -28,6 +29,7 @@ from googol_tui.console.help import Help, described
 from googol_tui.console.key_line import KeyLine
 from googol_tui.console.live_strip import LiveStrip
 from googol_tui.console.memory import Memory
+from googol_tui.console.news import Notice, crawl_notice, news
 from googol_tui.console.page_viewer import PageViewer
 from googol_tui.console.questions import Prompt
 from googol_tui.console.rates import Rates
@@ -116,7 +118,8 @@ class ConsoleApp(TypeaheadApp):
                 return
             if isinstance(change, Status):
                 self._offer_first_crawl(change)
-                self._announce_ends(change)
+                for notice in news(self.status, change) if self.status else ():
+                    self._announce(notice)
                 self.status, self._absence = change, None
                 self._rates.observe(change)
             elif change:
@@ -148,19 +151,10 @@ class ConsoleApp(TypeaheadApp):
         elif not empty and isinstance(form := self.screen, CrawlForm) and form.first_run and not form.urls.value:
             form.dismiss(None)
 
-    def _announce_ends(self, status: Status) -> None:
-        running = {crawl.id for crawl in self.status.crawls if crawl.state == "running"} if self.status else set()
-        ended = [crawl for crawl in status.crawls if crawl.state == "done" and crawl.id in running]
-        # A list of a thousand URLs would bury the screen in notices.
-        if ended and len(running) == 1:
-            self._announce(ended[0])
-
-    def _announce(self, crawl: CrawlInfo) -> None:
-        title = "Crawling" if crawl.state != "done" else f"Done: {wording.counted(crawl.indexed, 'page')}"
-        empty = crawl.state == "done" and not crawl.indexed
+    def _announce(self, notice: Notice) -> None:
         self.clear_notifications()
-        message = wording.plain(crawl.note or crawl.url)
-        self.notify(message, title=title, severity="warning" if empty else "information", markup=False)
+        severity: SeverityLevel = "warning" if notice.warning else "information"
+        self.notify(notice.message, title=notice.title, severity=severity, markup=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # The palette's commands act on the views, which a dialog covers.
@@ -200,7 +194,7 @@ class ConsoleApp(TypeaheadApp):
         if crawl:
             self._crawls.choose(crawl)
             self._show_status()
-            self._announce(crawl)
+            self._announce(crawl_notice(crawl))
 
     @work
     async def action_why(self) -> None:
@@ -236,7 +230,11 @@ class ConsoleApp(TypeaheadApp):
         self.push_screen(PageViewer(self.remote, message))
 
     def on_browse(self, message: Browse) -> None:
-        self.run_worker(partial(browse, self, self.remote, message.url))
+        self._browse(message.url)
+
+    @work
+    async def _browse(self, url: str) -> None:
+        await browse(self, self.remote, url)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for binding in described(self.BINDINGS):
@@ -251,7 +249,7 @@ class ConsoleApp(TypeaheadApp):
             yield SystemCommand(title, f"googol {start}", partial(self._open_command, start))
         yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
         if self._web_url:
-            yield SystemCommand("Open the web page", self._web_url, partial(self.on_browse, Browse(self._web_url)))
+            yield SystemCommand("Open the web page", self._web_url, partial(self._browse, self._web_url))
 
     def _open_command(self, start: str) -> None:
         self.push_screen(CommandDialog(self.remote.cluster, start))

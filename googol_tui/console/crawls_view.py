@@ -109,6 +109,8 @@ class CrawlsView(View):
     def show_status(self, status: Status | None, connected: bool) -> None:
         crawls = status.crawls if status else []
         advice = looks.hint("Press `n` to crawl a site.", heading="No crawl yet")
+        if not self._table.rows and self._wanted is None:
+            self._wanted = next((crawl.id for crawl in crawls if crawl.state == "running"), None)
         self._live = connected
         self.set_class(not crawls, "-empty")
         self._table.show(crawls, advice if status else looks.hint("Waiting for the gateway…"))

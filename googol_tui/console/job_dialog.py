@@ -1,8 +1,8 @@
 """A dialog that starts a job on the gateway and follows it."""
 
 import asyncio
+import threading
 from contextlib import suppress
-from functools import partial
 from typing import ClassVar
 
 from textual import on, work
@@ -56,12 +56,13 @@ class JobDialog(ModalScreen[None]):
 
     def _cancel(self) -> None:
         if self._job:
-            self.app.run_worker(partial(self._stop, self._job))
+            # Not a worker, which would be cancelled with the dialog.
+            threading.Thread(target=self._stop, args=(self._job,), daemon=True).start()
             self._job = None
 
-    async def _stop(self, job: str) -> None:
+    def _stop(self, job: str) -> None:
         with suppress(GoogolError):
-            await self.remote.call(self.remote.gateway.cancel_job, job)
+            self.remote.gateway.cancel_job(job)
 
     @work(exclusive=True)
     async def _follow(self, words: str) -> None:

@@ -30,8 +30,9 @@ class Rates:
         """Call it about once a second. Returns whether there is anything new to draw."""
         rate = 0.0
         if status := self._status:
-            if self._ticks and now > self._ticks[-1][0]:
-                then, fetched, _ = self._ticks[-1]
+            if self._ticks and now > self._ticks[0][0]:
+                # Pages are reported in batches, so the rate of a single second would zigzag.
+                then, fetched, _ = list(self._ticks)[-_SMOOTHED_TICKS:][0]
                 rate = max(status.fetched - fetched, 0) / (now - then)
             self._ticks.append((now, status.fetched, {c.id: c.visited for c in status.crawls if c.state == "running"}))
         resting = not rate and not any(list(self.pages)[-_SMOOTHED_TICKS - 1 :])

@@ -29,16 +29,19 @@ def wrapped(document: Document, width: int) -> list[Line]:
     piece = re.compile(rf".{{1,{width}}}(?: |$)|.{{{width}}}")
     headings = set(document.headings)
     lines: list[Line] = []
-    start = 0
+    start, previous_was_long = 0, False
     for block in document.text.split("\n"):
         heading = block in headings
-        if heading and lines:
+        # A blank line sets headings and paragraphs apart, and keeps lists of short lines together.
+        apart = heading or len(block) > width or previous_was_long
+        if apart and lines and not lines[-1].heading:
             lines.append(Line(start, ""))
         for found in piece.finditer(plain(block)):
             line = found[0].rstrip()
             parts = [line] if line.isascii() or cell_len(line) <= width else chop_cells(line, width)
             lines += (Line(start + found.start(), part, heading) for part in parts)
         start += len(block) + 1
+        previous_was_long = len(block) > width
     return lines
 
 

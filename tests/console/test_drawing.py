@@ -28,7 +28,8 @@ def test_rates_come_from_differences_and_begin_again_with_a_new_gateway():
         rates.observe(update)
         rates.tick(2.0 * number)
     assert (list(rates.pages), list(rates.latency)) == ([30, 0, 5], [8.0])
-    assert [rates.tick(10.0 + second) for second in range(6)] == [True] * 4 + [False] * 2
+    redraws = [rates.tick(10.0 + second) for second in range(10)]
+    assert redraws[0] and not any(redraws[-3:]) and rates.pages[-1] == 0
 
 
 @given(TEXTS, st.integers(10, 60))

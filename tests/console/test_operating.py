@@ -116,6 +116,14 @@ async def test_a_barrel_that_dies_shows_as_offline_and_can_be_retired(up):
             barrel.kill()
 
 
+async def test_a_barrel_that_is_restarted_at_once_is_still_told(up):
+    async with console(up.cluster) as user:
+        await user.see("2/2 barrels online")
+        os.kill(user.app.status.barrels[0].pid, signal.SIGKILL)
+        await user.until(lambda: "went offline" in user.screen or "1/2 barrels online" in user.screen)
+        await user.see("2/2 barrels online")
+
+
 async def test_without_the_gateway_it_shows_a_banner_stays_usable_and_reconnects(up, serve):
     up.crawl(serve({"/": html("Medlars", "bletted")}).url())
     async with console(up.cluster) as user:
