@@ -49,6 +49,8 @@ def main(
     with ExitStack() as stack:
         served = [stack.enter_context(serve_package(package)) for package in sites]
         queries = Queries([site.folder for site in served])
+        # Untimed, so that the files and Googol's bytecode are cached.
+        try_googol(served, Workload(*[queries.take(1)] * 3))
         if launcher:
             say("Warming OpenSearch up")
             # One JVM serves every run, so that each finds its code compiled.

@@ -33,9 +33,10 @@ def free_port() -> int:
 
 
 def environment(**variables: str) -> dict[str, str]:
-    """Without the developer's own Googol and proxy settings, which would lead off this machine."""
+    """Without the developer's own settings. A proxy would lead off this machine, and Python's would slow it."""
+    own = ("GOOGOL_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
     kept = {name: value for name, value in os.environ.items() if not name.upper().endswith("_PROXY")}
-    return {name: value for name, value in kept.items() if not name.startswith("GOOGOL_")} | variables
+    return {name: value for name, value in kept.items() if not name.startswith(own)} | variables
 
 
 @contextmanager

@@ -38,6 +38,9 @@ def main(runs: int, sites: list[str], pattern: str, urls: int) -> None:
         listing, script = Path(scratch, "urls.txt"), Path(scratch, "script.txt")
         for package in sites:
             with serve(package) as start:
+                # Untimed, so that the files and both sides' bytecode are cached.
+                _run([*GOOGOL, "links", start])
+                _run([*SPIDER, "links", start])
                 row, found = _compare(f"links, {package}", runs, ["links", start, _ANY_DEPTH], ["links", start])
                 listing.write_text("\n".join(sorted(url for url in found if url.endswith(".html"))))
                 grep = ["grep", pattern, listing]

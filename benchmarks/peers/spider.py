@@ -35,6 +35,7 @@ _BATCH_PAGES = 200
 _BINARY = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|zip|gz|bz2|xz|epub|pdf)$", re.IGNORECASE)
 
 _HREFS = etree.XPath("//a[not(@rel) or not(contains(@rel, 'nofollow'))]/@href", smart_strings=False)
+_NOFOLLOW = etree.XPath("//a/@rel[contains(., 'nofollow')]/../@href", smart_strings=False)
 _TITLE = etree.XPath("string(/html/head/title)", smart_strings=False)
 _HEADINGS = etree.XPath("//h1 | //h2 | //h3")
 
@@ -64,7 +65,11 @@ class SiteSpider(Spider):
         print(url)
 
     def read(self, response: TextResponse) -> None:
-        """Called with each page."""
+        """Called with each page. `googol links` lists the links marked nofollow too, so this does."""
+        if isinstance(response, HtmlResponse) and b"nofollow" in response.body:
+            for href in _NOFOLLOW(response.selector.root):
+                if (url := urljoin(response.url, href.partition("#")[0])).startswith(self._scope):
+                    self.found(url)
 
     def _follow(self, urls: Iterable[str]) -> Iterator[Request]:
         for url in urls:

@@ -1,5 +1,6 @@
 """Following a site tool from a terminal: its progress, its log, and Ctrl-C."""
 
+import gc
 import logging
 import signal
 import threading
@@ -27,6 +28,7 @@ def follow(run: "Run[T]", label: str, show: Callable[[list[T]], object]) -> bool
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         interrupted.set()
 
+    gc.freeze()  # Or each collection, and the exit, would walk all that was imported.
     usual = signal.signal(signal.SIGINT, interrupt)
     try:
         with run, progress(label) as bar:

@@ -9,6 +9,7 @@ import click
 from googol_tui.cli.following import INTERRUPTED, follow
 from googol_tui.cli.options import crawl_options, json_option
 from googol_tui.cli.output import plain, print_json, tell
+from googol_tui.wording import counted
 from rmi.crawls import CrawlSettings
 from rmi.limits import tools as limits
 
@@ -90,7 +91,7 @@ def grep_command(
 
 
 @click.command("schedule")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @json_option
 def schedule_command(file: Path, as_json: bool) -> None:
     """Run a URL scheduler script, and write NAME-out.EXT beside it.
@@ -110,11 +111,15 @@ def schedule_command(file: Path, as_json: bool) -> None:
     Example:
       googol schedule jobs/monday.txt
     """
-    from nodes.tools.script import run_script
+    from nodes.folder import whole_file
+    from nodes.tools.script import Script
 
-    result = run_script(file)
-    if result.dropped:
-        urls = "1 URL" if result.dropped == 1 else f"{result.dropped} URLs"
-        click.echo(f"Dropped {urls}: not http or https, or a kind of file that is left out.", err=True)
+    script, output, lines = Script(file), file.with_name(f"{file.stem}-out{file.suffix}"), 0
+    with whole_file(output) as draft:
+        for item in script:
+            draft.write(f"{item}\n".encode())
+            lines += 1
+    if script.dropped:
+        tell(f"Dropped {counted(script.dropped, 'URL')}: not http or https, or a kind of file that is left out.")
     if as_json:
-        print_json(result)
+        print_json({"output": str(output), "lines": lines, "dropped": script.dropped})

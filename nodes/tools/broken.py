@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from nodes.crawling.crawl import Crawl, Entry
 from nodes.crawling.scope import CrawlScope
-from nodes.crawling.urls import host_of
+from nodes.crawling.urls import host_of, origin_of
 from nodes.crawling.visitor import Visited, Visitor
-from nodes.tools.driver import ANSWERED, drive
+from nodes.tools.driver import ANSWERED, HANG_UP, drive, impatient, track
 from nodes.tools.run import Run
 from nodes.tools.verdicts import is_broken, leads_somewhere
 from nodes.tools.walk import Walk
 from rmi.crawls import CrawlSettings
 from rmi.limits.fetching import REDIRECTS
-from rmi.visits import Failed, Fetched, Redirected, Skipped, Task, Visit
+from rmi.visits import Access, Failed, Fetched, Redirected, Skipped, Task, Visit
 
 _REFUSED_A_REQUEST = frozenset({"robots", "private_address"})
 
@@ -86,7 +86,10 @@ class _Check:
         rest = [url for url in ends if self._entry(url) is None and self._is_wanted(url)]
 
         async def step(task: Task) -> Visit:
-            visit = self._read_ids(await visitor.visit(replace(task, etag=None, modified=None)))
+            access = task.access
+            if not self._is_own(task.url):
+                access = Access(origin_of(task.url), (HANG_UP,), access.networks)
+            visit = self._read_ids(await visitor.visit(replace(task, access=access, etag=None, modified=None)))
             match outcome := visit.outcome:
                 case Redirected() if not self._is_wanted(outcome.target):
                     return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
@@ -104,7 +107,7 @@ class _Check:
                 urls = {url: "" for url in rest if self._is_own(url) == own}
                 label = f"{brief.url}#{len(self._crawls)}"
                 self._crawls.append(picked := planner.rounds.pick(label, urls, settings, brief.access))
-                await drive(planner, picked, step, lambda _: None, run)
+                await drive(planner, picked, step if own else impatient(step), lambda _: track(run, self._crawls))
 
     def _read_ids(self, visited: Visited) -> Visit:
         visit, page = visited.visit, visited.visit.outcome

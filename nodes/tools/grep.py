@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, TextIO
@@ -10,6 +10,7 @@ from typing import Literal, TextIO
 from msgspec import Struct
 from msgspec.structs import replace
 
+from nodes.crawling.crawl import Crawl
 from nodes.crawling.fetch import Response
 from nodes.crawling.mediatypes import body_limit, document_type
 from nodes.crawling.orders import over_http
@@ -20,7 +21,7 @@ from nodes.crawling.retries import is_silence
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import TypedURL, hostname_of, is_loopback, parse_typed
 from nodes.crawling.visitor import Visitor
-from nodes.tools.driver import ANSWERED, Changes, drive
+from nodes.tools.driver import ANSWERED, Changes, drive, impatient
 from nodes.tools.pattern import Pattern
 from nodes.tools.reach import Reach
 from nodes.tools.run import Run
@@ -31,6 +32,7 @@ from rmi.limits.fetching import CONNECTIONS, PAGE_BYTES
 from rmi.visits import Access, Failed, Outcome, Redirected, Skipped, Task, Visit
 
 _CREDENTIALS = re.compile(r"^(\w+://)?[^/?#]*@")
+_HOSTS_FOR_A_JOB = 8
 _LABEL = "http://list.invalid/"
 """The planner knows each crawl by a URL. This one is never requested."""
 
@@ -77,12 +79,14 @@ def grep(
             if output and finding.state == "matched":
                 print(url, file=output, flush=True)
             run.give([finding])
+            run.done += 1
 
         listed = list(dict.fromkeys(filter(None, map(str.strip, urls))))
+        run.total = len(listed)
         if fetcher:
             await _search_with(fetcher, sought, listed, conclude, jobs)
         else:
-            await _ListSearch(sought, conclude, settings).search(listed, jobs, run)
+            await _ListSearch(sought, conclude, settings, jobs).search(listed)
 
     return Run(work)
 
@@ -106,30 +110,39 @@ async def _search_with(
 
 
 class _ListSearch:
-    def __init__(self, pattern: Pattern, conclude: _Conclude, settings: CrawlSettings) -> None:
-        self._pattern, self._conclude, self._settings = pattern, conclude, settings
+    def __init__(self, pattern: Pattern, conclude: _Conclude, settings: CrawlSettings, jobs: int) -> None:
+        self._pattern, self._conclude, self._settings, self._jobs = pattern, conclude, settings, jobs
         self._planner = Planner()
         self._visitor = Visitor(read_text=False)
         self._reach = Reach(settings)
         self._lines: dict[str, str] = {}
         self._waiting: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
         """The listed URLs that wait for each URL's answer, which after a redirect is not their own."""
+        self._later: deque[list[tuple[str, TypedURL]]] = deque()
+        """By host, those that the planner has not been given yet."""
+        self._unsettled: dict[str, int] = {}
+        """How many are left of each host that it has been given."""
 
-    async def search(self, urls: list[str], jobs: int, run: Run[Finding]) -> None:
+    async def search(self, urls: list[str]) -> None:
+        hosts: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
         for listed in urls:
             try:
                 typed = parse_typed(listed)
             except InvalidURL as error:
                 self._conclude(listed, Failed("invalid_url", str(error)))
             else:
-                self._waiting[typed.url].append((listed, typed))
+                hosts[hostname_of(typed.url)].append((listed, typed))
                 self._reach.allow(typed)
-        if not self._settings.connections and all(is_loopback(hostname_of(url)) for url in self._waiting):
+        if not self._settings.connections and all(map(is_loopback, hosts)):
             # Politeness is owed to other people's servers.
-            self._settings = replace(self._settings, connections=min(jobs, CONNECTIONS))
-        self._crawl = self._planner.rounds.pick(_LABEL, dict.fromkeys(self._waiting, ""), self._settings, Access())
+            self._settings = replace(self._settings, connections=min(self._jobs, CONNECTIONS))
+        self._later.extend(hosts.values())
+        self._crawl = self._pick([])
         async with self._visitor:
-            await drive(self._planner, self._crawl, self._step, self._heed, run, jobs)
+            await drive(self._planner, self._crawl, impatient(self._step), self._heed, self._jobs)
+
+    def _pick(self, urls: list[str]) -> Crawl:
+        return self._planner.rounds.pick(_LABEL, dict.fromkeys(urls, ""), self._settings, Access())
 
     async def _step(self, task: Task) -> Visit:
         return await self._reach.visit(task, self._visit)
@@ -166,22 +179,31 @@ class _ListSearch:
         for url in [url for entry, urls in changes if entry.state != "queued" for url in urls]:
             for listed, typed in self._waiting.pop(url, ()):
                 self._settle(listed, typed, url)
+        # Hosts take turns, so a planner that had them all would read every robots.txt before any page.
+        while self._later and len(self._unsettled) < _HOSTS_FOR_A_JOB * self._jobs:
+            host = self._later.popleft()
+            self._unsettled[hostname_of(host[0][1].url)] = len(host)
+            self._pick([typed.url for _, typed in host])
+            for listed, typed in host:
+                self._settle(listed, typed, typed.url)
 
     def _settle(self, listed: str, typed: TypedURL, url: str) -> None:
         end, entry = destination(self._crawl, url)
-        failure = Failed(entry.reason, entry.detail or "It redirects too often.", entry.status)
         if entry.state == "queued":
             self._waiting[end].append((listed, typed))
-        elif entry.reason == ANSWERED:
-            self._conclude(listed, self._lines.get(end))
-        elif typed.guessed_https and end == typed.url and is_silence(failure):
+            return
+        way = "" if end == typed.url else f"It redirects to {end}. "
+        failure = Failed(entry.reason, way + (entry.detail or "It redirects too often."), entry.status)
+        if typed.guessed_https and not way and is_silence(failure):
             typed = typed._replace(url=over_http(end), guessed_https=False)
             self._reach.allow(typed)
-            self._planner.rounds.pick(_LABEL, {typed.url: ""}, self._settings, Access())
+            self._pick([typed.url])
             self._settle(listed, typed, typed.url)
-        else:
-            way = "" if end == typed.url else f"It redirects to {end}. "
-            self._conclude(listed, replace(failure, detail=way + failure.detail))
+            return
+        self._conclude(listed, self._lines.get(end) if entry.reason == ANSWERED else failure)
+        self._unsettled[hostname := hostname_of(typed.url)] -= 1
+        if not self._unsettled[hostname]:
+            del self._unsettled[hostname]
 
 
 def _body_limit(response: Response) -> int:

@@ -1,14 +1,17 @@
 """What a list of URLs may reach. Each listed URL has the rights of a crawl's start URL, and no other has any."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections import Counter
 
 from msgspec.structs import replace
 
 from nodes.crawling.settings import access_for
 from nodes.crawling.urls import TypedURL, hostname_of, origin_of
+from nodes.tools.driver import HANG_UP, Step
 from rmi.crawls import CrawlSettings
 from rmi.visits import Access, Skipped, Task, Visit
+
+_FEW_URLS = 4
 
 
 class Reach:
@@ -18,19 +21,22 @@ class Reach:
         self._common = Access(
             "", access_for("http://localhost/", settings).headers, tuple(map(str.strip, settings.allow_network))
         )
+        self._listed: Counter[str] = Counter()
         self._headers: dict[str, tuple[tuple[str, str], ...]] = {}
         self._networks: dict[str, tuple[str, ...]] = {}
 
     def allow(self, typed: TypedURL) -> None:
+        self._listed[origin_of(typed.url)] += 1
         self._networks.setdefault(hostname_of(typed.url), self._common.networks)
         self._headers.setdefault(origin_of(typed.url), self._common.headers)
         if typed.credentials:
             self._headers[origin_of(typed.url)] = (*self._common.headers, ("Authorization", typed.credentials))
 
-    async def visit(self, task: Task, step: Callable[[Task], Awaitable[Visit]]) -> Visit:
+    async def visit(self, task: Task, step: Step) -> Visit:
         """A listed host is looked up only once the guard refuses it, so that a public one costs no second lookup."""
         origin, hostname = origin_of(task.url), hostname_of(task.url)
-        access = Access(origin, self._headers.get(origin, ()), self._networks.get(hostname, self._common.networks))
+        headers = self._headers.get(origin, ()) + (() if self._listed[origin] > _FEW_URLS else (HANG_UP,))
+        access = Access(origin, headers, self._networks.get(hostname, self._common.networks))
         visit = await step(replace(task, access=access))
         refused = isinstance(visit.outcome, Skipped) and visit.outcome.reason == "private_address"
         if refused and hostname in self._networks:

@@ -1,14 +1,10 @@
-"""Scheduler scripts: their commands, and the output file beside them."""
+"""Scheduler scripts and their commands."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-
-from msgspec import Struct
 
 from nodes.tools.scheduler import Scheduler
-from nodes.tools.textfile import check_decoded, read_lines
+from nodes.tools.textfile import Source, check_decoded, name_of, read_lines
 from rmi.errors import InvalidRequest
 
 _COMMANDS: dict[str, tuple[tuple[str, ...], Callable[..., Iterable[str] | None] | None]] = {
@@ -25,45 +21,21 @@ _COMMANDS: dict[str, tuple[tuple[str, ...], Callable[..., Iterable[str] | None] 
 _COUNT = re.compile(r"[0-9]{1,100}")
 
 
-class ScriptResult(Struct, frozen=True):
-    output: str
-    """The path of the file that was written."""
-    lines: int
-    dropped: int
-    """URLs left out for their scheme or their kind of file."""
+class Script:
+    """Iterating runs it and gives what it prints. A malformed command raises InvalidRequest with its line number."""
 
-
-def run_script(path: Path) -> ScriptResult:
-    """Runs `dir/x.txt` and writes `dir/x-out.txt`. A malformed script raises InvalidRequest and writes nothing."""
-    script = _Script(read_lines(path), str(path))
-    output = path.with_name(f"{path.stem}-out{path.suffix}")
-    draft = output.with_name(f".googol-{os.getpid()}.tmp")
-    lines = 0
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            for item in script.run():
-                file.write(item + "\n")
-                lines += 1
-        draft.replace(output)
-    except OSError as error:
-        raise InvalidRequest(f"Cannot write {output}: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
-    return ScriptResult(str(output), lines, script.dropped)
-
-
-class _Script:
-    def __init__(self, lines: list[str], name: str) -> None:
+    def __init__(self, source: Source) -> None:
         self.dropped = 0
-        self._name = name
+        """URLs left out so far, for their scheme or their kind of file."""
+        self._name = name = name_of(source)
         self._scheduler = Scheduler()
         self._lines = (
             (number, check_decoded(text, name, number))
-            for number, line in enumerate(lines, 1)
+            for number, line in enumerate(read_lines(source), 1)
             if (text := line.strip())
         )
 
-    def run(self) -> Iterator[str]:
+    def __iter__(self) -> Iterator[str]:
         for number, line in self._lines:
             typed, *words = line.split()
             if (command := typed.upper()) not in _COMMANDS:

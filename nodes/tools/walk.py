@@ -12,8 +12,9 @@ from nodes.crawling.reasons import crawled_page, destination, summary
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import parse_typed
 from nodes.crawling.visitor import Visited, Visitor
-from nodes.tools.driver import Changes, drive
+from nodes.tools.driver import Changes, drive, track
 from nodes.tools.run import Run
+from nodes.tools.skim import skim_html
 from rmi.crawls import CrawledPage, CrawlSettings
 from rmi.errors import InvalidRequest, NotFound
 from rmi.visits import Task, Visit
@@ -96,6 +97,7 @@ class Walk:
 
         def on_changes(changes: Changes) -> None:
             nonlocal begun, untold
+            track(run, [crawl])
             untold += changes
             if not begun and (begun := _has_begun(crawl)):
                 # Less an https URL that was guessed and given up.
@@ -105,8 +107,8 @@ class Walk:
                     heed(crawl, untold)
                 untold = []
 
-        async with Visitor(read_text=False, inspect=bool(inspect)) as visitor:
-            await drive(self.planner, crawl, step, on_changes, run)
+        async with Visitor(read_text=False, inspect=bool(inspect), html_reader=skim_html) as visitor:
+            await drive(self.planner, crawl, step, on_changes)
         run.note = summary(crawl).note if crawl.pages else None
         return crawl
 

@@ -9,6 +9,9 @@ GREP_JOBS = 20
 MOST_GREP_JOBS = 200
 """The most that --jobs may be."""
 
+WAIT_SECONDS = 60.0
+"""`grep`, and `broken` on other hosts, give up on a host that asks for a longer pause."""
+
 SHOWN_LINE_CHARACTERS = 200
 """A longer matching line is cut to this much around the match."""
 

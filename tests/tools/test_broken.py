@@ -110,6 +110,14 @@ def test_external_links_are_checked_but_not_crawled_and_get_no_secret(serve):
     assert not any(request.headers["X-Token"] for request in other.requests)
 
 
+def test_another_host_that_asks_for_a_long_pause_is_left_alone(serve):
+    other = serve({"/robots.txt": ""}, default=Reply(status=429, headers={"Retry-After": "3600"}))
+    site = serve({"/": html("Home", links=[other.url(f"/{number}") for number in range(40)])})
+    faults, unchecked = check(site, external=True)
+    assert (faults, len(unchecked)) == ({}, 40)
+    assert len(other.requests) < 40
+
+
 def test_a_link_to_another_private_address_is_not_checked(serve, second_loopback):
     other = serve(host=second_loopback)
     site = serve({"/": html("Home", links=[other.url()])})

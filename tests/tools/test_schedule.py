@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nodes.tools.scheduler import Scheduler
-from nodes.tools.script import run_script
+from nodes.tools.script import Script
 from rmi.errors import InvalidRequest
 from tests.processes import googol
 
@@ -52,11 +52,10 @@ PRINTED = [
         SCRIPT.replace("\n", "\r").replace("ESCALONA", "escalona").replace("ADD_URLS ", "Add_Urls\t").strip(),
     ],
 )
-def test_a_script_gives_its_output_beside_it(tmp_path, saved):
+def test_a_script_runs_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "x.txt").write_bytes(saved.encode())
-    result = run_script(tmp_path / "x.txt")
-    assert (tmp_path / "x-out.txt").read_text().splitlines() == PRINTED
-    assert (result.lines, result.dropped) == (len(PRINTED), 2)
+    script = Script(tmp_path / "x.txt")
+    assert (list(script), script.dropped) == (PRINTED, 2)
 
 
 @pytest.mark.parametrize(
@@ -64,19 +63,25 @@ def test_a_script_gives_its_output_beside_it(tmp_path, saved):
     ["ESCALONA", "ESCALONA -1", "ESCALONA two", "VER_HOST", "LIMPA_TUDO now", "VOA", "ADD_URLS 2\nhttp://a.example"],
 )
 @pytest.mark.parametrize("rest", ["", "\nLISTA_HOSTS\n"])
-def test_a_malformed_command_names_its_line_and_keeps_the_earlier_output(tmp_path, fault, rest):
+def test_a_malformed_command_names_its_line(tmp_path, fault, rest):
     (tmp_path / "x.txt").write_text(f"ADD_URLS 1\nhttp://a.example\n\nESCALONA_TUDO\n{fault}{rest}")
-    (tmp_path / "x-out.txt").write_text("earlier")
     with pytest.raises(InvalidRequest, match="line 5: "):
-        run_script(tmp_path / "x.txt")
+        list(Script(tmp_path / "x.txt"))
+
+
+def test_a_malformed_script_leaves_the_earlier_output(tmp_path):
+    (tmp_path / "x.txt").write_text(SCRIPT + "VOA")
+    (tmp_path / "x-out.txt").write_text("earlier")
+    assert googol("schedule", tmp_path / "x.txt").returncode == 2
     assert (tmp_path / "x-out.txt").read_text() == "earlier"
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_the_command_counts_dropped_urls_on_standard_error(tmp_path):
+def test_the_command_writes_beside_the_script_and_counts_dropped_urls(tmp_path):
     (tmp_path / "v1.2.txt").write_text(SCRIPT)
     done = googol("schedule", tmp_path / "v1.2.txt", "--json")
     assert json.loads(done.stdout) == {"output": str(tmp_path / "v1.2-out.txt"), "lines": len(PRINTED), "dropped": 2}
+    assert (tmp_path / "v1.2-out.txt").read_text().splitlines() == PRINTED
     assert "Dropped 2 URLs" in done.stderr
 
 

@@ -1,0 +1,43 @@
+"""A page's references without its tree, whose building is most of what a crawl for links alone would cost."""
+
+from typing import Any
+
+from frostwork import Page
+
+from nodes.crawling.links import REFERRING_TAGS, Resolver, find_references
+from nodes.crawling.markup import parse_html
+from nodes.crawling.reading import Reading
+from nodes.crawling.text import one_line
+from nodes.crawling.urls import normalize
+from nodes.crawling.webpage import read_html
+from rmi.pages import Document
+from rmi.visits import Failed
+
+_NARROWED = {"a": "a[rel]", "script": "script[src]"}
+_SCAN = (
+    Page()
+    .field_all("plain_links", "a:not([rel])::attr(href)")
+    .field_all("other_elements", ", ".join(_NARROWED.get(tag, tag) for tag in REFERRING_TAGS))
+    .field("title", "head > title::text")
+    .field("needs_tree", "template, noscript meta")
+)
+
+
+def skim_html(
+    url: str, markup: str, charset: str, *, with_text: bool, inspect: bool, **others: Any
+) -> Reading | Failed:
+    """As `read_html`, but that the links with a `rel` come after those without.
+
+    One scan takes the plain links, and cuts out the few other elements that refer to something. Only those are parsed,
+    for the crawler's own rules to read.
+    """
+    if not with_text and not inspect:
+        found = _SCAN.extract(markup).to_dict()
+        title = one_line(found["title"] or "")
+        root = parse_html("".join(found["other_elements"]))
+        if title and not found["needs_tree"] and not isinstance(root, Failed):
+            references = find_references(root)
+            references.links[:0] = found["plain_links"]
+            resolve = Resolver((references.base and normalize(references.base, url)) or url, charset)
+            return Reading(Document(title, ""), references, resolve)
+    return read_html(url, markup, charset, with_text=with_text, inspect=inspect, **others)
