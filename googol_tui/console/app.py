@@ -31,6 +31,7 @@ from googol_tui.console.live_strip import LiveStrip
 from googol_tui.console.memory import Memory
 from googol_tui.console.news import Notice, crawl_notice, news
 from googol_tui.console.page_viewer import PageViewer
+from googol_tui.console.palette import Palette
 from googol_tui.console.questions import Prompt
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
@@ -200,6 +201,9 @@ class ConsoleApp(TypeaheadApp):
     async def action_why(self) -> None:
         if url := await self.push_screen_wait(Prompt("What became of this URL?", "example.org/page")):
             self.on_inspect(Inspect(url))
+
+    def action_command_palette(self) -> None:
+        self.push_screen(Palette(id="--command-palette"))
 
     def action_help(self) -> None:
         sections: dict[str, Sequence[BindingType]] = {

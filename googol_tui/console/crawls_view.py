@@ -86,6 +86,7 @@ class CrawlsView(View):
         self._tree = SiteTree(remote, id="tree")
         self._panes: list[CrawlPane[Any]] = [Feed(remote, id="feed"), Reasons(remote, id="reasons"), self._tree]
         self._live = False
+        self._fetched = 0
         self._wanted: int | None = None
 
     def compose(self) -> ComposeResult:
@@ -111,7 +112,11 @@ class CrawlsView(View):
         advice = looks.hint("Press `n` to crawl a site.", heading="No crawl yet")
         if not self._table.rows and self._wanted is None:
             self._wanted = next((crawl.id for crawl in crawls if crawl.state == "running"), None)
-        self._live = connected
+        fetched = status.fetched if status else 0
+        if fetched != self._fetched and self._table.rows == crawls and all(c.state == "done" for c in crawls):
+            # A small site was crawled again between two statuses, which leaves its counts as they were.
+            self.leave()
+        self._live, self._fetched = connected, fetched
         self.set_class(not crawls, "-empty")
         self._table.show(crawls, advice if status else looks.hint("Waiting for the gateway…"))
         self._table.refresh()

@@ -1,4 +1,4 @@
-"""The crawls and cluster views, against a real cluster. The tests run in order, from an empty index."""
+"""The crawls and cluster views, against a real cluster. The first test needs the index to be empty."""
 
 import os
 import signal
@@ -47,7 +47,7 @@ async def test_a_crawl_is_set_up_paused_resumed_crawled_again_and_forgotten(up, 
     site = serve({"/": html("Orchard", "figs", ["/slow", "/old/a"]), "/slow": lambda _: gate.wait() and html("Sloes")})
     async with console(up.cluster, LARGE) as user:
         await user.until(lambda: user.app.status)
-        await user.press("f2", "ctrl+n")
+        await user.press("escape", "f2", "ctrl+n")
         await user.paste(site.url())
         await user.press("tab", "enter", "down", "enter")
         await user.click("More settings")

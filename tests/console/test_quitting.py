@@ -23,6 +23,15 @@ def test_quitting_restores_the_terminal(tmp_path, how):
         assert termios.tcgetattr(terminal.slave) == terminal.modes_before
 
 
+def test_a_page_key_in_a_palette_that_is_not_yet_drawn_does_no_harm(tmp_path):
+    with Terminal("console", "--data", tmp_path) as terminal:
+        terminal.expect("No cluster is running")
+        terminal.type("\x10\x1b[6~\x1b[6~\x1b[5~")
+        terminal.expect("Search for commands")
+        terminal.type("\x11")
+        assert terminal.ended() == 0
+
+
 def test_it_ends_when_its_terminal_is_closed(tmp_path):
     with Terminal("console", "--data", tmp_path) as terminal:
         terminal.expect("No cluster is running")

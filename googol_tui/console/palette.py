@@ -1,0 +1,14 @@
+"""The command palette."""
+
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.command import CommandPalette
+
+
+class Palette(CommandPalette):
+    # Textual's own page keys end the app with a KeyError when they come before the list was first drawn.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pageup", "command_list('first')", show=False),
+        Binding("pagedown", "command_list('last')", show=False),
+    ]
