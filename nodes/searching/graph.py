@@ -21,6 +21,7 @@ from rmi.pages import StoredPage, page_id
 _HEAP_BYTES = 16_000_000
 _PAGE = msgspec.msgpack.Decoder(StoredPage)
 _NO_ALIAS = -1
+_SORTED_AT_ONCE = 10_000
 
 
 def _in_file_order(result: tantivy.SearchResult) -> list[tantivy.DocAddress]:
@@ -48,7 +49,7 @@ class LinkGraph:
         """For each page of this partition, how many other pages link to it."""
         self.listings: set[int] = set()
         """Those of them that are mostly links."""
-        self._by_links: list[int] | None = None
+        self._by_links: list[int] = []
         searcher, everything = self._segments.searcher, Query.all_query()
         addresses = [hit[1] for hit in searcher.search(everything, searcher.num_docs + 1, count=False).hits]
         ids, targets = integers(searcher, "id", addresses), integers(searcher, "alias_of", addresses)
@@ -123,7 +124,7 @@ class LinkGraph:
             elif page in self.inbound:
                 self.inbound[page] += change
         self._recount(unsure)
-        self._by_links = None
+        self._by_links = []
 
     def _recount(self, pages: Collection[int]) -> None:
         for page in pages:
@@ -152,11 +153,18 @@ class LinkGraph:
         """The id of the page that a URL stands for."""
         return self._aliases.resolve(page_id(url))
 
-    def by_links(self) -> list[int]:
-        """This partition's pages, the most linked first, and of those the greater id."""
-        if (order := self._by_links) is None:
+    def by_links(self, most: int) -> list[int]:
+        """So many of this partition's pages or more, the most linked first, and of those the greater id."""
+        order = self._by_links
+        if len(order) < min(most, len(self.inbound)):
             counts = self.inbound.copy()
-            order = self._by_links = sorted(sorted(counts, reverse=True), key=counts.__getitem__, reverse=True)
+            pages_with, least, taken = Counter(counts.values()), 0, 0
+            for least in sorted(pages_with, reverse=True):
+                if (taken := taken + pages_with[least]) >= max(2 * most, _SORTED_AT_ONCE):
+                    break
+            top = sorted([page for page, count in counts.items() if count >= least], reverse=True)
+            # In place, so that a commit meanwhile, which brings a new list, is not undone.
+            order[:] = sorted(top, key=counts.__getitem__, reverse=True)
         return order
 
     def called(self, label: str, most: int) -> Counter[int]:

@@ -1,6 +1,7 @@
 """One barrel's data: a partition's text in an engine, and the whole link graph beside it."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -103,10 +104,11 @@ class Index:
                 self._graph.remove(url)
 
     def commit(self, position: Position) -> None:
-        with translated(self._folder, writing=True):
-            receipt = self._engine.commit(position)
+        # Side by side, since both mostly wait for a disk or a server.
+        with translated(self._folder, writing=True), ThreadPoolExecutor(1) as beside:
+            receipt = beside.submit(self._engine.commit, position)
             self._graph.commit()
-            self._record(position, receipt)
+            self._record(position, receipt.result())
             self._measure()
 
     def clear(self) -> None:

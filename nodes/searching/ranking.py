@@ -58,12 +58,9 @@ def by_links(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[i
 
 def _most_linked(engine: Engine, graph: LinkGraph, plan: Plan, step: int) -> Iterator[tuple[float, int]]:
     """The score and id of each match, the most linked first. Cheap when many pages match and few are needed."""
-    order, start = graph.by_links(), 0
-    while start < len(order):
-        step = min(max(step, limits.RESCORED_MATCHES), _LARGEST_PROBE)
-        batch = order[start : start + step]
+    start, step = 0, min(max(step, limits.RESCORED_MATCHES), _LARGEST_PROBE)
+    while batch := graph.by_links(start + step)[start : start + step]:
         _, scores, ids = engine.search(Group([plan, Among(batch)]), len(batch))
         found = dict(zip(ids, scores, strict=True))
         yield from ((found[page], page) for page in batch if page in found)
-        start += step
-        step *= 2
+        start, step = start + step, min(2 * step, _LARGEST_PROBE)

@@ -1,8 +1,10 @@
 """A tantivy index in a folder, with its failures translated. Both the embedded engine and the link graph are one."""
 
 import errno
+import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,10 +16,13 @@ from nodes.searching.compression import UNREADABLE
 from rmi.errors import BarrelsUnavailable, CannotStart, CorruptIndex, GoogolError, StorageFailed
 
 TOKENIZER = "whitespace"
+_SEGMENT_FILES = ("idx", "pos", "term", "store", "fast", "fieldnorm")
+_READ_BYTES = 2**20
 _REFUSALS = (
     *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EMFILE, errno.ENOMEM)),
     *("database or disk is full", "disk I/O error", "readonly database", "unable to open database"),
 )
+_FORESEEN = (ValueError, OSError, sqlite3.Error, *UNREADABLE)
 _DAMAGE = ("malformed", "corrupt", "Corrupt", "decompress")
 
 
@@ -27,10 +32,7 @@ def translated(folder: Path, writing: bool = False) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if (
-            not isinstance(error, (ValueError, OSError, sqlite3.Error, *UNREADABLE))
-            and type(error).__name__ != "PanicException"
-        ):
+        if not isinstance(error, _FORESEEN) and type(error).__name__ != "PanicException":
             raise
         raise _failure(folder, str(error), writing) from error
 
@@ -47,6 +49,24 @@ def _failure(folder: Path, message: str, writing: bool) -> GoogolError:
     return CorruptIndex(f"The index in {folder} is damaged: {message}")
 
 
+def _verify(folder: Path) -> None:
+    """Each of a segment's files ends in a checksum, which tantivy's Python binding offers no way to check."""
+    for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
+        stem = segment["segment_id"].replace("-", "")
+        names = [*_SEGMENT_FILES, *([f"{segment['deletes']['opstamp']}.del"] if segment["deletes"] else [])]
+        for path in (folder / f"{stem}.{name}" for name in names):
+            with path.open("rb") as file:
+                file.seek(-8, os.SEEK_END)
+                footer = int.from_bytes(file.read(4), "little")
+                length = file.seek(-8 - footer, os.SEEK_END)
+                expected, checksum = json.loads(file.read(footer)).get("crc"), 0
+                file.seek(0)
+                for start in range(0, length, _READ_BYTES):
+                    checksum = zlib.crc32(file.read(min(_READ_BYTES, length - start)), checksum)
+            if checksum != expected:
+                raise CorruptIndex(f"The index in {folder} is damaged: {path.name} fails its checksum.")
+
+
 class Segments:
     """Documents with an `id`, beside the fields that the builder already has."""
 
@@ -59,6 +79,7 @@ class Segments:
         elif not (folder / "meta.json").is_file():
             raise CorruptIndex(f"The index in {folder} is missing.")
         self._index = tantivy.Index(self.schema, str(folder))
+        _verify(folder)
         self._writer = self._index.writer(heap_bytes, 1)
         self._changed = False
 

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from xxhash import xxh3_64_digest
+
 from rmi.errors import CorruptIndex
 
 _CACHE_KIBIBYTES = 2000
@@ -23,7 +25,9 @@ class Shelf:
             self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._writer.execute("PRAGMA journal_mode = WAL")
             # Ids come in no order. Apart from the rows, they keep a commit from touching the whole file.
-            self._writer.execute("CREATE TABLE IF NOT EXISTS pages (id INTEGER NOT NULL UNIQUE, page BLOB NOT NULL)")
+            self._writer.execute(
+                "CREATE TABLE IF NOT EXISTS pages (id INTEGER NOT NULL UNIQUE, digest BLOB, page BLOB)"
+            )
         self._writer.execute("PRAGMA synchronous = FULL")
         self._writer.execute("PRAGMA secure_delete = OFF")
         self._writer.execute("PRAGMA journal_size_limit = 0")
@@ -38,7 +42,9 @@ class Shelf:
 
     def write(self, pages: Sequence[tuple[int, bytes]], removed: Sequence[int]) -> None:
         self._writer.executemany("DELETE FROM pages WHERE id = ?", zip(removed))
-        self._writer.executemany("REPLACE INTO pages VALUES (?, ?)", pages)
+        self._writer.executemany(
+            "REPLACE INTO pages VALUES (?, ?, ?)", [(page, xxh3_64_digest(blob), blob) for page, blob in pages]
+        )
 
     def commit(self) -> None:
         if self._writer.in_transaction:
@@ -56,4 +62,7 @@ class Shelf:
 
     def read(self, ids: Sequence[int]) -> dict[int, bytes]:
         with self._reading:
-            return dict(self._reader.execute(f"SELECT * FROM pages WHERE id IN ({','.join('?' * len(ids))})", ids))
+            rows = self._reader.execute(f"SELECT * FROM pages WHERE id IN ({','.join('?' * len(ids))})", ids).fetchall()
+        if any(not isinstance(blob, bytes) or xxh3_64_digest(blob) != digest for _, digest, blob in rows):
+            raise CorruptIndex(f"The stored pages in {self._file} are damaged.")
+        return {page: blob for page, _, blob in rows}

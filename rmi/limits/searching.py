@@ -33,13 +33,13 @@ SNIPPET_CHARACTERS = 240
 PASSAGE_CHARACTERS = 1000
 """A passage for an AI answer is at most this long."""
 
-CHUNK_BYTES = 4_000_000
+CHUNK_BYTES = 4 * 2**20
 """A snapshot or an export reads on until a chunk holds this much text."""
 
 OPENSEARCH_SECONDS = 30.0
 """A request to OpenSearch that takes longer has failed."""
 
-OPENSEARCH_BULK_BYTES = 5_000_000
+OPENSEARCH_BULK_BYTES = 4 * 2**20
 """Pages are sent to OpenSearch once this much is waiting."""
 
 OPENSEARCH_ATTEMPTS = 6

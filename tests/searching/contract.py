@@ -146,6 +146,17 @@ class Contract:
         assert (reply.corrected, reply.relaxed) == (corrected, False)
         assert reply.results == language.search(corrected).results != []
 
+    def test_a_correction_keeps_capitals_and_accents_and_sees_through_stems(self, make):
+        corpus = make().add(
+            page("guide", "A guide to sqlite3 and error 4041."),
+            page("gui", "The GUI."),
+            page("pt", "A configuração.", language="pt"),
+        )
+        for typed, meant in [("Guied", "Guide"), ("slqite3", "sqlite3"), ("cnofiguração", "configuração")]:
+            assert corpus.search(typed).corrected == meant
+        assert [corpus.search(code).total for code in ("sqlite4", "4014")] == [0, 0]
+        assert federation.suggest("confi", corpus) == ["configuração"]
+
     def test_a_word_in_quotes_or_in_another_partition_is_left_alone(self, language):
         assert language.search('"staitc"').total == 0
         assert [language.search(word).corrected for word in ("cats", "costs", "chase", "purr")] == [None] * 4
@@ -209,8 +220,10 @@ class Contract:
 
     def test_links_never_lift_a_table_of_contents_over_the_answer(self, make):
         fans = [page(f"fan{number}", "Other matters.", links=["contents"]) for number in range(200)]
-        answer = page("answer", "Feeding otters\nGive them fish.", title="Feeding otters")
-        corpus = make().add(*fans, answer, page("contents", "Feeding otters\nWashing otters", links=["answer"]))
+        answer = page("answer", "Feeding otters is easy: give them fish.")
+        corpus = make().add(
+            *fans, answer, page("contents", "Feeding otters", link_texts=[("answer", "Feeding otters")])
+        )
         assert corpus.order("feeding otters") == ["answer", "contents"]
 
     @pytest.mark.parametrize("partitions", [1, 3])

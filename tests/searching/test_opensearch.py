@@ -2,6 +2,7 @@
 
 import itertools
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -17,6 +18,8 @@ from tests.searching.contract import Contract
 from tests.searching.corpus import Corpus, changes, names, page
 from tests.searching.opensearch import Node, installation
 from tests.site import Reply, html
+
+pytestmark = pytest.mark.slow
 
 _numbers = itertools.count()
 
@@ -101,9 +104,11 @@ def test_a_new_journal_outranks_a_longer_lost_one(make):
         old.add(page("c", "stale"))
 
 
-def test_a_deleted_index_is_noticed(make, node):
+def test_a_replaced_index_is_noticed(make, node):
     corpus = make().add(page("a", "word"))
-    node.http.delete(f"/{alias_of(corpus)}-pages").raise_for_status()
+    (index,) = node.http.get(f"/_alias/{alias_of(corpus)}").json()
+    node.http.delete(f"/{index}").raise_for_status()
+    make(url=corpus.opensearch)
     with pytest.raises(CorruptIndex, match="deleted"):
         corpus.search("word")
     with pytest.raises(CorruptIndex, match="deleted"):
@@ -111,6 +116,23 @@ def test_a_deleted_index_is_noticed(make, node):
     corpus.reopen()
     assert (corpus.index.position, corpus.index.pages) == (Position(), 0)
     assert corpus.add(page("c", "word")).found("word") == {"c"}
+
+
+def test_a_mistyped_index_name_costs_no_pages(make):
+    corpus = make().add(page("a", "word"))
+    corpus.close()
+    with pytest.raises(CannotStart, match="pages are in"):
+        Corpus(corpus.folder, opensearch=corpus.opensearch + "x")
+    corpus.open()
+    assert corpus.found("word") == {"a"}
+
+
+def test_barrels_that_start_together_share_one_index(node, tmp_path):
+    with ThreadPoolExecutor() as pool:
+        first, *rest = pool.map(lambda name: Corpus(tmp_path / name, opensearch=f"{node.url}/together"), "abc")
+    first.add(page("a", "word"))
+    assert [other.add(page("a", "word")).found("word") for other in rest] == [{"a"}, {"a"}]
+    assert len(node.http.get("/together-*").json()) == 1
 
 
 def test_the_index_of_another_cluster_or_program_is_left_alone(make, node, tmp_path):
@@ -163,7 +185,7 @@ def test_tls_and_credentials(make, node, serve, tmp_path, monkeypatch):
     write_key(authority)
     own.write_bytes(host_certificate(authority, ["127.0.0.1"]))
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(own)
+    context.load_cert_chain(own, authority)
 
     def meddle(handler, body):
         return handler.headers["Authorization"] != "Basic bWU6c0BjcmV0" and Reply("Unauthorized", 401)

@@ -62,6 +62,9 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
+    def deleted(self) -> CorruptIndex:
+        return CorruptIndex(f"The index was deleted from {self.shown}.")
+
     def _failure(self, error: opensearchpy.OpenSearchException) -> GoogolError:
         if isinstance(error, opensearchpy.SSLError):
             return ServiceUnavailable(
@@ -79,7 +82,7 @@ class Connection:
         if not isinstance(error, opensearchpy.TransportError):
             return ServiceUnavailable(f"{self.shown} does not answer as OpenSearch does. Check the URL.")
         if error.error == "index_not_found_exception":
-            return CorruptIndex(f"The index was deleted from {self.shown}.")
+            return self.deleted()
         if "maxClauseCount" in str(error.info):
             return InvalidQuery("The query is too long for OpenSearch. Use fewer words.")
         return ServiceUnavailable(f"{self.shown} failed: {str(error)[:300]}")

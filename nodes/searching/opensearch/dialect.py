@@ -23,7 +23,7 @@ def definition(alias: str, owner: str, shards: int) -> Json:
         "stored": {"type": "binary", "store": True},
     }
     return {
-        "aliases": {alias: {}},
+        "aliases": {alias: {"is_write_index": True}},
         "settings": {
             "number_of_shards": shards,
             "auto_expand_replicas": "0-1",

@@ -24,31 +24,42 @@ class OpenSearch:
         self._connection = Connection(urls)
         name = self._connection.chosen_name or f"googol-{owner}".rstrip("-")
         self._alias = name if partitions == 1 else f"{name}-{partition}of{partitions}"
+        self._place = f"{self._connection.shown}/{self._alias}"
         # Copies of a shard merge at different times. Keeping to the same ones keeps the order of results still.
         self._options = f"allow_partial_search_results=false&preference={secrets.token_hex(4)}"
         try:
-            self._claim(owner)
-            self._writer = Writer(self._connection, self._alias)
+            self._index = self._claim(owner)
+            self._writer = Writer(self._connection, self._alias, self._index)
         except BaseException:
             self.close()
             raise
 
-    def _claim(self, owner: str) -> None:
+    def _claim(self, owner: str) -> str:
+        """The index behind the alias, made if need be. Its name is its own, so a search notices when it is replaced."""
         send = self._connection.send
-        if "error" in send("GET", f"/{self._alias}/_mapping", allow=[404]):
+        if "error" in (found := send("GET", f"/{self._alias}/_mapping", allow=[404])):
             shards = send("GET", "/_cluster/health").get("number_of_data_nodes") or 1
-            made = send("PUT", f"/{self._alias}-pages", dialect.definition(self._alias, owner, shards), [400])
-            if "error" in made and made["error"]["type"] != "resource_already_exists_exception":
-                raise ServiceUnavailable(f"{self._connection.shown} cannot make the index: {made['error']['reason']}")
-        for index in send("GET", f"/{self._alias}/_mapping").values():
-            if not isinstance(index, dict) or index.get("mappings", {}).get("_meta", {}).get("googol") != owner:
-                raise CannotStart(
-                    f"The index {self._alias} in {self._connection.shown} is not this cluster's. "
-                    "Name another at the end of the URL, or delete that one."
-                )
+            # Of barrels that do this at once, one succeeds: an alias has one index to write to.
+            definition = dialect.definition(self._alias, owner, shards)
+            made = send("PUT", f"/{self._alias}-{secrets.token_hex(4)}", definition, allow=[400, 500])
+            if "error" in (found := send("GET", f"/{self._alias}/_mapping", allow=[404])):
+                raise ServiceUnavailable(f"{self._connection.shown} cannot make the index: {str(made)[:300]}")
+        match list(found.items()):
+            case [(name, {"mappings": {"_meta": {"googol": maker}}})] if maker == owner:
+                return name
+        raise CannotStart(
+            f"The index {self._alias} in {self._connection.shown} is not this cluster's. "
+            "Name another at the end of the URL, or delete that one."
+        )
 
     def holds(self, receipt: str) -> bool:
-        return self._writer.holds(receipt)
+        version, index, place = receipt.split(" ", 2)
+        if index != self._index and place != self._place:
+            raise CannotStart(
+                f"This barrel's pages are in {place}, not in {self._place}. To move them, go by way of an embedded "
+                "barrel: `googol up --opensearch off`."
+            )
+        return index == self._index and int(version) <= self._writer.reached
 
     def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
         self._writer.join(start, goes_on)
@@ -57,7 +68,7 @@ class OpenSearch:
         self._writer.write(entries, removed, seq)
 
     def commit(self, position: Position) -> str:
-        return self._writer.commit(position)
+        return f"{self._writer.commit(position)} {self._index} {self._place}"
 
     def clear(self) -> None:
         self._writer.clear()
@@ -66,11 +77,11 @@ class OpenSearch:
         self._connection.close()
 
     def size_bytes(self) -> int:
-        primaries = self._connection.send("GET", f"/{self._alias}/_stats/store")["_all"]["primaries"]
+        primaries = self._connection.send("GET", f"/{self._index}/_stats/store")["_all"]["primaries"]
         return int(primaries.get("store", {}).get("size_in_bytes", 0))
 
     def _search(self, body: Json) -> Json:
-        return self._connection.send("POST", f"/{self._alias}/_search?{self._options}", {"_source": False, **body})
+        return self._connection.send("POST", f"/{self._index}/_search?{self._options}", {"_source": False, **body})
 
     def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
         body = {

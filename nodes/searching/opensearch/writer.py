@@ -5,7 +5,6 @@ newer. One more document, the marker, says how far the index is complete; change
 the journal is no longer the one that the marker came from, a new generation begins, whose versions outrank all before.
 """
 
-import secrets
 import time
 from collections.abc import Callable, Sequence
 
@@ -26,8 +25,6 @@ _TRY_AGAIN = (429, 502, 503, 504)
 
 
 class _Marker(Struct, frozen=True):
-    identity: str
-    """Tells this index from one that took its name."""
     reached: int = 0
     """A version."""
     position: Position = Position()
@@ -41,25 +38,24 @@ class _Marker(Struct, frozen=True):
 
 
 class Writer:
-    def __init__(self, connection: Connection, alias: str) -> None:
-        self._connection, self._alias = connection, alias
-        self._marker_path = f"/{alias}/_doc/marker"
+    def __init__(self, connection: Connection, alias: str, index: str) -> None:
+        self._connection, self._alias, self._index = connection, alias, index
         self._actions: list[tuple[int, bytes]] = []
         self._waiting_bytes = 0
         self._start = 0
         self._cleared = self._sent = False
         self._marker = self._read()
 
-    def holds(self, receipt: str) -> bool:
-        identity, _, version = receipt.partition(" ")
-        return not receipt or (identity == self._marker.identity and int(version) <= self._marker.reached)
+    @property
+    def reached(self) -> int:
+        return self._marker.reached
 
     def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
         self._start = start.seq
         while (marker := self._read()).position.seq and not goes_on(marker.position):
             # The journal may also have been trimmed since, because another barrel moved on.
             if self._read() == marker:
-                self._mark(_Marker(marker.identity, marker.base + _GENERATION))
+                self._mark(_Marker(marker.base + _GENERATION))
         self._marker = self._own(marker)
 
     def clear(self) -> None:
@@ -84,11 +80,12 @@ class Writer:
         if self._waiting_bytes >= limits.OPENSEARCH_BULK_BYTES:
             self._flush()
 
-    def commit(self, position: Position) -> str:
+    def commit(self, position: Position) -> int:
+        """Returns the position's version."""
         self._flush()
         version = self._marker.base + position.seq
         if position == Position():
-            return ""
+            return version
         if self._cleared and not self._marker.covers(version):
             self._refresh()
             self._sweep(self._marker.base + self._start)
@@ -96,8 +93,8 @@ class Writer:
         if self._sent:
             self._refresh()
         if version > self._marker.reached:
-            self._mark(_Marker(self._marker.identity, version, position))
-        return f"{self._marker.identity} {version}"
+            self._mark(_Marker(version, position))
+        return version
 
     def _flush(self) -> None:
         marker = self._own(self._read())
@@ -131,30 +128,27 @@ class Writer:
         return again
 
     def _refresh(self) -> None:
-        if self._connection.send("POST", f"/{self._alias}/_refresh")["_shards"]["failed"]:
+        if self._connection.send("POST", f"/{self._index}/_refresh")["_shards"]["failed"]:
             raise ServiceUnavailable(f"{self._connection.shown} could not make the pages searchable on every shard.")
         self._sent = False
 
     def _sweep(self, version: int) -> None:
         older = {"query": {"range": {"version": {"lt": version}}}}
-        answer = self._connection.send("POST", f"/{self._alias}/_delete_by_query?conflicts=proceed&refresh=true", older)
+        answer = self._connection.send("POST", f"/{self._index}/_delete_by_query?conflicts=proceed&refresh=true", older)
         if answer["failures"] or answer["timed_out"]:
             raise ServiceUnavailable(f"{self._connection.shown} could not remove the pages of an earlier index.")
 
     def _read(self) -> _Marker:
-        path = f"{self._marker_path}?preference=_primary"
-        while not (answer := self._connection.send("GET", path, allow=[_ABSENT])).get("found"):
-            first = msgspec.to_builtins(_Marker(secrets.token_hex(8)))
-            creation = f"{self._marker_path}?require_alias=true&version=0&version_type=external"
-            if "error" in self._connection.send("PUT", creation, first, [_CONFLICT]) and answer.get("found") is None:
-                raise ServiceUnavailable(f"The index in {self._connection.shown} is being replaced.")
-        return msgspec.convert(answer["_source"], _Marker)
+        answer = self._connection.send("GET", f"/{self._index}/_doc/marker?preference=_primary", allow=[_ABSENT])
+        if "error" in answer:
+            raise self._connection.deleted()
+        return msgspec.convert(answer.get("_source", {}), _Marker)
 
     def _own(self, marker: _Marker) -> _Marker:
-        if marker.identity != self._marker.identity or marker.reached < self._marker.reached:
-            raise ServiceUnavailable(f"The index in {self._connection.shown} was replaced.")
+        if marker.reached < self._marker.reached:
+            raise ServiceUnavailable(f"The index in {self._connection.shown} was set back to an older state.")
         return marker
 
     def _mark(self, marker: _Marker) -> None:
-        path = f"{self._marker_path}?require_alias=true&version={marker.reached}&version_type=external"
+        path = f"/{self._alias}/_doc/marker?require_alias=true&version={marker.reached}&version_type=external"
         self._connection.send("PUT", path, msgspec.to_builtins(marker), [_CONFLICT])
