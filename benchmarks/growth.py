@@ -91,7 +91,8 @@ def _crawl(cluster: Up, site: Site, pages: int, language: Language) -> Figures:
         return (after - before) / (ended - began) if ended > began else float("nan")
 
     yield "pages a second", rate(0, 1)
-    yield "pages a second, first fifth", rate(0, 0.2)
+    # From the first searchable page, or the wait for it would make the early rate look low and the late one good.
+    yield "pages a second, first fifth", rate(1 / pages, 0.2)
     yield "pages a second, last fifth", rate(0.8, 1)
     yield "search during the crawl, median, ms", statistics.median(searches)
     yield "search during the crawl, 99th percentile, ms", percentile(searches, 0.99)

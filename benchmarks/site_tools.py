@@ -28,7 +28,7 @@ class _Run(NamedTuple):
 @click.command(context_settings={"show_default": True})
 @click.option("--runs", default=3, type=click.IntRange(1))
 @click.option("--sites", multiple=True, default=list(PACKAGES)[:3], type=click.Choice(list(PACKAGES)))
-@click.option("--pattern", default=r"(?i)deprecated\s+(since|in)", help="For grep.")
+@click.option("--pattern", default="Deprecated since", help="For grep. Plain words are the easiest case for Scrapy.")
 @click.option("--urls", default=1_000_000, type=click.IntRange(1), help="For schedule.")
 def main(runs: int, sites: list[str], pattern: str, urls: int) -> None:
     """Time links over whole sites, grep over their pages, and schedule."""

@@ -1,5 +1,6 @@
 """The tools that read a file: grep and schedule."""
 
+import gc
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -114,6 +115,7 @@ def schedule_command(file: Path, as_json: bool) -> None:
     from nodes.folder import whole_file
     from nodes.tools.script import Script
 
+    gc.disable()  # The queues hold no cycle, and walking a million of them again and again doubles the time.
     script, output, lines = Script(file), file.with_name(f"{file.stem}-out{file.suffix}"), 0
     with whole_file(output) as draft:
         for item in script:

@@ -17,8 +17,8 @@ _SEPARATORS = "\t;|,"
 _FILLER = _SEPARATORS + ' "\n'
 """All that a spreadsheet writes for an empty row."""
 _SAMPLE_ROWS = 200
-# `#` also heads a column of ranks, and a spreadsheet may name its separator on a line of its own.
-_COMMENT = re.compile(r'\s*(?:"?#(?!\d*"?[,;|\t])|"?sep=.?"?$)', re.IGNORECASE)
+# `#` also begins a rank and a spreadsheet's error, such as #N/A. A spreadsheet may name its separator in a line.
+_COMMENT = re.compile(r'\s*(?:"?#(?!\d*"?[,;|\t]|(?:N/[AD]|[A-Z/\d]+[!?])"?\s*(?:[,;|\t]|$))|"?sep=.?"?$)')
 _REMARK = re.compile(r"\s+#.*")
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _HOST = rf"(?:[\w-]+\.)+[^\W\d_][\w-]+\.?|{_OCTET}(?:\.{_OCTET}){{3}}|localhost|\[[\da-f:]+\]"

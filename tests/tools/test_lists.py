@@ -71,6 +71,7 @@ def test_a_header_settles_whether_commas_are_part_of_the_urls(read):
 
 def test_a_bad_row_is_returned_or_logged(read, caplog):
     assert read("name,url\nA,n/a\nB,\nC,c.example\n") == ["n/a", "c.example"]
+    assert read("rank,url\n#N/A,a.example\n2,#REF!\n#3,c.example\n") == ["a.example", "#REF!", "c.example"]
     assert "line 3: this row has no URL" in caplog.text
 
 
