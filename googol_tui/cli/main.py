@@ -2,12 +2,14 @@
 
 import importlib
 import os
+import resource
 import sys
 
 import click
 
 from rmi.errors import GoogolError
 
+_OPEN_FILES = 10_240
 # Each command is the function `NAME_command` in the module of this package that is named here.
 _COMMANDS = {
     "up": "running",
@@ -74,6 +76,7 @@ def googol(data: str | None) -> None:
 
 
 def main() -> None:
+    _allow_open_files()
     try:
         sys.exit(googol.main(prog_name="googol", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -88,6 +91,13 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except click.Abort:
         sys.exit(130)
+
+
+def _allow_open_files() -> None:
+    """macOS allows 256 at first, which a few hundred connections would use up."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard))
 
 
 def _fail(message: str) -> None:

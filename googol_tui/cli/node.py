@@ -4,7 +4,6 @@ import functools
 import logging
 import os
 import re
-import resource
 import signal
 import socket
 import sys
@@ -22,8 +21,6 @@ from rmi.discovery import NAMESERVER_PORT, Cluster
 from rmi.errors import InvalidRequest
 from rmi.limits import cluster as limits
 from rmi.settings import setting
-
-_OPEN_FILES = 10_240
 
 
 @click.group("node")
@@ -48,7 +45,6 @@ def _node(command: Command) -> Command:
             signal.signal(sign, _leave)
         if supervised:
             threading.Thread(target=_end_with_supervisor, daemon=True).start()
-        _allow_open_files()
         prepare(cluster)
         command(cluster=cluster, **others)
 
@@ -66,13 +62,6 @@ def _end_with_supervisor() -> None:
     while os.read(sys.stdin.fileno(), 1):
         pass
     _leave()
-
-
-def _allow_open_files() -> None:
-    """macOS allows 256 at first, which a few hundred connections would use up."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _OPEN_FILES:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard))
 
 
 def _place_options(port: int = 0) -> Callable[[Command], Command]:
