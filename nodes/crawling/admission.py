@@ -46,8 +46,15 @@ class Admission:
         old = crawl.entries[url]
         self.queue(crawl, [url], Entry("queued", old.depth, old.found_on, hops=old.hops, holding=old.holding))
 
+    def rescope(self, crawl: Crawl, base: str) -> None:
+        """Moves the scope, and queues the URLs that only the old one kept out."""
+        crawl.rescope(base)
+        for url, entry in list(crawl.entries.items()):
+            if entry.reason == "scope" and self.refusal(crawl, url, entry.depth) is None:
+                self.requeue(crawl, url)
+
     def refusal(self, crawl: Crawl, url: str, depth: int) -> Skipped | None:
-        if not crawl.brief.follows or url == crawl.brief.start:
+        if not crawl.brief.follows or url == crawl.brief.start or url in crawl.brief.way:
             return None
         if refusal := crawl.scope.refusal(url):
             return refusal

@@ -137,6 +137,12 @@ class Catalog:
         self.verdicts.void(url)
         self.verdicts.kept.add(url)
 
+    def restate_aliases(self) -> None:
+        """For an index that was lost. Reading a redirect or a duplicate again changes nothing, so says nothing."""
+        for url in self._holders:
+            if (holding := self.holding(url)) and holding.role != "page" and holding.target:
+                self.verdicts.aliases[url] = holding.target
+
     def release(self, crawl: Crawl, url: str, entry: Entry | None) -> None:
         """The crawl no longer holds the URL. `entry` is None when the crawl itself is going."""
         old = crawl.entries[url].holding
@@ -186,7 +192,7 @@ class Catalog:
             pointing.discard(url)
             if not pointing:
                 del self._pointing[old.target]
-        if new is None or new.fingerprint != old.fingerprint or new.role == "unindexed":
+        if new is None or new.fingerprint != old.fingerprint or new.role in ("unindexed", "redirect"):
             orphans = {url}
             while more := {o for u in orphans for o in self._pointing.get(u, ()) if not self.is_page(o)} - orphans:
                 orphans |= more

@@ -59,6 +59,8 @@ class Brief(Struct):
     """Seconds since 1970 at which this round ran out of URLs."""
     last_change: int = 0
     """The journal entry that must be searchable for the crawl to be done."""
+    way: tuple[str, ...] = ()
+    """The URLs whose redirects led to `start`, in order."""
 
     @property
     def imported(self) -> bool:

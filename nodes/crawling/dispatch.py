@@ -33,6 +33,9 @@ class Dispatch:
         rules, read_at = crawl.robots.get(lane.origin, (None, now))
         settings = crawl.brief.settings
         lane.manners = Manners(settings.delay, settings.connections, rules.delay if isinstance(rules, Robots) else None)
+        if lane.host.leases >= lane.host.pace.leases(lane.manners):
+            # A new lane was chosen by the default manners.
+            return None
         if crawl.brief.paused:
             lane.parked = True
         elif lane.chores:
@@ -60,8 +63,8 @@ class Dispatch:
                 self.add_chore(crawl, url, "sitemap")
 
     def variant(self, crawl: Crawl, url: str) -> int:
-        brief = crawl.brief
-        shaping = (self.generation, brief.settings.content, brief.must_contain, brief.notes.get(url))
+        brief, settings = crawl.brief, crawl.brief.settings
+        shaping = (self.generation, settings.content, settings.headers, brief.must_contain, brief.notes.get(url))
         return xxh3_64_intdigest(msgpack.encode(shaping))
 
     def _next_page(self, crawl: Crawl, lane: Lane, rules: Robots | Failed | Skipped) -> str | None:

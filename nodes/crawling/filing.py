@@ -1,5 +1,6 @@
 """What a page's final outcome means for its crawl and for the index."""
 
+from functools import reduce
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -66,8 +67,8 @@ class Filing:
         self._catalog.put_record(url, None)
         if url in crawl.brief.notes:
             crawl.brief.notes.setdefault(target, crawl.brief.notes[url])
-        if url == crawl.brief.start and crawl.brief.follows and start_moved(url, target):
-            _move_start(crawl, target)
+        if crawl.brief.follows and start_moved(url, target):
+            self._trace_start(crawl, url, target)
         self._admission.offer(crawl, [target], Entry("queued", entry.depth, url, hops=entry.hops + 1))
 
     def skipped(self, crawl: Crawl, url: str, skip: Skipped) -> None:
@@ -165,8 +166,9 @@ class Filing:
     def _follow(self, crawl: Crawl, url: str, page: Fetched, holding: Holding) -> None:
         if not crawl.brief.follows:
             return
+        self._trace_start(crawl, url)
         if url == crawl.brief.start and not crawl.brief.scope_base.endswith("/"):
-            crawl.rescope(base_after_reading(crawl.brief.scope_base, page.links))
+            self._admission.rescope(crawl, base_after_reading(crawl.brief.scope_base, page.links))
         depth = crawl.entries[url].depth
         found = Entry("queued", depth + 1, url)
         repeats = holding.role == "duplicate"
@@ -174,6 +176,21 @@ class Filing:
         self._admission.note_nofollow(crawl, page.nofollow, found)
         if holding.role == "page" and holding.target:
             self._admission.offer(crawl, [holding.target], replace(found, depth=depth))
+
+    def _trace_start(self, crawl: Crawl, url: str, *onward: str) -> None:
+        """The start is where the crawl's URL leads now, which need not be where it led in an earlier round."""
+        brief = crawl.brief
+        known = (*brief.way, brief.start)
+        if url not in known:
+            return
+        reached = known.index(url) + 1
+        if known[reached : reached + 1] == onward:
+            return
+        way = known[:reached] + onward
+        brief.way, brief.start = way[:-1], way[-1]
+        self._admission.rescope(crawl, reduce(base_after_redirect, way))
+        if brief.start.startswith("https:") and brief.access.origin == f"http://{hostname_of(brief.start)}":
+            brief.access = replace(brief.access, origin=origin_of(brief.start))
 
 
 def _answered(
@@ -192,11 +209,3 @@ def _canonical(crawl: Crawl, url: str, page: Fetched) -> str | None:
     own = urlsplit(url).path
     same_place = own.rstrip("/") == path.rstrip("/") or own.startswith(f"{path}index.")
     return None if is_home and not same_place else named
-
-
-def _move_start(crawl: Crawl, target: str) -> None:
-    brief = crawl.brief
-    brief.start = target
-    crawl.rescope(base_after_redirect(brief.scope_base, target))
-    if target.startswith("https:") and brief.access.origin == f"http://{hostname_of(target)}":
-        brief.access = replace(brief.access, origin=origin_of(target))

@@ -95,7 +95,8 @@ class Planner:
         crawls = set()
         for visit in visits:
             leased = self.frontier.leases.get(visit.url)
-            ours = leased and (leased.holder, leased.crawl, leased.round) == (holder, visit.crawl, visit.round)
+            task = (holder, visit.crawl, visit.round, visit.kind)
+            ours = leased and (leased.holder, leased.crawl, leased.round, leased.kind) == task
             leased = self._end_lease(visit.url) if ours else None
             self._crashes.pop(visit.url, None)
             if leased:
@@ -181,7 +182,14 @@ class Planner:
         crawl.tries[url, kind] += 1
         tries = crawl.tries[url, kind]
         down_since = leased.host.pace.down_since
-        if kind == "page" and down_since is not None and self._clock() - down_since > limits.OUTAGE_SECONDS:
+        is_out = down_since is not None and self._clock() - down_since > limits.OUTAGE_SECONDS
+        if is_out and kind != "page":
+            self._conclude(crawl, url, kind, failure)
+            return
+        if is_out and failure.reason == "timeout":
+            # Pages may hang on a host that is well. If its robots.txt fails too, the rest fail with that.
+            self.dispatch.add_chore(crawl, f"{origin_of(url)}/robots.txt", "robots")
+        elif is_out:
             for waiting in [url, *self.frontier.drain(crawl.id, origin_of(url))]:
                 if crawl.entries[waiting].state == "queued":
                     self._filing.failed(crawl, waiting, failure)

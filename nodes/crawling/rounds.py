@@ -22,7 +22,7 @@ from rmi.pages import StoredPage
 from rmi.visits import Access, Fetched, SitemapFile
 
 _START = Entry("queued", 0)
-# These were refused for the way that led to them, which a new round will judge again if it is still there.
+# These were refused for the way that led to them, which a new round cannot judge from the URL alone.
 _NOT_REVISITED = frozenset({"trap", "nofollow"})
 
 
@@ -90,6 +90,8 @@ class Rounds:
         site = f"{origin_of(url)}/"
         crawl = holders[0] if holders else self._by_url.get(site)
         crawl = crawl or self._create(site, CrawlSettings(scope="host"), Access(), follows=False)
+        # Falling back to http empties a crawl.
+        crawl.brief.try_http = False
         if page.alias_of:
             holding = Holding("redirect", target=page.alias_of)
             self._catalog.hold(crawl, url, Entry("redirected", 0, None, "redirect", requested=True, holding=holding))
@@ -133,6 +135,15 @@ class Rounds:
         if brief.follows:
             self._admission.offer(crawl, [brief.url], _START)
         self.review([crawl])
+
+    def start_over(self) -> None:
+        """The index was lost, so every crawl reads all its pages again: a paused one when it is resumed."""
+        self._dispatch.generation += 1
+        self._catalog.restate_aliases()
+        for crawl in self.crawls.values():
+            paused = crawl.brief.paused
+            self.recrawl(crawl)
+            self.pause(crawl, paused)
 
     def pause(self, crawl: Crawl, paused: bool) -> None:
         crawl.brief.paused = paused

@@ -61,13 +61,14 @@ def test_no_url_is_lost_or_leased_twice_and_hosts_are_treated_politely(seed):
         answers[url] = itertools.chain([BUSY], itertools.repeat(answers[url])).__next__
     web = Web(answers)
     starts = list(links)[:2]
+    connections = 1 if seed % 2 else None
     for start in starts:
-        web.start(start, scope="web")
+        web.start(start, scope="web", connections=connections)
     last_start = {}
     for task, out in churn(web, rng, deaths=0.03):
         host = host_of(task.url)
         assert len({other.url for other in out}) == len(out)
-        assert Counter(host_of(other.url) for other in out)[host] <= limits.HOST_CONNECTIONS
+        assert Counter(host_of(other.url) for other in out)[host] <= (connections or limits.HOST_CONNECTIONS)
         assert web.now - last_start.get(host, -1) >= limits.HOST_DELAY_SECONDS - 1e-9
         last_start[host] = web.now
     assert set(web.index) == {url for start in starts for url in depths(links, start)}

@@ -1,8 +1,14 @@
 import itertools
 
+import pytest
+from msgspec.structs import replace
+
+from nodes.crawling.orders import Order
 from nodes.crawling.reasons import explain, summary
+from rmi.crawls import CrawlSettings
 from rmi.limits import crawls as limits
-from rmi.visits import Failed, Redirected, RobotsFile
+from rmi.pages import Document, StoredPage
+from rmi.visits import Access, Failed, Redirected, RobotsFile, Visit
 from tests.planner.web import Web, page
 
 H = "http://h.test/"
@@ -137,3 +143,100 @@ def test_a_url_that_kills_downloaders_is_given_up_and_its_companions_are_not():
     assert deaths == limits.CRASH_TRIES
     assert set(web.index) == {home, *urls} - {poison}
     assert "crashed or hung" in why(web, crawl, poison).reason
+
+
+def test_a_start_that_led_to_a_login_page_is_crawled_once_the_login_is_given():
+    typed, home, login = f"{H}wiki", f"{H}wiki/", f"{H}auth/login"
+    web = Web({typed: Redirected(301, home), home: Redirected(302, login), login: page("login", f"{home}a")})
+    web.start(typed)
+    web.run()
+    web.answers |= {home: page("wiki", f"{home}a", f"{home}b"), f"{home}a": page("a"), f"{home}b": page("b")}
+    web.start(typed, headers=("Cookie: session=1",))
+    web.run()
+    assert set(web.index) - {login} == {home, f"{home}a", f"{home}b"}
+
+
+def test_a_recrawl_follows_a_start_that_has_moved_again():
+    web = Web({f"{H}{path}": page(path, f"{H}{path[:3]}a") for path in ("v1/", "v2/")})
+    web.answers |= {f"{H}v1/a": page("old", f"{H}v2/a"), f"{H}v2/a": page("new")}
+    web.answers[f"{H}latest/"] = Redirected(302, f"{H}v1/")
+    crawl = web.start(f"{H}latest/")
+    web.run()
+    web.answers[f"{H}latest/"] = Redirected(302, f"{H}v2/")
+    for _ in range(2):
+        web.planner.rounds.recrawl(crawl)
+        web.run()
+        assert {f"{H}v2/", f"{H}v2/a"} <= set(web.index)
+    assert len(web.index) == 2
+
+
+def test_a_recrawl_keeps_each_redirect_on_the_way_to_the_start():
+    way = [H, "https://h.test/", "https://www.h.test/"]
+    web = Web({way[0]: Redirected(301, way[1]), way[1]: Redirected(301, way[2]), way[2]: page("home")})
+    crawl = web.start(H)
+    web.run()
+    web.planner.rounds.recrawl(crawl)
+    web.run()
+    assert web.aliases == dict(itertools.pairwise(way))
+
+
+@pytest.mark.parametrize(("hanging", "indexed"), [(10, 91), (None, 1)])
+def test_pages_that_hang_are_told_from_a_host_that_does(hanging, indexed):
+    def hang():
+        web.now += 30
+        return Failed("timeout", "It sent nothing.", transient=True)
+
+    web = Web(site(100) | {f"{H}{n}": hang for n in range(hanging or 100)})
+    web.answers[f"{H}robots.txt"] = lambda: hang() if web.now and not hanging else RobotsFile("")
+    web.start(H)
+    web.run()
+    assert len(web.index) == indexed
+    assert hanging or len(web.asked) < 12
+
+
+def test_a_repeated_report_of_a_page_leaves_its_lease_as_a_sitemap_alone():
+    sitemap = f"{H}sitemap.xml"
+    web = Web({H: page("home", sitemap)})
+    web.start(H)
+    visits = []
+    while not (tasks := web.planner.lease("one", 1)) or tasks[0].kind != "sitemap":
+        visits = [web.answer(task) for task in tasks] or visits
+        web.report("one", visits)
+        web.now += 1
+    web.report("one", visits)
+    web.report("one", [Visit(task.crawl, task.round, task.url, task.kind, DOWN) for task in tasks])
+    web.run()
+    assert len(web.times(sitemap)) == 2
+
+
+def test_pages_imported_into_a_crawl_that_never_reached_its_site_outlast_its_fall_back_to_http():
+    home = "https://h.test/"
+    web = Web({f"{home}robots.txt": DOWN, f"{H}robots.txt": DOWN})
+    crawl = web.planner.start(Order(home, CrawlSettings(), Access(), try_http=True))
+    web.planner.rounds.adopt(StoredPage(f"{home}a", Document("A", "text")))
+    web.planner.catalog.verdicts.void(f"{home}a")
+    web.run()
+    assert why(web, crawl, f"{home}a").state == "indexed"
+
+
+def test_a_duplicate_is_read_again_when_its_imported_original_becomes_a_redirect():
+    a, b = f"{H}a", f"{H}b"
+    web = Web({H: page("home", a), a: page("a", canonical=b), b: Redirected(301, "http://elsewhere.test/")})
+    web.planner.rounds.adopt(StoredPage(b, Document("B", "text")))
+    web.planner.catalog.verdicts.void(b)
+    web.start(H)
+    web.answers[b] = iter([Failed("http_403", "Forbidden.", 403), web.answers[b]]).__next__
+    web.run()
+    web.planner.rounds.recrawl(web.planner.rounds.by_url(H))
+    web.run()
+    assert set(web.index) == {H, a}
+
+
+def test_pages_are_read_in_full_again_when_the_headers_change():
+    web = Web({H: page("for strangers")})
+    web.start(H)
+    web.run()
+    web.answers[H] = replace(page("for members"), etag=web.answers[H].etag)
+    web.start(H, headers=("Cookie: session=1",))
+    web.run()
+    assert web.index == {H: "for members"}
