@@ -197,16 +197,18 @@ class _Replica:
         return patiently(lambda: self._gateway.admit(self._describe(), given))
 
     def _come_level(self, index: Index) -> Position:
-        admission = self._admit()
-        if admission.action == "give":
-            self._give(index, admission.partitions)
-            admission = self._admit(given=True)
-        while admission.action == "wait" or (admission.action == "copy" and not self._copy(index, admission)):
+        given = False
+        while (admission := self._admit(given)).action != "follow":
+            if admission.action == "give":
+                self._give(index, admission.partitions)
+                given = True
+                continue
+            if admission.action == "copy" and self._copy(index, admission):
+                break
             self.copying = True
             self._problem = f"It needs a copy from {admission.peer}. If that is lost: googol retire {admission.peer}"
             self._tell()
             time.sleep(self._backoff.next())
-            admission = self._admit()
         if admission.action == "follow":
             index.join(admission.position, self._journal_knows)
         if admission.position != index.position:

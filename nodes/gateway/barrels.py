@@ -23,9 +23,7 @@ class BarrelDesk:
             if lost:
                 log.warning("No replica of partition %d is left, so every crawl is fetched again.", barrel.partition)
                 with self._ledger.writing() as planner:
-                    planner.dispatch.generation += 1
-                    for crawl in planner.crawls.values():
-                        planner.rounds.recrawl(crawl)
+                    planner.rounds.start_over()
             # The barrel will store a position of this run, which a restart must know.
             self._roster.tidy()
             self._ledger.commit()

@@ -76,10 +76,10 @@ class CrawlDesk:
         found = self._find(crawl)
         brief = found.brief
         # The operator's own host may have moved to another private address. A public one may not become private.
-        named_private = brief.imported or set(brief.access.networks) - set(brief.settings.allow_network)
+        named_private = brief.imported or len(brief.access.networks) > len(brief.settings.allow_network)
         networks = Order.of(brief.url, brief.settings).access.networks if named_private else ()
         with self._ledger.writing() as planner:
-            brief.access = replace(brief.access, networks=networks or brief.access.networks)
+            brief.access = replace(brief.access, networks=(*{*brief.access.networks, *networks},))
             planner.rounds.recrawl(self._find(crawl))
         return self._info(found)
 
@@ -136,7 +136,8 @@ class CrawlDesk:
         return PageFeed(pages, cursor, ended and self._await_searchable(found.brief.last_change, patience))
 
     def import_pages(self, pages: list[StoredPage], replace: bool = True) -> list[int]:
-        if self._ledger.journal.full:
+        # A barrel that gives its pages back takes nothing from the journal until it has given them all.
+        if replace and self._ledger.journal.full:
             raise Busy("The journal is full of pages that no barrel has taken yet.")
         pages = list({page.url: page for page in pages if page.document or page.alias_of}.values())
         parcel = pack([page for page in pages if not page.alias_of], self._ledger.partitions)

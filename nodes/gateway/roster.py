@@ -100,7 +100,8 @@ class Roster:
         best = max(peers, key=lambda peer: (peer.serving, peer.seq), default=None)
         if best and best.serving:
             return verdict("copy", best.seq, best), False
-        if best and not member.foreign:
+        # A peer that is only remembered may come from a restored backup, and be as foreign as this one.
+        if best and (not member.foreign or best.heard_at > float("-inf")):
             return verdict("wait", 0, best), False
         return verdict("follow", trimmed), not member.foreign
 
