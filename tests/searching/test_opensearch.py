@@ -3,18 +3,19 @@
 import itertools
 import ssl
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from nodes.searching.index import Index
+from nodes.searching.parsing import parse
 from rmi.errors import CannotStart, CorruptIndex, ServiceUnavailable
 from rmi.journal import Position
 from rmi.keys import host_certificate, write_key
 from rmi.limits import searching as limits
 from rmi.pages import page_id
 from tests.processes import Up, free_port, until
-from tests.searching.contract import Contract
+from tests.searching.contract import LANGUAGE, WORDS, Contract
 from tests.searching.corpus import Corpus, changes, names, page
 from tests.searching.opensearch import Node, installation
 from tests.site import Reply, html
@@ -44,6 +45,14 @@ def make(node, tmp_path_factory):
 
 class TestOpenSearch(Contract):
     pass
+
+
+def test_both_engines_give_the_same_scores(make, tmp_path):
+    remote = make().add(*WORDS, *LANGUAGE)
+    with closing(Corpus(tmp_path).add(*WORDS, *LANGUAGE)) as embedded:
+        for query in map(parse, ("cats", "static search tool", "to be or not to be", "Theme_Test", "purr OR bark")):
+            ours, theirs = (corpus.index.find(query, "relevance", 10).hits for corpus in (embedded, remote))
+            assert {hit.id: hit.score for hit in theirs} == pytest.approx({hit.id: hit.score for hit in ours}, abs=0.01)
 
 
 def alias_of(corpus):

@@ -46,7 +46,8 @@ def query(plan: Plan) -> Json:
         case Tokens(field, (token,), weight):
             return {"term": {field: {"value": token, "boost": weight}}}
         case Tokens(field, tokens, weight):
-            return {"match_phrase": {field: {"query": " ".join(tokens), "boost": weight}}}
+            # A scripted similarity scores a phrase once for each of its tokens.
+            return {"match_phrase": {field: {"query": " ".join(tokens), "boost": weight / len(tokens)}}}
         case Flat(inner, score):
             return {"constant_score": {"filter": query(inner), "boost": score}}
         case Group(must, should, must_not):
