@@ -11,7 +11,7 @@ import threading
 import urllib.request
 from pathlib import Path
 
-from googol_tui.console.app import GoogolConsole
+from googol_tui.console.app import ConsoleApp
 from rmi.discovery import Cluster
 
 GOOGOL = [str(Path(sys.executable).with_name("googol")), "--data", "data"]
@@ -23,7 +23,7 @@ def googol(*arguments):
 
 
 async def open_console():
-    async with GoogolConsole(Cluster(Path("data"))).run_test() as pilot:
+    async with ConsoleApp(Cluster(Path("data"))).run_test() as pilot:
         await pilot.press(*"walrus")
 
 

@@ -20,7 +20,7 @@ from rmi.contracts import Downloader, Gateway
 from rmi.discovery import Cluster
 from rmi.limits import cluster as limits
 from rmi.stubs import servant_for
-from rmi.visits import Lease, Report, Task, Worker
+from rmi.visits import Fetched, Lease, Report, SitemapFile, Task, Worker
 
 _REPORT_PAGES = 128
 _REPORT_CHARACTERS = 8 * 2**20
@@ -105,11 +105,18 @@ class _Work:
         size = 0
         deadline = time.monotonic() + _GATHER_SECONDS
         while len(batch) < _REPORT_PAGES and size < _REPORT_CHARACTERS:
-            page = batch[-1].page
-            size += len(page.document.text) if page and page.document else 0
+            size += _characters(batch[-1])
             wait = deadline - time.monotonic() if self._ahead and len(self._held) > 2 * len(batch) else 0
             try:
                 batch.append(self._finished.get(timeout=max(wait, 0)))
             except queue.Empty:
                 break
         return batch
+
+
+def _characters(visited: Visited) -> int:
+    outcome, page = visited.visit.outcome, visited.page
+    if isinstance(outcome, SitemapFile):
+        return sum(map(len, outcome.pages))
+    links = sum(map(len, outcome.links)) if isinstance(outcome, Fetched) else 0
+    return links + (len(page.document.text) if page and page.document else 0)

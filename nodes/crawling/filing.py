@@ -50,6 +50,8 @@ class Filing:
         return True
 
     def redirected(self, crawl: Crawl, url: str, redirect: Redirected) -> None:
+        if self._defers(crawl, url, redirect.status):
+            return
         entry, target = crawl.entries[url], redirect.target
         if loop := self._loop(crawl, url, target):
             way = " -> ".join([*loop[: limits.REDIRECTS], url])
@@ -81,7 +83,8 @@ class Filing:
 
     def failed(self, crawl: Crawl, url: str, failure: Failed) -> None:
         if is_gone(failure):
-            self._give_up(crawl, url, failure)
+            if not self._defers(crawl, url, failure.status):
+                self._give_up(crawl, url, failure)
             return
         old = crawl.entries[url]
         crawl.set(_answered(old, "failed", failure.reason, failure.detail, failure.status, old.holding), [url])
@@ -95,6 +98,16 @@ class Filing:
             for crawl in catalog.holders(url):
                 if crawl.entries[url].state != "queued":
                     self._admission.requeue(crawl, url)
+
+    def _defers(self, crawl: Crawl, url: str, status: int | None) -> bool:
+        """A site hides its private pages from strangers, so a crawl with no login cannot say that one is gone."""
+        if crawl.brief.access.headers or not self._catalog.is_page(url):
+            return False
+        member = next((other for other in self._catalog.holders(url) if other.brief.access.headers), None)
+        if member:
+            detail = f"Without a login the server answers {status}. Crawl {member.id} has one, and keeps the page."
+            self.skipped(crawl, url, Skipped("login", detail, status))
+        return member is not None
 
     def _give_up(self, crawl: Crawl, url: str, failure: Failed) -> None:
         entry = _answered(crawl.entries[url], "failed", failure.reason, failure.detail, failure.status)

@@ -54,7 +54,8 @@ class Rounds:
         crawl = self.by_url(order.url, over_http(order.url) if order.try_http else order.url)
         if crawl is None:
             crawl = self._create(order.url, order.settings, order.access)
-            crawl.brief.try_http = order.try_http
+            # Whoever can block https must not be handed a login in the clear.
+            crawl.brief.try_http = order.try_http and not order.access.headers
             self._admission.queue(crawl, [order.url], _START)
             return crawl
         brief = crawl.brief

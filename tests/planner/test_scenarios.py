@@ -240,3 +240,22 @@ def test_pages_are_read_in_full_again_when_the_headers_change():
     web.start(H, headers=("Cookie: session=1",))
     web.run()
     assert web.index == {H: "for members"}
+
+
+def test_a_crawl_with_no_login_does_not_remove_what_one_with_a_login_holds():
+    secret = f"{H}in/secret"
+    web = Web({H: page("home", secret), f"{H}in/": page("in", secret), secret: page("secret")})
+    web.planner.start(Order(f"{H}in/", CrawlSettings(), Access(H[:-1], (("Cookie", "a=b"),))))
+    web.run()
+    web.answers[secret] = Redirected(302, f"{H}login")
+    stranger = web.start(H)
+    web.run()
+    assert web.index[secret] == "secret"
+    assert "Crawl 1 has one" in why(web, stranger, secret).reason
+
+
+def test_a_login_is_not_sent_over_http_because_https_failed():
+    web = Web({"https://h.test/robots.txt": DOWN})
+    web.planner.start(Order("https://h.test/", CrawlSettings(), Access("https://h.test", (("Cookie", "a=b"),)), True))
+    web.run()
+    assert web.times("https:") and not web.times("http:")
