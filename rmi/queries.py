@@ -79,8 +79,8 @@ class BarrelQueries(Protocol):
 
     def spell(self, words: list[str]) -> list[Spelling]: ...
 
-    def complete(self, prefix: str, within: Query) -> list[tuple[str, int]]:
-        """The commonest words that begin so on the pages that match, and on how many of them."""
+    def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
+        """Words or compounds that begin so on the pages that match, each with how likely it is meant."""
 
     def backlinks(self, url: str, page: int) -> LinkList: ...
 

@@ -27,8 +27,8 @@ _STEMMERS = {
 
 HUMPS = "\x03"
 """The mark between a word in camel case and its parts."""
-END, SECTION = "\x02", "\x01"
-"""Chunks that no text holds. Each is its own mark."""
+END = "\x02"
+"""A chunk that no text holds."""
 
 ACCENTED = "\u00b4"
 
@@ -122,8 +122,8 @@ class Analyzer:
         text = chunk.decode()
         if chunk.isalnum():
             return self.word(text)
-        if text < " ":
-            return (END + " ", END, "", "") if text == END else ("", text, "", "")
+        if text == END:
+            return END + " ", END, "", ""
         stems = marks = forms = parts = ""
         if found := words.split(text):
             stems, marks, forms, parts = _joined(list(map(self.word, found)))

@@ -2,7 +2,7 @@
 
 import time
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain
@@ -73,6 +73,12 @@ class _Search:
         shown = {page_id(one.url): one for answer in answers.values() for one in answer}
         return [shown[hit.id] for hit in hits if hit.id in shown]
 
+    def complete(self, prefix: str, within: Query) -> list[str]:
+        odds: defaultdict[str, float] = defaultdict(float)
+        for word, likelihood in chain.from_iterable(self.ask(lambda barrel: barrel.complete(prefix, within))):
+            odds[word] += likelihood
+        return sorted(odds, key=lambda word: (-odds[word], word))[: limits.SUGGESTIONS]
+
     def respell(self, typed: str, prefix: bool, only: list[str] | None) -> str:
         """The reading that has the best match; failing any, the likeliest. `only` narrows it to some folded words."""
         suspects = correcting.suspects(parse(typed, prefix))
@@ -124,26 +130,27 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
 
 
 def suggest(words: str, shards: Shards) -> list[str]:
-    """Whole queries that finish the last word and have results, the commonest first."""
+    """Whole queries that finish the last word and have results, the likeliest first."""
     try:
         query = parse(words, prefix=True)
     except InvalidQuery:
         return []
     if not query.required or (last := query.required[-1][-1]).kind != "prefix":
         return []
-    begun = _last_word(last.text)
-    head = printable(words).removesuffix(begun)
-    within = replace(query, required=query.required[:-1])
-    if len(begun) < len(last.text):
-        within.required.append([Clause("words", last.text.removesuffix(begun))])
-    counts: Counter[str] = Counter()
-    for answer in _Search(shards).ask(lambda barrel: barrel.complete(begun, within)):
-        counts.update(dict(answer))
-    return [head + word for word in sorted(counts, key=lambda word: (-counts[word], word))[: limits.SUGGESTIONS]]
+    run, within = _Search(shards), replace(query, required=query.required[:-1])
+    head = printable(words).removesuffix(last.text)
+    if endings := run.complete(last.text, within):
+        return [head + ending for ending in endings]
+    # No compound such as `os.path` begins so, but its last word may go on.
+    lead, begun = _last_word(last.text)
+    within.required.append([Clause("words", lead)])
+    return [head + lead + ending for ending in run.complete(begun, within)] if lead else []
 
 
-def _last_word(text: str) -> str:
-    return words.split(text)[-1]
+def _last_word(text: str) -> tuple[str, str]:
+    """What leads up to it, and the word."""
+    word = words.split(text)[-1]
+    return text.removesuffix(word), word
 
 
 def passages(question: str, shards: Shards, most: int) -> list[Passage]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from nodes.searching import planning, ranking, spelling, stored, words
 from nodes.searching.embedded import Embedded
 from nodes.searching.engine import Engine, Plan
+from nodes.searching.faults import translated
 from nodes.searching.fields import label
 from nodes.searching.graph import LinkGraph
 from nodes.searching.manifest import FORMAT, Manifest, read_manifest, write_manifest
@@ -18,9 +19,8 @@ from nodes.searching.packing import unpack_links, unpack_texts
 from nodes.searching.paging import first_of, page_count
 from nodes.searching.reading import Reading
 from nodes.searching.rescoring import in_order
-from nodes.searching.segments import translated
 from nodes.searching.snippets import Excerpt, Highlighter
-from rmi.errors import CannotStart, NotFound
+from rmi.errors import CannotStart, CorruptIndex, NotFound, StorageFailed
 from rmi.journal import Change, Position
 from rmi.limits import searching as limits
 from rmi.pages import Document, PageChunk, StoredPage, page_id
@@ -48,7 +48,7 @@ class Index:
         """`owner` names the cluster, so that two which share an OpenSearch keep apart."""
         self._folder = folder
         self.engine_name = "opensearch" if opensearch else Embedded.name
-        with translated(folder), ExitStack() as opened:
+        with translated(folder, CorruptIndex), ExitStack() as opened:
             found = read_manifest(folder)
             self._manifest = self._checked(found or Manifest(FORMAT, self.engine_name))
             self._languages = self._manifest.languages
@@ -93,7 +93,7 @@ class Index:
         gone = [page_id(url) for url in (*change.removed, *(url for url, _ in change.aliases))]
         entries = [entry for entry in unpack_texts(change.texts) if entry.id in kept]
         self._languages |= {entry.language for entry in entries}
-        with translated(self._folder, writing=True):
+        with translated(self._folder, StorageFailed):
             self._engine.write(entries, list(filter(self._graph.is_own, gone)), change.seq)
             for record in unpack_links(change.links):
                 if page_id(record.url) in kept:
@@ -105,14 +105,14 @@ class Index:
 
     def commit(self, position: Position) -> None:
         # Side by side, since both mostly wait for a disk or a server.
-        with translated(self._folder, writing=True), ThreadPoolExecutor(1) as beside:
+        with translated(self._folder, StorageFailed), ThreadPoolExecutor(1) as beside:
             receipt = beside.submit(self._engine.commit, position)
             self._graph.commit()
             self._record(position, receipt.result())
             self._measure()
 
     def clear(self) -> None:
-        with translated(self._folder, writing=True):
+        with translated(self._folder, StorageFailed):
             self._languages = frozenset()
             self._record(Position(), "")
             self._engine.clear()
@@ -133,7 +133,7 @@ class Index:
         self._opened.close()
 
     def _read(self, query: Query) -> Reading:
-        return Reading(query, self._languages, self._engine)
+        return Reading(query, self._languages, self._engine, self.pages)
 
     def _matching(self, reading: Reading) -> Plan:
         return planning.matching(reading, self._graph.resolve)
@@ -153,7 +153,7 @@ class Index:
     def _best(self, reading: Reading, sort: Sort, most: int) -> tuple[int, list[Hit]]:
         if sort == "links":
             return ranking.by_links(self._engine, self._graph, self._matching(reading), most)
-        plan = planning.scoring(reading, self._graph.resolve, max(self.pages, 1))
+        plan = planning.scoring(reading, self._graph.resolve)
         return ranking.by_relevance(self._engine, self._graph, plan, label(reading.text), most)
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
@@ -177,7 +177,9 @@ class Index:
         highlighters: dict[str, Highlighter] = {}
         for page in (stored.load(blobs[one]) for one in ids if one in blobs):
             if page.language not in highlighters:
-                highlighters[page.language] = Highlighter(page.language, reading.to_highlight(page.language))
+                highlighters[page.language] = Highlighter(
+                    page.language, reading.text, reading.to_highlight(page.language)
+                )
             yield page, highlighters[page.language].excerpt(page, length)
 
     def spell(self, words: list[str]) -> list[Spelling]:
@@ -185,7 +187,7 @@ class Index:
             plans = [self._matching(self._read(Query([[Clause("words", word)]]))) for word in words]
             return [spelling.spell(self._engine, *pair, self.pages) for pair in zip(words, plans, strict=True)]
 
-    def complete(self, prefix: str, within: Query) -> list[tuple[str, int]]:
+    def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
         with translated(self._folder):
             plan = self._matching(self._read(within)) if within.required or within.excluded else None
             return spelling.complete(self._engine, words.fold(prefix), plan)

@@ -8,8 +8,9 @@ from rmi.limits import searching as limits
 from rmi.queries import Clause, ClauseKind, Query
 
 _QUOTES = '"“”„«»'
+# A minus before one letter, a number or another minus is a flag or a sign, as in `python -m venv`.
 _PIECE = re.compile(
-    rf"""(?P<minus>-(?=[^\W\d]|\d+[^\W\d]|[{_QUOTES}]))?
+    rf"""(?P<minus>-(?![a-z](?!\S))(?=[^\W\d]|\d+[^\W\d]|[{_QUOTES}]))?
          (?:(?P<operator>site|title|intitle|type|filetype):(?=[^\s:]))?
          (?:[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]|(?P<bare>\S+))""",
     re.VERBOSE | re.IGNORECASE,

@@ -24,22 +24,22 @@ Resolve = Callable[[str], int]
 
 def matching(reading: Reading, resolve: Resolve) -> Plan:
     """Gives no scores."""
-    return Flat(_plan(reading, resolve, None))
+    return Flat(_plan(reading, resolve, scored=False))
 
 
-def scoring(reading: Reading, resolve: Resolve, pages: int) -> Plan:
-    return _plan(reading, resolve, pages)
+def scoring(reading: Reading, resolve: Resolve) -> Plan:
+    return _plan(reading, resolve, scored=True)
 
 
-def _plan(reading: Reading, resolve: Resolve, pages: int | None) -> Plan:
+def _plan(reading: Reading, resolve: Resolve, scored: bool) -> Plan:
     """Each page is matched by the stems of its own language."""
-    plans, stemmings = [], reading.stemmed(pages)
+    plans, stemmings = [], reading.stemmed()
     for stems in stemmings:
         matcher = _Matcher(reading, stems, resolve)
         must, must_not = matcher.required(), list(map(matcher.unwanted, reading.query.excluded))
         if (must and len(stemmings) > 1) or (must_not and not must):
             must.append(Flat(_any([Tokens("tags", (tag("language", name),)) for name in stems.languages])))
-        plans.append(Group(must, list(signals(reading, stems)) if must and pages else [], must_not))
+        plans.append(Group(must, list(signals(reading, stems)) if must and scored else [], must_not))
     return _any(plans)
 
 

@@ -1,6 +1,7 @@
 """A query's words as one index knows them: their stems in each of its languages, and how much each word says."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -31,8 +32,8 @@ class Stems(Struct, frozen=True):
 
 
 class Reading:
-    def __init__(self, query: Query, languages: Collection[str], engine: Engine) -> None:
-        self.query, self._engine = query, engine
+    def __init__(self, query: Query, languages: Collection[str], engine: Engine, pages: int) -> None:
+        self.query, self._engine, self._pages = query, engine, pages
         self.languages = sorted(languages) or [ENGLISH]
         sought = [clause for group in query.required for clause in group if not is_filter(clause)]
         self.text = " ".join(clause.text for clause in sought)
@@ -62,28 +63,35 @@ class Reading:
         counts = self._engine.frequencies("forms", forms) if forms and not self.completions else []
         return [form for form, count in zip(forms, counts, strict=False) if not count]
 
-    def to_highlight(self, language: str) -> list[str]:
-        """Stems, in the query's order."""
-        stems = self._stems.get(language, {})
-        return [stems[word] for word in (*self.words, *self.completions, *self._parts) if word in stems]
+    @cached_property
+    def _holding(self) -> dict[str, int]:
+        """About how many pages hold each word. One word alone needs no weighing, and is not looked up."""
+        distinct = list(dict.fromkeys(self.words))
+        if len(distinct) < 2:
+            return dict.fromkeys(distinct, 0)
+        every = list({stems[word] for stems in self._stems.values() for word in distinct})
+        counts = dict(zip(every, self._engine.frequencies("text", every), strict=True))
+        return {word: max([counts[stems[word]] for stems in self._stems.values()]) for word in distinct}
 
-    def stemmed(self, pages: int | None) -> list[Stems]:
-        """Words are weighed only if the number of pages in the index is given."""
+    @cached_property
+    def _shares(self) -> dict[str, float]:
+        rarities = {word: rarity(count, self._pages) for word, count in self._holding.items()}
+        # A word that no page holds can only be one that a match does without, so it must not thin the others out.
+        whole = sum([value for word, value in rarities.items() if self._holding[word]]) or sum(rarities.values())
+        return {word: min(value / whole, 1.0) for word, value in rarities.items()}
+
+    def to_highlight(self, language: str) -> list[tuple[str, float]]:
+        """Stems in the query's order, with their shares."""
+        stems = self._stems.get(language, {})
+        sought = (*self.words, *self.completions, *self._parts)
+        return [(stems[word], self._shares.get(word, 1 / COMPLETIONS)) for word in sought if word in stems]
+
+    def stemmed(self) -> list[Stems]:
         alike: dict[tuple[str, ...], list[str]] = {}
         for language, stems in self._stems.items():
             alike.setdefault(tuple(stems.values()), []).append(language)
-        distinct = list(dict.fromkeys(self.words))
-        holding = dict.fromkeys(distinct, 0)
-        if pages and len(distinct) > 1:
-            every = list({stems[word] for stems in self._stems.values() for word in distinct})
-            counts = dict(zip(every, self._engine.frequencies("text", every), strict=True))
-            holding = {word: max([counts[stems[word]] for stems in self._stems.values()]) for word in distinct}
-        rarities = {word: rarity(count, pages or 0) for word, count in holding.items()}
-        # A word that no page holds can only be one that a match does without, so it must not thin the others out.
-        whole = sum([value for word, value in rarities.items() if holding[word]]) or sum(rarities.values())
-        shares = {word: min(value / whole, 1.0) for word, value in rarities.items()}
-        fewest = min(holding.values(), default=0)
-        return [Stems(names, self._stems[names[0]], shares, fewest) for names in alike.values()]
+        fewest = min(self._holding.values(), default=0)
+        return [Stems(names, self._stems[names[0]], self._shares, fewest) for names in alike.values()]
 
 
 def is_filter(clause: Clause) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from nodes.searching import words
-from nodes.searching.analysis import HUMPS, SECTION, analyzer, mark
-from nodes.searching.stored import Stored, sketch_of, spans_from
+from nodes.searching.analysis import HUMPS, analyzer, mark
+from nodes.searching.stored import SECTION, Stored, section_marks, sketch_of, spans_from
 
 _PLACES = 8
 """How many occurrences of a word or phrase are compared."""
@@ -32,11 +32,14 @@ class Excerpt(Struct, frozen=True, gc=False):
 class Highlighter:
     """Finds one query's stems in pages of one language."""
 
-    def __init__(self, language: str, stems: list[str]) -> None:
+    def __init__(self, language: str, sought: str, weighed: list[tuple[str, float]]) -> None:
+        """`weighed` has the stems of what is sought, in order, each with how much it says."""
+        stems = [stem for stem, _ in weighed]
+        self._section = section_marks(sought)
         self._analyzer = analyzer(language)
         self._stems = {stem + " " for stem in stems}
         self._phrase = "".join(map(mark, stems))
-        self._marks = list(dict.fromkeys(self._phrase))
+        self._marks = {mark(stem): weight for stem, weight in sorted(weighed, key=lambda pair: -pair[1])}
         self._unspaced = words.is_unspaced("".join(stems))
         self._pairs = set(pairwise(stems))
 
@@ -49,7 +52,9 @@ class Highlighter:
         return self._read(page, sketch, 0, length)
 
     def _places(self, sketch: str) -> Iterator[int]:
-        """Positions in the sketch, best first: the words in a row or close together, above all in a heading."""
+        """Positions in the sketch, best first: the section so named, or the words in a row or close together."""
+        if (named := sketch.find(self._section)) >= 0:
+            yield named
         if self._phrase and (places := _occurrences(sketch, self._phrase)):
             if len(places) == _PLACES and (opening := sketch.find(SECTION + self._phrase)) >= 0:
                 yield opening
@@ -58,20 +63,18 @@ class Highlighter:
             yield from self._gatherings(sketch)
 
     def _gatherings(self, sketch: str) -> Iterator[int]:
-        each = [found for one in self._marks if (found := _occurrences(sketch, one))]
-        # A word is the rarer, the fewer its places and the further they reach.
-        each.sort(key=lambda found: (len(found), -found[-1]))
-        marks = [sketch[found[0]] for found in each]
-        scored = []
-        for place in chain.from_iterable(each[:2]):
+        marks = list(filter(sketch.__contains__, self._marks))
+        scored: list[tuple[float, int]] = []
+        for place in chain.from_iterable(_occurrences(sketch, one) for one in marks[:2]):
             start = place - _REACH if place > _REACH else 0
             near = sketch[start : place + _REACH]
             present = list(filter(near.__contains__, marks))
+            first = start + min(map(near.find, present))
             if len(present) == len(marks):
-                yield start + min(map(near.find, present))
+                yield first
             else:
-                scored.append((-len(present), len(scored), start + min(map(near.find, present))))
-        yield from (place for _, _, place in sorted(scored))
+                scored.append((-sum(map(self._marks.__getitem__, present)), first))
+        yield from (place for _, place in sorted(scored))
 
     def _read(self, page: Stored, sketch: str, position: int, length: int) -> Excerpt:
         spans = spans_from(page, position)
@@ -96,7 +99,7 @@ class Highlighter:
 
     def _find(self, text: str, marks: str) -> list[Range]:
         """The query's words in a span, given its part of the sketch."""
-        marks = marks.removeprefix(SECTION)
+        marks = marks.rpartition(SECTION)[2]
         wanted = sorted([at for one in self._marks if one in marks for at in _occurrences(marks, one, len(marks))])
         if not wanted:
             return []

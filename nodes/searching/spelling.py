@@ -21,10 +21,14 @@ def spell(engine: Engine, word: str, plan: Plan, pages: int) -> Spelling:
     return Spelling(count, seen, [(other, n) for other, n in near if other != form and words.is_word(other)])
 
 
-def complete(engine: Engine, prefix: str, within: Plan | None) -> list[tuple[str, int]]:
+def complete(engine: Engine, prefix: str, within: Plan | None) -> list[tuple[str, float]]:
+    """A word is likely when many of the matches hold it, and few other pages."""
     most = limits.SUGGESTIONS * 6
-    spelt = accents(engine, prefix, most)
-    return [(spelt.get(form, form), n) for form, n in engine.forms(prefix, most, within) if words.is_word(form)]
+    found = [one for one in engine.forms(prefix, most, within) if words.is_word(one[0]) == words.is_word(prefix)]
+    if not found:
+        return []
+    spelt, pages = accents(engine, prefix, most), engine.frequencies("forms", [form for form, _ in found])
+    return [(spelt.get(form, form), n * n / max(total, n)) for (form, n), total in zip(found, pages, strict=True)]
 
 
 def accents(engine: Engine, prefix: str, most: int) -> dict[str, str]:

@@ -14,11 +14,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from nodes.searching import words
-from nodes.searching.analysis import END, MARKS, SECTION, Analyzer, Tokens
+from nodes.searching.analysis import END, MARKS, Analyzer, Tokens, mark
 from nodes.searching.compression import expand, squeeze
+from nodes.searching.fields import id_key
 from rmi.pages import Document
 
-_OPENING = f"{SECTION} ".encode()
+SECTION = "\x01"
+
 _SPAN_CHARACTERS = 200
 _SPANS_IN_BLOCK = 16
 _BREAK = re.compile(r"[\s。，、；！？]")
@@ -68,14 +70,21 @@ def _spans(document: Document) -> Iterator[tuple[Span, bool]]:
         fragment = following
 
 
+def section_marks(name: str) -> str:
+    """Open a section in the sketch, so that it is found by the last two parts of its id."""
+    return mark(".".join(id_key(name).split(".")[-2:])) + SECTION
+
+
 def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, list[Tokens]]:
     """The stored form, and from the same pass the tokens of the text."""
-    spans, spaced = [], []
-    for span, opens in _spans(document):
-        spans.append(span)
-        spaced.append(_OPENING + words.spaced(span[0]) if opens else words.spaced(span[0]))
-    tokens = analyzer.parts(spaced)
-    sketches = "".join(map(MARKS, tokens)).split(END)[:-1]
+    cut = list(_spans(document))
+    spans = [span for span, _ in cut]
+    tokens = analyzer.parts([words.spaced(text) for text, _ in spans])
+    marks = "".join(map(MARKS, tokens)).split(END)
+    sketches = [
+        section_marks(span[1]) + own if opens and span[1] else own
+        for (span, opens), own in zip(cut, marks, strict=False)
+    ]
     starts = list(accumulate(map(len, sketches), initial=0))
     blocks = [
         memoryview(squeeze(_Block(starts[first : first + _SPANS_IN_BLOCK + 1], spans[first : first + _SPANS_IN_BLOCK])))

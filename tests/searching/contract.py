@@ -172,7 +172,7 @@ class Contract:
         assert language.found("cats ch", prefix=True) == {"both"}
         assert marked(language.search("cats ch", prefix=True).results[0]) == ["Cats", "chase"]
         assert language.found("cats ch ", prefix=True) == set()
-        assert federation.suggest("Cats p", language) == ["Cats page", "Cats pets", "Cats print", "Cats purr"]
+        assert sorted(federation.suggest("Cats p", language)) == ["Cats page", "Cats pets", "Cats print", "Cats purr"]
         assert federation.suggest("unsup", language) == ["unsupported"]
         assert federation.suggest(" ", language) == []
 
@@ -203,6 +203,17 @@ class Contract:
         (result,) = corpus.search("ivory walrus").results
         assert (marked(result), result.anchor, corpus.calls) == (["walrus", "ivory"], "tusks", 1)
         assert len(result.snippet) <= limits.SNIPPET_CHARACTERS
+
+    def test_a_name_leads_to_its_section_and_completes_as_a_whole(self, make):
+        text = "json.load(file)\njson.loads(text)\nRun python -m json."
+        corpus = make().add(page("json", text, anchors=[(0, "json.load"), (16, "json.loads")]))
+        assert [corpus.search(name).results[0].anchor for name in ("json.load", "json.loads")] == [
+            "json.load",
+            "json.loads",
+        ]
+        assert federation.suggest("json.lo", corpus) == ["json.load", "json.loads"]
+        assert federation.suggest("json.py", corpus) == ["json.python"]
+        assert corpus.found("python -m json") == {"json"}
 
     def test_each_signal_lifts_a_page(self, make):
         text = "About the otter and the river."

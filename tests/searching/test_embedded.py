@@ -7,8 +7,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+import tantivy
 
-from rmi.errors import CannotStart, CorruptIndex
+from nodes.searching.faults import translated
+from rmi.errors import CannotStart, CorruptIndex, GoogolError
 from rmi.limits import searching as limits
 from tests.searching.contract import Contract
 from tests.searching.corpus import Corpus, page, url
@@ -126,6 +128,19 @@ def test_damage_within_a_stored_page_is_found_on_reading(tmp_path):
     file.write_bytes(file.read_bytes().replace(b"Intact", b"Broken"))
     with closing(Corpus(tmp_path)) as corpus, pytest.raises(CorruptIndex):
         corpus.search("word")
+
+
+def test_a_panic_is_caught_and_taken_for_damage_only_with_proof(tmp_path):
+    Corpus(tmp_path).add(*numbered(1)).close()
+
+    def failure():
+        with pytest.raises(GoogolError) as caught, translated(tmp_path / "0"):
+            tantivy.Index(tantivy.SchemaBuilder().build()).searcher().search(tantivy.Query.all_query(), 0)
+        return type(caught.value)
+
+    assert failure() is GoogolError
+    DAMAGE["overwritten"](next(tmp_path.glob("0/text/*.idx")))
+    assert failure() is CorruptIndex
 
 
 def test_an_index_does_not_open_on_another_engine(tmp_path):
