@@ -33,7 +33,7 @@ _PAGES_IN_READ = 50
 
 def _connect(url: str, owner: str, partition: int, partitions: int) -> Engine:
     if not find_spec("opensearchpy"):
-        raise CannotStart("OpenSearch needs its client. Install it with: pip install opensearch-py")
+        raise CannotStart("OpenSearch needs the extra googol[opensearch]. To add it: pip install opensearch-py")
     from nodes.searching.opensearch.engine import OpenSearch
 
     return OpenSearch(url, owner, partition, partitions)

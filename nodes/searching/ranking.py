@@ -1,7 +1,8 @@
 """Puts a partition's matches in one total order, so that paging shows each exactly once."""
 
 from collections.abc import Iterator
-from heapq import nlargest
+from heapq import heapify, heappop
+from itertools import islice
 
 from nodes.searching.engine import Among, Engine, Group, Plan
 from nodes.searching.graph import LinkGraph
@@ -12,9 +13,9 @@ _DIGITS = 3
 """Scores are rounded, since an engine's sums for equal pages can differ in their last bits."""
 _SPARE_HITS = 5
 _LISTED_TIES = 4000
-_PROBE_COST = 4
+_PROBE_COST = 3
 """Asking whether one page matches costs about as much as listing this many matches."""
-_LARGEST_PROBE = 32_000
+_SMALLEST_PROBE, _LARGEST_PROBE = 16, 32_000
 
 
 def by_relevance(engine: Engine, graph: LinkGraph, plan: Plan, label: str, most: int) -> tuple[int, list[Hit]]:
@@ -33,7 +34,7 @@ def _by_text(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[i
             return total, sorted(hits, reverse=True)[:most]
     tie = hits[-1][0]
     hits = [hit for hit in hits if hit[0] > tie]
-    for score, page in _most_linked(engine, graph, plan, most):
+    for score, page in _most_linked(engine, graph, plan, total, most):
         if round(score, _DIGITS) == tie:
             hits.append((tie, inbound(page, 0), page))
             if len(hits) == most:
@@ -42,25 +43,31 @@ def _by_text(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[i
 
 
 def by_links(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[int, list[Hit]]:
-    inbound = graph.inbound.get
     total = engine.count(plan)
-    most = min(most, total)
-    if not most:
-        return total, []
+    walk = _most_linked(engine, graph, plan, total, most) if total else iter(())
+    return total, [Hit(0.0, graph.inbound.get(page, 0), page) for _, page in islice(walk, min(most, total))]
+
+
+def _most_linked(engine: Engine, graph: LinkGraph, plan: Plan, total: int, most: int) -> Iterator[tuple[float, int]]:
+    """The score and id of each match, the most linked first, for a caller who expects to need `most` of them.
+
+    It asks which of the most linked pages match, in growing batches, until listing all the matches would be cheaper.
+    """
     expected = most * len(graph.inbound) // total
-    if total <= max(_PROBE_COST * expected, limits.RESCORED_MATCHES):
-        ids = engine.search(plan, total)[2]
-    else:
-        walk = _most_linked(engine, graph, plan, expected * 5 // 4)
-        ids = [page for _, (_, page) in zip(range(most), walk, strict=False)]
-    return total, [Hit(0.0, *pair) for pair in nlargest(most, [(inbound(page, 0), page) for page in ids])]
-
-
-def _most_linked(engine: Engine, graph: LinkGraph, plan: Plan, step: int) -> Iterator[tuple[float, int]]:
-    """The score and id of each match, the most linked first. Cheap when many pages match and few are needed."""
-    start, step = 0, min(max(step, limits.RESCORED_MATCHES), _LARGEST_PROBE)
-    while batch := graph.by_links(start + step)[start : start + step]:
-        _, scores, ids = engine.search(Group([plan, Among(batch)]), len(batch))
+    start, step = 0, max(expected * 5 // 4, _SMALLEST_PROBE)
+    given: set[int] = set()
+    while (start + step) * _PROBE_COST < total:
+        step = min(step, _LARGEST_PROBE)
+        batch = graph.by_links(start + step)[start : start + step]
+        _, scores, ids = engine.search(Group([plan, Among(batch)]), step)
         found = dict(zip(ids, scores, strict=True))
-        yield from ((found[page], page) for page in batch if page in found)
-        start, step = start + step, min(2 * step, _LARGEST_PROBE)
+        yield from ((found[page], page) for page in batch if page in found and page not in given)
+        given.update(found)
+        start, step = start + step, 2 * step
+    _, scores, ids = engine.search(plan, total)
+    inbound = graph.inbound.get
+    rest = [(-inbound(page, 0), -page, score) for score, page in zip(scores, ids, strict=True) if page not in given]
+    heapify(rest)
+    while rest:
+        _, page, score = heappop(rest)
+        yield score, -page

@@ -252,6 +252,14 @@ class Contract:
         for sort in ("links", "relevance"):
             assert [(r.url, r.inbound_links) for r in corpus.results("same words", sort=sort)] == expected
 
+    def test_the_order_by_links_is_exact_when_the_most_linked_pages_do_not_match(self, make):
+        others = [f"other{number}" for number in range(100)]
+        quiet = [page(f"quiet{number}", "word") for number in range(150)]
+        corpus = make().add(*quiet, *(page(name, links=others[:50]) for name in others[50:]), *map(page, others[:50]))
+        corpus.add(page("fan", links=["quiet7"]))
+        found = corpus.order("word", sort="links")
+        assert (found[0], sorted(found)) == ("quiet7", sorted(names(quiet)))
+
     def test_links_count_through_aliases_and_fall_again(self, make):
         corpus = make(2).add(
             page("target", "goal", links=["old"]),
