@@ -37,8 +37,11 @@ class Searches(Protocol):
 class Crawls(Protocol):
     """Running crawls. A `crawl` is named by its id or its start URL. What changes is on disk before the answer."""
 
-    def enqueue(self, url: str, settings: CrawlSettings | None = None) -> CrawlInfo:
-        """Starts a crawl of a URL as typed, or joins the one that exists. New settings replace the old ones."""
+    def enqueue(self, url: str, settings: CrawlSettings | None = None, reset: bool = False) -> CrawlInfo:
+        """Starts a crawl of a URL as typed, or joins the one that exists.
+
+        Settings that are not the defaults change that crawl's, and the others stay unless `reset` is given.
+        """
 
     def crawl(self, crawl: str) -> CrawlInfo: ...
 

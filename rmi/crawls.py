@@ -54,6 +54,8 @@ class CrawlInfo(Struct, frozen=True):
     """URLs that were requested in this round, whatever the answer."""
     scope: Scope
     every: float | None
+    flags: list[str]
+    """The settings in force as they would be typed, with no secret in them."""
     reasons: list[ReasonCount]
     """Most frequent first."""
     note: str | None

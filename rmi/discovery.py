@@ -100,7 +100,7 @@ class Cluster:
     def _no_nameserver(self, address: str, cause: str) -> Unavailable:
         if self.nameserver:
             return GatewayUnavailable(f"Cannot reach the name server at {address}: {cause}. Is the cluster running?")
-        return GatewayUnavailable(f"No cluster is running from {self.data}. Start one with: googol up")
+        return GatewayUnavailable(f"No cluster is running from {self.data}. Start one there with: googol up")
 
     def _no_gateway(self, address: str, cause: str) -> Unavailable:
         try:

@@ -9,10 +9,10 @@ from rmi.errors import InvalidRequest, InvalidURL
 _LISTS = ("include", "exclude", "headers", "allow_network")
 
 
-def read_crawl_request(fields: dict[str, object]) -> tuple[str, CrawlSettings | None]:
-    """The URL and the settings, which are None when none was given, so that joining a crawl leaves it as it is."""
+def read_crawl_request(fields: dict[str, object]) -> tuple[str, CrawlSettings | None, bool]:
+    """The arguments of the gateway's `enqueue`."""
     given = {name.replace("-", "_"): value for name, value in fields.items() if value not in (None, "", [])}
-    url = given.pop("url", None)
+    url, reset = given.pop("url", None), given.pop("reset", False)
     if not isinstance(url, str):
         raise InvalidURL('Give the address to crawl as text, such as {"url": "https://example.org/docs/"}.')
     if "header" in given and "headers" not in given:
@@ -28,6 +28,7 @@ def read_crawl_request(fields: dict[str, object]) -> tuple[str, CrawlSettings | 
         if isinstance(given.get(name), str):
             given[name] = [given[name]]
     try:
-        return url, msgspec.convert(given, CrawlSettings, strict=False) if given else None
+        settings = msgspec.convert(given, CrawlSettings, strict=False) if given else None
+        return url, settings, msgspec.convert(reset, bool, strict=False)
     except msgspec.ValidationError as error:
         raise InvalidRequest(f"A crawl setting is wrong: {error}.") from error

@@ -66,9 +66,9 @@ class Live(Handler, WebSocketHandler):
             case "crawl":
                 self.context.trust.check_admin(self.request)
                 links = fields.pop("links", True) is not False
-                url, settings = read_crawl_request(fields)
+                asked = read_crawl_request(fields)
                 self._end("crawl")
-                self._follow((await self.call(self.gateway.enqueue, url, settings)).id, links)
+                self._follow((await self.call(self.gateway.enqueue, *asked)).id, links)
             case "watch":
                 self.context.trust.check_admin(self.request)
                 if not isinstance(crawl := fields.get("crawl"), int | str):

@@ -36,6 +36,7 @@ class EnqueueRequest(CrawlSettings, frozen=True, kw_only=True):
     """`every` may also be text such as `12h`, and each list may be one string."""
 
     url: str
+    reset: bool = False
 
 
 class _Route(NamedTuple):

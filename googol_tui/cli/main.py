@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns errors into one line and exit status 2."""
 
+import difflib
 import importlib
 import os
 import resource
@@ -47,6 +48,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
+            if not ctx.resilient_parsing and (near := difflib.get_close_matches(cmd_name, _COMMANDS, 1)):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
             return None
         module = importlib.import_module(f"googol_tui.cli.{_COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from nodes.crawling.robots import Robots
 from nodes.crawling.scope import CrawlScope
 from nodes.crawling.traps import Traps
+from nodes.crawling.walls import Doubts
 from rmi.crawls import CrawlSettings, UrlState
 from rmi.visits import Access, Failed, Skipped, TaskKind
 
@@ -94,6 +95,7 @@ class Crawl:
         """Those met so far. None until the links run out."""
         self.tries: Counter[tuple[str, TaskKind]] = Counter()
         self.traps = Traps()
+        self.doubts = Doubts()
         self.trouble: str | None = None
         """The failure that is being waited out."""
 

@@ -18,6 +18,12 @@ from rmi.visits import Failed, Skipped, Task, TaskKind
 _TURN_SECONDS = 0.05
 
 
+def past_max_pages(crawl: Crawl) -> Skipped:
+    return Skipped(
+        "max_pages", f"The crawl had reached --max-pages {crawl.brief.settings.max_pages}. Raise it to go on."
+    )
+
+
 class Dispatch:
     def __init__(self, frontier: Frontier, catalog: Catalog, filing: Filing) -> None:
         self.generation = 0
@@ -77,7 +83,7 @@ class Dispatch:
         most = crawl.brief.settings.max_pages
         if refusal is None and most is not None and not entry.holding:
             if crawl.pages >= most:
-                refusal = Skipped("max_pages", f"The crawl had reached --max-pages {most}. Raise it to go on.")
+                refusal = past_max_pages(crawl)
             elif crawl.pages + self.pages_out[crawl.id] >= most:
                 lane.pages.push(url, entry.depth)
                 lane.parked = True

@@ -11,6 +11,7 @@ from nodes.crawling.crawl import Crawl, Entry, Holding
 from nodes.crawling.retries import is_gone
 from nodes.crawling.scope import base_after_reading, base_after_redirect, start_moved
 from nodes.crawling.urls import hostname_of, origin_of
+from nodes.crawling.walls import TEMPORARY
 from rmi.crawls import UrlState
 from rmi.limits import fetching as limits
 from rmi.visits import Failed, Fetched, Redirected, Skipped
@@ -28,6 +29,8 @@ class Filing:
             return
         record, last = Record.of(page, variant), self._catalog.record(url)
         was, twin = self._catalog.holding(url), self._catalog.original(page.fingerprint)
+        if twin and was and was.fingerprint != page.fingerprint and self._doubts(crawl, url, page.fingerprint):
+            return
         holding = self._place(crawl, url, page)
         self._hold(crawl, url, page, holding)
         if record != last:
@@ -51,6 +54,8 @@ class Filing:
 
     def redirected(self, crawl: Crawl, url: str, redirect: Redirected) -> None:
         if self._defers(crawl, url, redirect.status):
+            return
+        if redirect.status in TEMPORARY and self._doubts(crawl, url, redirect):
             return
         entry, target = crawl.entries[url], redirect.target
         if loop := self._loop(crawl, url, target):
@@ -98,6 +103,21 @@ class Filing:
             for crawl in catalog.holders(url):
                 if crawl.entries[url].state != "queued":
                     self._admission.requeue(crawl, url)
+
+    def settle_doubts(self, crawl: Crawl) -> None:
+        for url, redirect in crawl.doubts.settle(crawl.pages):
+            if redirect:
+                self.redirected(crawl, url, redirect)
+            elif crawl.entries[url].state != "queued":
+                self._admission.requeue(crawl, url)
+        self.reread_orphans()
+
+    def _doubts(self, crawl: Crawl, url: str, seen: Redirected | int) -> bool:
+        held = crawl.entries[url].holding
+        if not crawl.doubts.open or held is None or held.role != "page":
+            return False
+        self.failed(crawl, url, crawl.doubts.add(url, seen))
+        return True
 
     def _defers(self, crawl: Crawl, url: str, status: int | None) -> bool:
         """A site hides its private pages from strangers, so a crawl with no login cannot say that one is gone."""

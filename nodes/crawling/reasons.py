@@ -4,6 +4,7 @@ from collections import Counter
 
 from nodes.crawling.catalog import Catalog
 from nodes.crawling.crawl import Crawl, Entry
+from nodes.crawling.orders import flags_of
 from nodes.crawling.urls import host_of
 from rmi.crawls import CrawledPage, CrawlInfo, PageLinks, ReasonCount, Why
 from rmi.limits import crawls as limits
@@ -31,6 +32,7 @@ def summary(crawl: Crawl, searchable: bool = True, obstacle: str | None = None) 
         visited=len(crawl.visited),
         scope=brief.settings.scope,
         every=brief.settings.every,
+        flags=flags_of(brief.settings) if brief.follows else [],
         reasons=[ReasonCount(*key, count) for key, count in crawl.counts.most_common() if count and key[1]],
         note=(None if done else obstacle) or _note(crawl),
     )
@@ -45,7 +47,7 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
         if entry.state == "failed":
             sentence = f"It is in the index as it was last read. The latest check failed: {entry.detail}"
     elif state == "queued":
-        sentence = "It is waiting its turn."
+        sentence = f"It is waiting its turn. {crawl.trouble or ''}".strip()
         if crawl.brief.paused:
             sentence = f"It is waiting in a paused crawl. Go on with: googol resume {crawl.id}"
     elif state == "duplicate":
@@ -109,7 +111,7 @@ def _redirect_sentence(crawl: Crawl, url: str) -> str:
     if end == url and holding:
         return f"It redirects to {holding.target}."
     if last.state in ("skipped", "failed"):
-        return f"It redirects to {end}, which was not indexed: {last.detail}"
+        return f"It redirects to {end}, which this crawl did not index: {last.detail}"
     return f"It redirects to {end}."
 
 
@@ -117,6 +119,11 @@ def _note(crawl: Crawl) -> str | None:
     brief, counts = crawl.brief, crawl.counts
     if brief.ended_at is None:
         return f"Paused. Go on with: googol resume {crawl.id}" if brief.paused else crawl.trouble
+    if walled := counts["failed", "wall"]:
+        return (
+            f"{walled:,} pages now lead to one page, as with an expired login or maintenance, so they stay as they were "
+            "last read. If the site has really changed so, forget the crawl and enqueue it again."
+        )
     if brief.follows and brief.url in crawl.entries:
         end, last = destination(crawl, brief.url)
         if last.state == "failed" and crawl.pages and last.holding:
@@ -126,9 +133,9 @@ def _note(crawl: Crawl) -> str | None:
         if not crawl.pages:
             return f"Nothing was indexed from {end}: {last.detail or 'it leads to no page.'}"
     if trapped := counts["skipped", "trap"]:
-        return f"It met a crawler trap and left out {trapped:,} URLs that would never end."
+        return f"It met a crawler trap that would never end. URLs left out: {trapped:,}."
     if left := counts["skipped", "max_pages"]:
-        return f"It stopped at --max-pages {brief.settings.max_pages}, with {left:,} URLs left."
+        return f"It stopped at --max-pages {brief.settings.max_pages}. URLs left: {left:,}."
     if len(crawl.entries) >= limits.CRAWL_URLS:
         return f"It met {limits.CRAWL_URLS:,} URLs, which is the limit, and took no more links."
     return None

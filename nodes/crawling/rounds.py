@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from nodes.crawling.admission import Admission
 from nodes.crawling.catalog import Catalog, Record
 from nodes.crawling.crawl import Brief, Crawl, Entry, Holding
-from nodes.crawling.dispatch import Dispatch
+from nodes.crawling.dispatch import Dispatch, past_max_pages
 from nodes.crawling.filing import Filing
 from nodes.crawling.frontier import Frontier
-from nodes.crawling.orders import Order, over_http
+from nodes.crawling.orders import Order, other_slash, over_http
 from nodes.crawling.reasons import destination
 from nodes.crawling.robots import Robots
 from nodes.crawling.urls import host_of, normalize, origin_of
@@ -44,14 +44,14 @@ class Rounds:
         for spelling in spellings:
             if crawl := self._by_url.get(spelling):
                 return crawl
-            for near in (f"{spelling}/", spelling.removesuffix("/")):
-                if (crawl := self._by_url.get(near)) and crawl.brief.start in (spelling, f"{spelling}/"):
-                    return crawl
+            crawl = self._by_url.get(other_slash(spelling))
+            if crawl and crawl.brief.start in (spelling, f"{spelling}/"):
+                return crawl
         return None
 
     def start(self, order: Order) -> Crawl:
         """Joins a crawl that exists, and goes over it again only with new settings or when it has nothing."""
-        crawl = self.by_url(order.url, over_http(order.url) if order.try_http else order.url)
+        crawl = self.by_url(*order.spellings)
         if crawl is None:
             crawl = self._create(order.url, order.settings, order.access)
             # Whoever can block https must not be handed a login in the clear.
@@ -59,7 +59,9 @@ class Rounds:
             self._admission.queue(crawl, [order.url], _START)
             return crawl
         brief = crawl.brief
-        if not brief.follows or order.settings not in (CrawlSettings(), brief.settings):
+        if not brief.follows or (
+            order.settings != brief.settings and (order.whole or order.settings != CrawlSettings())
+        ):
             brief.follows, brief.settings = True, order.settings
             brief.access = replace(order.access, origin=brief.access.origin or order.access.origin)
             self.recrawl(crawl)
@@ -125,10 +127,14 @@ class Rounds:
         crawl.begin_round()
         crawl.rescope(brief.scope_base)
         self._catalog.touched.add(crawl)
+        room = brief.settings.max_pages or limits.CRAWL_URLS
         for url, entry in list(crawl.entries.items()):
             if entry.reason in _NOT_REVISITED:
                 continue
             refusal = None if url == brief.url else self._admission.refusal(crawl, url, entry.depth)
+            if not refusal and entry.holding and entry.holding.role == "page":
+                room -= 1
+                refusal = past_max_pages(crawl) if room < 0 else None
             if refusal:
                 self._filing.skipped(crawl, url, refusal)
             else:
@@ -190,9 +196,10 @@ class Rounds:
                 self._frontier.unpark(self._frontier.lanes(crawl.id))
             if crawl.queued or crawl.chores or crawl.brief.ended_at is not None:
                 continue
-            if crawl.sitemaps is None:
+            self._filing.settle_doubts(crawl)
+            if crawl.sitemaps is None and not crawl.queued:
                 self._look_for_sitemaps(crawl)
-            if not crawl.chores:
+            if not crawl.chores and not crawl.queued:
                 crawl.brief.ended_at = time.time()
                 crawl.robots.clear()
                 self._catalog.touched.add(crawl)

@@ -2,13 +2,14 @@
 
 import functools
 import itertools
+import math
 import time
 
 from msgspec.structs import replace
 
 from nodes.crawling import reasons
 from nodes.crawling.crawl import Crawl
-from nodes.crawling.orders import Order, spellings
+from nodes.crawling.orders import Order, other_slash, spellings
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import host_of
 from nodes.gateway.ledger import Ledger
@@ -18,6 +19,7 @@ from nodes.searching.packing import pack
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
 from rmi.errors import Busy, InvalidURL, NotFound
 from rmi.limits import cluster as limits
+from rmi.limits.crawls import ROBOTS_RETRY_SECONDS
 from rmi.pages import StoredPage
 from rmi.visits import Access
 
@@ -35,8 +37,12 @@ class CrawlDesk:
         self._began = time.monotonic()
         self._summaries = functools.lru_cache(1)(self._summarise)
 
-    def enqueue(self, url: str, settings: CrawlSettings | None) -> CrawlInfo:
-        order = Order.of(url, settings)
+    def enqueue(self, url: str, settings: CrawlSettings | None, reset: bool = False) -> CrawlInfo:
+        order = replace(Order.of(url, settings), whole=reset)
+        with self._ledger.lock:
+            known = self._planner.rounds.by_url(*order.spellings)
+        if known and known.brief.follows and not reset:
+            order = order.on_top_of(known.brief.url, known.brief.settings)
         with self._ledger.writing() as planner:
             crawl = planner.start(order)
         return self._info(crawl)
@@ -98,6 +104,10 @@ class CrawlDesk:
             told = [reasons.explain(c, u, self._planner.catalog) for u in urls for c in crawls if u in c.entries]
             if told:
                 return min(told, key=lambda why: _TELLING_ORDER.index(why.state))
+            for near in map(other_slash, urls):
+                if crawl := next((c for c in crawls if near in c.entries), None):
+                    told_near = reasons.explain(crawl, near, self._planner.catalog).reason
+                    return Why(urls[-1], "unknown", f"No crawl has met it, but one has met {near}: {told_near}")
             nearby = [(c, u) for u in urls for c in crawls if c.brief.follows and host_of(c.brief.start) == host_of(u)]
             return reasons.explain_unmet(urls[0], nearby)
 
@@ -158,12 +168,10 @@ class CrawlDesk:
         now = time.time()
         for crawl in self._planner.crawls.values():
             brief = crawl.brief
-            if (
-                brief.settings.every
-                and brief.ended_at
-                and not brief.paused
-                and now >= brief.ended_at + brief.settings.every
-            ):
+            waits = [brief.settings.every or math.inf]
+            if (start := crawl.entries.get(brief.start)) and start.reason == "robots_unavailable":
+                waits.append(ROBOTS_RETRY_SECONDS)
+            if brief.ended_at and not brief.paused and now >= brief.ended_at + min(waits):
                 self._planner.rounds.recrawl(crawl)
                 self._ledger.lock.notify_all()
 
@@ -194,7 +202,7 @@ class CrawlDesk:
                     crawl = self._planner.crawls.get(int(name))
                 else:
                     crawl = self._planner.rounds.by_url(*(urls := spellings(name)))
-                    name = urls[0]
+                    name = urls[0] if "@" in name else name
         except InvalidURL:
             raise NotFound("That is neither a crawl's id nor its start URL. `googol crawls` lists them.") from None
         if crawl is None:

@@ -125,7 +125,7 @@ class Roster:
 
     def missing(self) -> list[int]:
         """The partitions that no barrel serves."""
-        served = {member.state.partition for member in self.members.values() if member.serving}
+        served = {m.state.partition for m in self.members.values() if m.serving and m.heard_at > m.failed_at}
         return [partition for partition in range(self._partitions) if partition not in served]
 
     def tidy(self) -> None:

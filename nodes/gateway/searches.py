@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from nodes.crawling.orders import spellings
+from nodes.crawling.orders import other_slash, spellings
 from nodes.gateway.popular import TopSearches
 from nodes.gateway.routing import Router
 from nodes.searching import federation
@@ -74,8 +74,11 @@ class SearchDesk:
 
 
 def _by_any_spelling(typed: str, ask: Callable[[str], T]) -> T:
-    *earlier, last = spellings(typed)
-    for url in earlier:
-        with contextlib.suppress(NotFound):
-            return ask(url)
-    return ask(last)
+    first, *others = urls = spellings(typed)
+    try:
+        return ask(first)
+    except NotFound:
+        for url in [*others, *map(other_slash, urls)]:
+            with contextlib.suppress(NotFound):
+                return ask(url)
+        raise

@@ -33,6 +33,9 @@ CRASH_TRIES = 4
 ROBOTS_SECONDS = 86400.0
 """robots.txt is read again after this, and at each recrawl."""
 
+ROBOTS_RETRY_SECONDS = 300.0
+"""A crawl that ended because its site's robots.txt answered with an error begins again after this."""
+
 CRAWL_SITEMAPS = 5000
 """Sitemap files read in one round of a crawl."""
 

@@ -96,6 +96,18 @@ def test_every_recrawls_by_itself(up, serve):
     assert up.gateway.search(SearchRequest("tomorrow")).total == 0
 
 
+def test_a_new_flag_joins_the_earlier_ones_until_they_are_reset(up, serve):
+    site = serve({"/": html("Home", links=["/a/"]), "/a/": html("A")})
+    up.crawl(site.url(), CrawlSettings(headers=("Cookie: secret",), depth=0))
+    crawl = up.crawl(site.url(), CrawlSettings(every=3600))
+    assert crawl.flags == ["--depth 0", "--header 'Cookie: …'", "--every 3600s"]
+    assert all(request.headers["Cookie"] == "secret" for request in site.requests)
+    crawl = finished(up.gateway, up.gateway.enqueue(site.url(), reset=True).id)
+    assert (crawl.flags, crawl.indexed) == ([], 2)
+    assert up.gateway.backlinks(site.url("/a")).urls == [site.url()]
+    assert site.url("/a/") in up.gateway.why(site.url("/a")).reason
+
+
 def refusal(*arguments):
     run = googol(*arguments)
     assert run.returncode == 2 and len(run.stderr.splitlines()) == 1, run.stderr

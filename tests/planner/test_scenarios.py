@@ -259,3 +259,31 @@ def test_a_login_is_not_sent_over_http_because_https_failed():
     web.planner.start(Order("https://h.test/", CrawlSettings(), Access("https://h.test", (("Cookie", "a=b"),)), True))
     web.run()
     assert web.times("https:") and not web.times("http:")
+
+
+@pytest.mark.parametrize("wall", [lambda url: Redirected(302, f"{H}login?next={url}"), lambda _: page("Back soon")])
+def test_a_wall_in_front_of_the_whole_site_does_not_empty_the_index(wall):
+    web = Web(site(9))
+    crawl = web.start(H)
+    web.run()
+    before, answers = dict(web.index), web.answers
+    web.answers = {url: wall(url) for url in answers}
+    web.planner.rounds.recrawl(crawl)
+    web.run()
+    assert set(web.index) == set(before) and len(before.items() - web.index.items()) <= 1
+    assert "expired login or maintenance" in summary(crawl).note
+
+    web.answers = answers | {f"{H}{n}": wall(f"{H}{n}") for n in range(3)}
+    web.planner.rounds.recrawl(crawl)
+    web.run()
+    assert set(web.index.values()) - {"Back soon"} == {before[url] for url in (H, *answers[H].links[3:])}
+    assert summary(crawl).note is None
+
+
+def test_a_lower_max_pages_prunes():
+    web = Web(site(9))
+    web.start(H)
+    web.run()
+    web.start(H, max_pages=3)
+    web.run()
+    assert len(web.index) == 3 and H in web.index
