@@ -1,5 +1,6 @@
 """Text to tokens, by the rules of one language. Engines only split the outcome at spaces."""
 
+import re
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -31,6 +32,9 @@ END = "\x02"
 """A chunk that no text holds."""
 
 ACCENTED = "\u00b4"
+
+_ARABIC_ARTICLE = re.compile(r"^[وف]?(?:[بك]?ال|لل)(?=\w{3})")
+"""With the conjunction and preposition that join it, which the stemmer leaves on."""
 
 MEMO_ENTRIES = 60_000
 _LONGEST_MEMOISED = 80
@@ -112,6 +116,8 @@ class Analyzer:
 
     def _accented(self, lowered: str) -> tuple[str, str]:
         folded = words.unaccent(lowered)
+        if self.language != "persian" and (bare := _ARABIC_ARTICLE.sub("", folded)) != folded:
+            return self._stem(bare), folded + " "
         if folded == lowered:
             return self._stem(lowered), folded + " "
         # An English stemmer knows no accents. Others know endings only with them.

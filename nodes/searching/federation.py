@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Protocol, TypeVar
 
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from nodes.searching import correcting, words
 from nodes.searching.paging import first_of, page_count
-from nodes.searching.parsing import parse, printable
+from nodes.searching.parsing import as_command, parse, printable
 from nodes.searching.reading import is_filter, is_loose
 from nodes.searching.rescoring import final_score, in_order
 from rmi.errors import BarrelsUnavailable, InvalidQuery
@@ -79,9 +80,9 @@ class _Search:
             odds[word] += likelihood
         return sorted(odds, key=lambda word: (-odds[word], word))[: limits.SUGGESTIONS]
 
-    def respell(self, typed: str, prefix: bool, only: list[str] | None) -> str:
+    def respell(self, typed: str, read: Callable[[str], Query], only: list[str] | None) -> str:
         """The reading that has the best match; failing any, the likeliest. `only` narrows it to some folded words."""
-        suspects = correcting.suspects(parse(typed, prefix))
+        suspects = correcting.suspects(read(typed))
         suspects = [suspect for suspect in suspects if only is None or words.fold(suspect.word) in only]
         if not suspects:
             return typed
@@ -91,7 +92,7 @@ class _Search:
             return likeliest
 
         def merit(reading: str) -> float:
-            hits = self.find(parse(reading, prefix), "relevance", 1).hits if reading != typed else []
+            hits = self.find(read(reading), "relevance", 1).hits if reading != typed else []
             return final_score(hits[0]) * (1 if reading == likeliest else _DOUBT) if hits else 0
 
         return max([likeliest, *others], key=merit)
@@ -102,7 +103,10 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
     began = time.perf_counter()
     query = parse(request.words, request.prefix)
     start = first_of(request.page, limits.RESULTS_PER_PAGE)
-    run = _Search(shards)
+    run, read = _Search(shards), partial(parse, prefix=request.prefix)
+    if (command := as_command(request.words)) and run.find(command, "links", 0).total:
+        read = partial(read, command=True)
+        query = read(request.words)
 
     def find(query: Query) -> Shown:
         return run.show(query, request.sort, start, start + limits.RESULTS_PER_PAGE)
@@ -111,9 +115,9 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
     matches = find(query)
     if matches.unseen or not matches.total:
         typed = printable(request.words)
-        respelt = run.respell(typed, request.prefix, matches.unseen if matches.total else None)
-        if respelt != typed and ((better := find(parse(respelt, request.prefix))).total or not matches.total):
-            corrected, query, matches = respelt.strip(), parse(respelt, request.prefix), better
+        respelt = run.respell(typed, read, matches.unseen if matches.total else None)
+        if respelt != typed and ((better := find(read(respelt))).total or not matches.total):
+            corrected, query, matches = respelt.strip(), read(respelt), better
     if not matches.total and any(is_loose(clause) for group in query.required for clause in group):
         matches = find(replace(query, relaxed=True))
         relaxed = matches.total > 0

@@ -1,6 +1,7 @@
 """The query language. Whatever is typed means something: what is no operator is words."""
 
 import re
+from itertools import pairwise
 
 from nodes.searching import words
 from rmi.errors import InvalidQuery
@@ -25,8 +26,8 @@ def printable(typed: str) -> str:
     return _UNPRINTABLE.sub(" ", typed)
 
 
-def parse(typed: str, prefix: bool = False) -> Query:
-    """With `prefix`, a last word that nothing follows may be unfinished."""
+def parse(typed: str, prefix: bool = False, command: bool = False) -> Query:
+    """With `prefix`, a last word that nothing follows may be unfinished. In a `command`, `-word` is a flag."""
     typed = printable(typed)
     _check(typed)
     required: list[list[Clause]] = []
@@ -39,7 +40,9 @@ def parse(typed: str, prefix: bool = False) -> Query:
             joining = piece[0] == "OR"
             continue
         clause = _clause(piece, prefix and piece.end() == len(typed))
-        if piece["minus"]:
+        if command and _is_flag(piece):
+            required.append([Clause("words", piece[0], piece.start())])
+        elif piece["minus"]:
             excluded.append(clause)
         elif joining:
             required[-1].append(clause)
@@ -47,6 +50,17 @@ def parse(typed: str, prefix: bool = False) -> Query:
             required.append([clause])
         joining = False
     return Query(required, excluded)
+
+
+def as_command(typed: str) -> Query | None:
+    """Matches the pages that show an exclusion as a flag after the same word, as `rm -rf`. None without exclusions."""
+    pairs = pairwise(_PIECE.finditer(printable(typed)))
+    phrases = [Clause("phrase", f"{before[0]} {piece[0]}") for before, piece in pairs if _is_flag(piece)]
+    return Query([phrases[: limits.RANKED_WORDS]]) if phrases else None
+
+
+def _is_flag(piece: re.Match[str]) -> bool:
+    return bool(piece["minus"] and piece["bare"] and not piece["operator"] and words.flags_in(piece[0]))
 
 
 def _check(typed: str) -> None:

@@ -72,7 +72,8 @@ class _Matcher:
         if not found:
             return Group([_form(sign) for sign in words.compounds_in(clause.text)])
         if clause.kind in ("phrase", "url"):
-            phrase = Group([self._tokens(field, found), *map(_form, dict.fromkeys(map(words.fold, found)))])
+            forms = dict.fromkeys([*map(words.fold, found), *words.flags_in(clause.text)])
+            phrase = Group([self._tokens(field, found), *map(_form, forms)])
             return _any([phrase, *self._page_at(clause.text)]) if clause.kind == "url" else phrase
         must = [self._run(field, run) for run in _runs(clause.text, found)]
         if clause.kind == "prefix":

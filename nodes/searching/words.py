@@ -18,9 +18,11 @@ _ASCII_WORD = re.compile(rf"[a-zA-Z0-9]{{2,}}|{_SIGNS}|[a-zA-Z0-9]")
 _BEYOND_ASCII_WORDS = re.compile("[^\x00-\xa9«¶·»\u2010-\u205e\u2190-\u21ff\u2500-\u25ff]")
 _UNSPACED_LETTER = regex.compile(_UNSPACED, regex.V1)
 _HUMP = regex.compile(r"(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
-_IGNORED = regex.compile(rf"[{_INVISIBLE}\s\u0640\p{{Variation_Selector}}]")
+_IGNORED = regex.compile(rf"[{_INVISIBLE}\s\u0640\u093c\p{{Variation_Selector}}]")
 # Elsewhere a mark makes another letter, as in Hindi, Japanese and the Russian й.
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{Mn}+|\u0301")
+# Hindi writes a nasal either as half a letter or as a dot, and the dot under a borrowed sound is optional.
+_HINDI_NASAL = re.compile("\u0901|[ङञणन]\u094d(?=[क-घच-झट-ढत-ध])|म\u094d(?=[प-भ])")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ى": "ي", "ی": "ي", "ک": "ك"}
 )
@@ -61,7 +63,8 @@ def lower(word: str) -> str:
     word = word[: limits.WORD_CHARACTERS]
     if word.isascii():
         return word.lower()
-    return _IGNORED.sub("", unicodedata.normalize("NFKC", word).casefold()) or "\ufffd"
+    word = _IGNORED.sub("", unicodedata.normalize("NFKC", word).casefold())
+    return _HINDI_NASAL.sub("\u0902", word) or "\ufffd"
 
 
 def unaccent(lowered: str) -> str:
@@ -98,6 +101,11 @@ def compounds(chunk: str) -> list[str]:
             found += [part for part in parts if not part.isalnum()]
             found += map(".".join, pairwise(parts))
     return found
+
+
+def flags_in(text: str) -> list[str]:
+    """A command's options, such as `-rf`."""
+    return [whole for whole in compounds_in(text) if whole.startswith("-") and whole.strip("-")[:1].isalpha()]
 
 
 def compounds_in(text: str) -> list[str]:

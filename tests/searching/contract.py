@@ -27,8 +27,8 @@ WORDS = [
     page("pt", "As configurações de rede do sistema.", language="pt"),
     page("fr", "Un cafe\u0301 très fort.", language="fr"),
     page("de", "Die Straße der Häu\u00adser. Run!", language="de"),
-    page("hi", "हिन्दी भाषा की किताब", language="hi"),
-    page("ar", "اللُّغَة العربية جميلة", language="ar"),
+    page("hi", "हिन्दी भाषा की ज़रूरी किताब", language="hi"),
+    page("ar", "اللُّغَة العربية جميلة والكتاب", language="ar"),
     page("ru", "Зелёные книги на столе", language="ru"),
     page("running", "She was running home."),
     page("runs", "She often runs home."),
@@ -81,6 +81,8 @@ class Contract:
             ("CAFÉ", "fr", "cafe\u0301"),
             ("strasse haus", "de", "Straße"),
             ("भाषा", "hi", "भाषा"),
+            ("हिंदी जरूरी", "hi", "हिन्दी"),
+            ("كتاب", "ar", "والكتاب"),
             ("اللغة", "ar", "اللُّغَة"),
             ("зеленая книга", "ru", "Зелёные"),
             ('"to be or not to be"', "hamlet", "To"),
@@ -214,6 +216,15 @@ class Contract:
         assert federation.suggest("json.lo", corpus) == ["json.load", "json.loads"]
         assert federation.suggest("json.py", corpus) == ["json.python"]
         assert corpus.found("python -m json") == {"json"}
+
+    def test_the_flags_of_a_pasted_command_exclude_nothing(self, make):
+        corpus = make().add(
+            page("build", "Run gcc -Wall -O2 main.c"), page("prose", "A gcc snake."), page("bare", "gcc")
+        )
+        assert corpus.found("gcc -Wall -O2") == {"build"}
+        assert corpus.search("gcc -Wall mian.c").corrected == "gcc -Wall main.c"
+        assert corpus.found("gcc -snake") == {"build", "bare"}
+        assert corpus.found('gcc -"Wall"') == {"prose", "bare"}
 
     def test_each_signal_lifts_a_page(self, make):
         text = "About the otter and the river."
