@@ -1,5 +1,6 @@
 """`enqueue`, `crawls`, `pause`, `resume`, `recrawl`, `forget` and `why`."""
 
+import re
 import sys
 import time
 
@@ -40,8 +41,9 @@ def wait_for(gateway: Gateway, crawls: list[CrawlInfo]) -> list[CrawlInfo]:
     with progress("Crawling") as bar:
         while True:
             for crawl in latest.values():
-                if crawl.note and (crawl.id, crawl.note) not in told:
-                    told.add((crawl.id, crawl.note))
+                # A note whose count has moved on is still the same note.
+                if crawl.note and (gist := (crawl.id, re.sub(r"[\d,]+", "", crawl.note))) not in told:
+                    told.add(gist)
                     _tell_note(crawl)
             unfinished = [crawl for crawl in latest.values() if crawl.state != "done"]
             if not unfinished:
@@ -78,7 +80,8 @@ def _tell_note(crawl: CrawlInfo) -> None:
 
 
 def _print_crawl(crawl: CrawlInfo) -> None:
-    click.echo(f"Crawl {crawl.id} {coloured(crawl.state)}: {plain(crawl.url)} ({wording.crawl_counts(crawl)})")
+    line = f"Crawl {crawl.id} {coloured(crawl.state)}: {plain(crawl.url)} ({wording.crawl_counts(crawl)})"
+    click.echo(" ".join([line, *map(plain, crawl.flags)]))
 
 
 def _report(crawl: CrawlInfo, as_json: bool) -> None:
@@ -92,6 +95,7 @@ def _report(crawl: CrawlInfo, as_json: bool) -> None:
 @click.argument("urls", nargs=-1, metavar="URL...")
 @click.option("--from", "source", metavar="FILE", type=click.Path(), help="A list of URLs; - is standard input.")
 @_wait_option
+@click.option("--reset", is_flag=True, help="Drop the flags that an existing crawl was given before.")
 @crawl_options()
 @json_option
 @cluster_options
@@ -100,12 +104,14 @@ def enqueue_command(
     urls: tuple[str, ...],
     source: str | None,
     wait: bool,
+    reset: bool,
     settings: CrawlSettings | None,
     as_json: bool,
 ) -> None:
     """Start a crawl for each URL.
 
-    A crawl that exists is joined, not repeated. A URL that is refused is reported, and the others still start.
+    A crawl that exists is joined, not repeated, and the flags are added to those that it has.
+    A URL that is refused is reported, and the others still start.
 
     \b
     Example:
@@ -119,7 +125,11 @@ def enqueue_command(
     if not urls:
         raise click.UsageError("The list holds no URL." if source else "Name a URL, or a list with --from FILE.")
     gateway = connect(cluster)
-    crawls, refused = _enqueue_all(gateway, urls, settings)
+    crawls, refused = _enqueue_all(gateway, urls, settings, reset)
+    scope = click.get_current_context().params["scope"]
+    for crawl in crawls:
+        if scope and crawl.scope != scope:
+            tell(f"Crawl {crawl.id} keeps --scope {crawl.scope}. Add --reset to go back to {scope}.")
     if wait:
         crawls = wait_for(gateway, crawls)
     if as_json and crawls:
@@ -136,7 +146,7 @@ def enqueue_command(
 
 
 def _enqueue_all(
-    gateway: Gateway, urls: tuple[str, ...], settings: CrawlSettings | None
+    gateway: Gateway, urls: tuple[str, ...], settings: CrawlSettings | None, reset: bool
 ) -> tuple[list[CrawlInfo], bool]:
     """The distinct crawls that were started or joined, and whether any URL was refused."""
     crawls: dict[int, CrawlInfo] = {}
@@ -145,7 +155,7 @@ def _enqueue_all(
         for done, url in enumerate(urls):
             bar.update(done, len(urls))
             try:
-                crawl = gateway.enqueue(url, settings)
+                crawl = gateway.enqueue(url, settings, reset)
             except Unavailable as error:
                 if not crawls:
                     raise
@@ -192,7 +202,11 @@ def pause_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
     Example:
       googol pause 1
     """
-    _report(connect(cluster).pause(crawl), as_json)
+    info = connect(cluster).pause(crawl)
+    _report(info, as_json)
+    if info.state == "done":
+        held = f"Its next round is held until: googol resume {info.id}" if info.every else "There is nothing to pause."
+        tell(f"Crawl {info.id} had already ended. {held}")
 
 
 @click.command("resume")

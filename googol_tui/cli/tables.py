@@ -19,13 +19,11 @@ def coloured(state: str) -> str:
 
 
 def print_crawls(crawls: list[CrawlInfo]) -> None:
-    print_table(
-        (">ID", "STATE", ">INDEXED", ">QUEUED", ">SKIPPED", ">FAILED", "URL"),
-        (
-            (str(c.id), coloured(c.state), *map(str, (c.indexed, c.queued, c.skipped, c.failed)), plain(c.url))
-            for c in crawls
-        ),
-    )
+    def cells(crawl: CrawlInfo) -> tuple[str, ...]:
+        counts = map(str, (crawl.indexed, crawl.queued, crawl.skipped, crawl.failed))
+        return str(crawl.id), coloured(crawl.state), *counts, plain(" ".join([crawl.url, *crawl.flags]))
+
+    print_table((">ID", "STATE", ">INDEXED", ">QUEUED", ">SKIPPED", ">FAILED", "URL AND FLAGS"), map(cells, crawls))
 
 
 def print_status(status: Status) -> None:

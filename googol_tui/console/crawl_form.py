@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Button, Collapsible, Input, Label, Select, Static, TextArea
+from textual.widgets import Button, Checkbox, Collapsible, Input, Label, Select, Static, TextArea
 
 from googol_tui.console import looks
 from googol_tui.console.field import Field
@@ -71,6 +71,7 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
         self._scope = Select(_SCOPES, allow_blank=False, compact=True, id="scope")
         self._fields = {name: Field(placeholder=s.placeholder, compact=True, id=name) for name, s in _SETTINGS.items()}
         self._headers = TextArea(placeholder="Name: value, one to a line", compact=True, id="headers")
+        self._reset = Checkbox("Drop the settings that this crawl was given before", compact=True)
         self._message = Static(id="message")
 
     def compose(self) -> ComposeResult:
@@ -84,6 +85,7 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
                     for name, field in self._fields.items():
                         yield Horizontal(Label(_SETTINGS[name].label), field, classes="setting")
                     yield Horizontal(Label("Headers"), self._headers, classes="setting")
+                    yield Horizontal(Label("Reset"), self._reset, classes="setting")
             yield self._message
             with Horizontal(classes="buttons"):
                 yield Button("Start crawling", variant="primary", compact=True, action="screen.start")
@@ -123,7 +125,7 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
         refused: dict[str, GoogolError] = {}
         for url in self.urls.value.split():
             try:
-                crawl = await self._remote.call(self._remote.gateway.enqueue, url, settings)
+                crawl = await self._remote.call(self._remote.gateway.enqueue, url, settings, self._reset.value)
             except GoogolError as error:
                 refused[url] = error
         if crawl and not refused:

@@ -143,8 +143,8 @@ class CrawlsView(View):
             self._describe(crawl)
 
     def _describe(self, crawl: CrawlInfo) -> None:
-        facts = [wording.crawl_counts(crawl), f"scope {crawl.scope}"]
-        facts += [f"every {wording.duration(crawl.every)}"] if crawl.every else []
+        facts = [wording.crawl_counts(crawl), " ".join(crawl.flags) or f"--scope {crawl.scope}"]
+        facts += [f"again every {wording.duration(crawl.every)}"] if crawl.every else []
         self._summary.update(looks.text(" · ".join(facts)), layout=False)
         note = "Paused. Press p to resume." if crawl.state == "paused" else crawl.note
         self._note.display = bool(note)

@@ -113,7 +113,8 @@ class SearchView(View):
     def _submitted(self, event: Input.Submitted) -> None:
         if words := event.value.strip():
             self._memory.remember_search(words)
-            self._search(SearchRequest(words, 1, self._request.sort))
+            # The last word stays unfinished, or Enter would take away the results that the user is looking at.
+            self._search(SearchRequest(words, 1, self._request.sort, prefix=not event.value.endswith(" ")))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "turn" or bool(self._reply and self._reply.pages > 1)
@@ -144,11 +145,14 @@ class SearchView(View):
 
     @work(exclusive=True, group="search")
     async def _fetch(self, request: SearchRequest, keep: bool) -> None:
-        if keep or request.prefix:
+        if keep or (request.prefix and not request.submitted):
             await asyncio.sleep(_AGAIN_SECONDS if keep else _TYPING_PAUSE_SECONDS)
         self._index_seen = self._index
         slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._say_searching)
         try:
+            if request.submitted and request.prefix:
+                # The gateway counts only a search of finished words among the top searches.
+                await self.remote.call(self.remote.gateway.search, replace(request, prefix=False))
             reply = await self.remote.call(self.remote.gateway.search, request)
         except InvalidQuery as error:
             self._show_nothing(looks.text(str(error), looks.MUTED))

@@ -97,6 +97,16 @@ def test_one_bad_url_does_not_lose_the_others(up, serve):
     assert done.returncode == 2 and "ftp" in done.stderr
 
 
+def test_flags_are_added_to_a_crawls_own_until_it_is_reset(up, serve):
+    url = serve({"/": html("Pears", "pears")}).url()
+    assert up.run("enqueue", url, "--scope", "host", "--wait").stdout.endswith("--scope host\n")
+    joined = up.run("enqueue", url, "--scope", "prefix", "--depth", 2, "--wait")
+    assert "--scope host --depth 2" in joined.stdout and "Add --reset" in joined.stderr
+    assert f"{url} --scope host --depth 2" in up.run("crawls").stdout
+    assert up.json("enqueue", url, "--reset", "--wait")[0]["flags"] == []
+    assert "nothing to pause" in up.run("pause", url).stderr
+
+
 def test_a_crawl_that_indexes_nothing_is_status_one_and_says_why(up, serve):
     done = up.run("enqueue", serve().url(), "--wait")
     assert done.returncode == 1 and "404" in done.stderr

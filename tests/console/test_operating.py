@@ -62,7 +62,7 @@ async def test_a_crawl_is_set_up_paused_resumed_crawled_again_and_forgotten(up, 
         await user.press("enter")
         await user.see("Depth must be a whole number")
         await user.press("backspace", "3", "enter")
-        await user.see("▶ running", "Orchard", "scope host · every 7d")
+        await user.see("▶ running", "Orchard", "--scope host", "--depth 3", "again every 7d")
         assert site.requests[-1].headers["X-Key"] == "k"
         await user.press("p")
         await user.see("‖ paused")

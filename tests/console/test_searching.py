@@ -18,14 +18,15 @@ async def test_results_follow_the_typing_and_only_enter_counts_as_a_search(up, s
         await user.press(*"mulc")
         await user.see("Pruning roses", "1 result in", "← 15 links", "Mulch them")
         assert up.gateway.status().top_searches == []
-        await user.press("h", "enter")
-        await user.see("Backlinks")
+        await user.press("enter")
+        await user.see("Backlinks", "Pruning roses")
+        assert "Showing results for" not in user.screen
         await user.press("f3")
-        await user.see("1 mulch")
-        await user.click("mulch", times=2)
+        await user.click("1 mulc", times=2)
+        assert [top.count for top in up.gateway.status().top_searches] == [1]
         await user.see("Pruning roses")
     async with console(up.cluster) as user:
-        await user.see("recent: mulch")
+        await user.see("recent: mulc")
         await user.press("up")
         await user.see("Pruning roses")
 
