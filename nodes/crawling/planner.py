@@ -214,7 +214,7 @@ class Planner:
                 self.rounds.fall_back_to_http(crawl)
                 return
             if outcome.status is not None:
-                detail = f"Its host's robots.txt could not be read, so nothing there may be crawled for now: {outcome.detail}"
+                detail = f"Its host may not be crawled for now, since robots.txt cannot be read: {outcome.detail}"
                 outcome = Failed("robots_unavailable", detail)
             self._learn_rules(crawl, url, replace(outcome, status=None))
         elif kind == "robots":

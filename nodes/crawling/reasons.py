@@ -121,8 +121,8 @@ def _note(crawl: Crawl) -> str | None:
         return f"Paused. Go on with: googol resume {crawl.id}" if brief.paused else crawl.trouble
     if walled := counts["failed", "wall"]:
         return (
-            f"{walled:,} pages now lead to one page, as with an expired login or maintenance, so they stay as they were "
-            "last read. If the site has really changed so, forget the crawl and enqueue it again."
+            f"{walled:,} pages now lead to one page, as with an expired login or maintenance, so they stay as they "
+            "were last read. If the site has really changed so, forget the crawl and enqueue it again."
         )
     if brief.follows and brief.url in crawl.entries:
         end, last = destination(crawl, brief.url)
