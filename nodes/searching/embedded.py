@@ -97,7 +97,9 @@ class Embedded:
         for word in _early_slips(form, trusted):
             if count := searcher.doc_freq("forms", word):
                 found[word] = count
-        return list(found.items())
+        # Until a merge, tantivy's counts take in deleted pages.
+        deleted = searcher.doc_freq("text", GAP) - searcher.num_docs
+        return [(word, n) for word, n in found.items() if n > deleted or self.count(Tokens("forms", (word,)))]
 
     def _query(self, plan: Plan, scoring: tantivy.Searcher | None = None) -> Query:
         """The scores are right only for the searcher that is named."""

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from nodes.searching.fields import Entry, Field
+from nodes.searching.fields import GAP, Entry, Field
 from rmi.journal import Position
 
 
@@ -47,6 +47,7 @@ class Group(Struct, frozen=True):
 
 
 Plan = Tokens | Prefix | Among | Flat | Group
+EVERY_PAGE: Plan = Flat(Tokens("text", (GAP,)))
 
 
 def rarity(holding: int, pages: int) -> float:
@@ -87,7 +88,10 @@ class Engine(Protocol):
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]: ...
 
     def forms(self, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
-        """The commonest tokens of the `forms` field that begin so, and about how many pages hold each."""
+        """The commonest tokens of the `forms` field that begin so, and how many pages hold each.
+
+        Without a plan to count within, pages that were lately deleted may still count.
+        """
 
     def neighbours(self, form: str, edits: int) -> list[tuple[str, int]]:
         """Tokens of the `forms` field within so many edits, and about how many pages hold each."""

@@ -139,7 +139,7 @@ def suggest(words: str, shards: Shards) -> list[str]:
         query = parse(words, prefix=True)
     except InvalidQuery:
         return []
-    if not query.required or (last := query.required[-1][-1]).kind != "prefix":
+    if not query.required or (last := query.required[-1][-1]).kind != "prefix" or last.in_title:
         return []
     run, within = _Search(shards), replace(query, required=query.required[:-1])
     head = printable(words).removesuffix(last.text)
@@ -147,8 +147,10 @@ def suggest(words: str, shards: Shards) -> list[str]:
         return [head + ending for ending in endings]
     # No compound such as `os.path` begins so, but its last word may go on.
     lead, begun = _last_word(last.text)
+    if not lead or begun.isdigit():
+        return []
     within.required.append([Clause("words", lead)])
-    return [head + lead + ending for ending in run.complete(begun, within)] if lead else []
+    return [head + lead + ending for ending in run.complete(begun, within)]
 
 
 def _last_word(text: str) -> tuple[str, str]:

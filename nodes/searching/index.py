@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from nodes.searching import planning, ranking, spelling, stored, words
 from nodes.searching.embedded import Embedded
-from nodes.searching.engine import Engine, Plan
+from nodes.searching.engine import EVERY_PAGE, Engine, Plan
 from nodes.searching.faults import translated
 from nodes.searching.fields import label
 from nodes.searching.graph import LinkGraph
@@ -189,7 +189,7 @@ class Index:
 
     def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
         with translated(self._folder):
-            plan = self._matching(self._read(within)) if within.required or within.excluded else None
+            plan = self._matching(self._read(within)) if within.required or within.excluded else EVERY_PAGE
             return spelling.complete(self._engine, words.fold(prefix), plan)
 
     def backlinks(self, url: str, page: int) -> LinkList:

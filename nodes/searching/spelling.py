@@ -21,7 +21,7 @@ def spell(engine: Engine, word: str, plan: Plan, pages: int) -> Spelling:
     return Spelling(count, seen, [(other, n) for other, n in near if other != form and words.is_word(other)])
 
 
-def complete(engine: Engine, prefix: str, within: Plan | None) -> list[tuple[str, float]]:
+def complete(engine: Engine, prefix: str, within: Plan) -> list[tuple[str, float]]:
     """A word is likely when many of the matches hold it, and few other pages."""
     most = limits.SUGGESTIONS * 6
     found = [one for one in engine.forms(prefix, most, within) if words.is_word(one[0]) == words.is_word(prefix)]

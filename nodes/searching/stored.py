@@ -24,6 +24,7 @@ SECTION = "\x01"
 _SPAN_CHARACTERS = 200
 _SPANS_IN_BLOCK = 16
 _BREAK = re.compile(r"[\s。，、；！？]")
+_ANY_BREAK = re.compile(r"[\s,;()\u4e00-\u9fff]")
 
 Span = tuple[str, str | None]
 """Some text, and the fragment of the section that it is in."""
@@ -64,7 +65,8 @@ def _spans(document: Document) -> Iterator[tuple[Span, bool]]:
             least = start + _SPAN_CHARACTERS
             end = text.find("\n", least, min(least + _SPAN_CHARACTERS, stop)) + 1
             if not end:
-                end = found.end() if (found := _BREAK.search(text, least, stop)) else stop
+                found = _BREAK.search(text, least, min(least + 2 * _SPAN_CHARACTERS, stop))
+                end = found.end() if (found := found or _ANY_BREAK.search(text, least, stop)) else stop
             yield (text[start:end], fragment), opens
             start, opens = end, False
         fragment = following

@@ -289,13 +289,13 @@ class Contract:
         assert corpus.add(page("twice")).search("goal").results[0].inbound_links == 0
 
     def test_pages_are_replaced_and_removed(self, make):
-        corpus = make().add(page("a", "first draft"), page("b", "first copy"), page("c", "first moved"))
+        corpus = make().add(page("a", "first draft"), page("b", "first copy"), page("c", "first moved"), page("d"))
         corpus.add(page("a", "second draft"), removed=["b"], aliases=[("c", "a")])
-        assert (corpus.search("first").total, corpus.found("draft"), corpus.index.pages) == (0, {"a"}, 1)
+        assert (corpus.search("first").total, corpus.found("draft"), corpus.index.pages) == (0, {"a"}, 2)
         assert corpus.index.document(url("c")).text == "second draft"
         assert corpus.index.document(url("b")) is None
         assert federation.suggest("fir", corpus) == []
-        assert corpus.search("frist").corrected is None
+        assert corpus.search("frist draft").corrected is None
 
     def test_what_was_committed_is_there_after_reopening_and_the_rest_is_replayed(self, make):
         corpus = make().add(page("a", "kept", links=["b"]))

@@ -13,7 +13,7 @@ from nodes.searching.faults import translated
 from rmi.errors import CannotStart, CorruptIndex, GoogolError
 from rmi.limits import searching as limits
 from tests.searching.contract import Contract
-from tests.searching.corpus import Corpus, page, url
+from tests.searching.corpus import Corpus, marked, page, url
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +43,11 @@ def test_backlinks_come_in_pages(make, monkeypatch):
     lists = [index.backlinks(url("hub"), number) for number in (1, 2, 3, 4, 10**30)]
     assert [(one.total, one.pages, len(one.urls)) for one in lists] == [(10, 3, n) for n in (4, 4, 2, 0, 0)]
     assert len({link for one in lists for link in one.urls}) == 10
+
+
+@pytest.mark.parametrize(("filler", "word"), [("测试文本", "海象"), ("x,", "walrus")])
+def test_a_word_is_highlighted_at_the_end_of_a_long_text_without_spaces(make, filler, word):
+    assert marked(make().add(page("a", filler * 20_000 + word)).search(word).results[0]) == [word]
 
 
 def test_searches_go_on_while_pages_are_committed(make):
