@@ -12,6 +12,9 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from nodes.crawling.edges import signs_off
+from nodes.crawling.headline import names_site
+from nodes.crawling.marks import MENU
 from nodes.crawling.markup import Element, text_of
 
 _FURNITURE_TAGS = frozenset({"nav", "aside", "header", "footer", "dialog"})
@@ -35,6 +38,7 @@ _FURNITURE_NAME = re.compile(
 _INNOCENT_NAME = re.compile(
     r"(?<![^\s_-])(?:has|with|no|for|and|card|panel|accordion|entry|post|article|comment)[_-]\S*"
 )
+_SITE_MENU = re.compile(r"(?:top|main|side|sub|site|global|primary|mobile|dropdown|context|user)[_-]?menu|menu[_-]?bar")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SECTION_CLASS = re.compile(
     r"(?:^|\s)(?:section|sect\d|chapter|book|part|refsect\d|entry|post|hentry|contents)(?:\s|$)"
@@ -103,7 +107,7 @@ def _clear_furniture(top: Element, within_content: bool) -> None:
     tags = _SUSPECT_TAGS_IN_CONTENT if within_content else _SUSPECT_TAGS
     candidates = top.iterdescendants(*tags)
     for suspect in filter(_is_suspect, candidates):
-        if _is_furniture(suspect, within_content or _lies_in_section(suspect), page_prose):
+        if _is_furniture(suspect, within_content or _lies_in_section(suspect, kept), page_prose):
             furniture.append(suspect)
         else:
             kept.add(suspect)
@@ -142,8 +146,17 @@ def _is_section(element: Element) -> bool:
     return element.tag in ("article", "section") or _SECTION_CLASS.search(element.get("class", "")) is not None
 
 
-def _lies_in_section(element: Element) -> bool:
-    return any(map(_is_section, islice(element.iterancestors("div", "article", "section"), 4)))
+def _lies_in_section(element: Element, kept: set[Element]) -> bool:
+    boxes = islice(element.iterancestors("div", "article", "section"), 4)
+    return any(_is_section(box) or (box in kept and _may_list_dishes(box)) for box in boxes)
+
+
+def _may_list_dishes(suspect: Element) -> bool:
+    """Whether the word "menu" is all that speaks against it."""
+    names = _names_of(suspect)[:200].lower()
+    if "menu" not in names or suspect.get("role") in _FURNITURE_ROLES or suspect.tag in _FURNITURE_TAGS:
+        return False
+    return not _SITE_MENU.search(names) and not _names_furniture(names.replace("menu", ""))
 
 
 def _is_furniture(suspect: Element, within_content: bool, page_prose: Callable[[], int]) -> bool:
@@ -164,6 +177,8 @@ def _is_furniture(suspect: Element, within_content: bool, page_prose: Callable[[
         return False
     if weight.is_menu:
         return True
+    if weight.prose > 2 * weight.linked and _may_list_dishes(suspect) and text_of(suspect).strip().lower() != "menu":
+        return False
     declared = navigates or suspect.tag == "footer" or _COPYRIGHT.search(text_of(suspect))
     return weight.prose < _SUBSTANTIAL_CHARACTERS or weight.prose < page_prose() * (0.9 if declared else 0.4)
 
@@ -183,13 +198,20 @@ def _empty(furniture: list[Element], top: Element) -> None:
     for element in furniture:
         if headline is None:
             banner, headline = element, _first(element, "h1")
-        element.clear(keep_tail=True)
-    if banner is None or headline is None or _first(headline, "a") is not None or _first(top, "h1") is not None:
+        _take_away(element)
+    if banner is None or headline is None or _first(top, "h1") is not None:
         return
-    title, subhead = _first(top, "title"), _first(top, "h2")
-    if title is None or subhead is None or text_of(subhead).strip() not in text_of(title):
-        headline.tail = None
-        banner.append(headline)
+    headline.tail = None
+    banner.append(headline)
+    if names_site(headline, _first(top, "h2")):
+        banner.remove(headline)
+
+
+def _take_away(element: Element) -> None:
+    was_menu = _has_links(element)
+    element.clear(keep_tail=True)
+    if was_menu:
+        element.text = MENU
 
 
 def _narrow(root: Element) -> Element:
@@ -206,22 +228,28 @@ def _narrow(root: Element) -> Element:
         prose = {children[0]: box_prose} if _is_wrapper(box) else {child: _prose_in(child) for child in children}
         box = max(boxes, key=prose.__getitem__)
         box_prose = prose[box]
-        if box_prose <= page_prose / 2:
-            break
         headed = box in around_headline
+        if box_prose <= page_prose / 2 or (not headed and _is_closing(box, box_prose, children)):
+            break
         if headed or box_prose >= _SUBSTANTIAL_CHARACTERS:
             beside = [child for child in (children if headed else boxes) if child is not box]
         else:
             beside = children[: children.index(box)] if headline is None and _first(box, "p") is not None else []
         for child in beside:
             if child not in around_headline and _stands_beside(child, box):
-                child.clear(keep_tail=True)
+                _take_away(child)
         if headline is not None and not headed and box.tag not in ("table", "tbody", "tr") and not _is_wrapper(box):
             break
         if box.tag == "article" or box.get("id", "").lower() in _CONTENT_IDS:
             alone = not any(child.tag == "article" for child in children if child is not box)
             return box if alone and box_prose > 0.8 * page_prose else root
     return root
+
+
+def _is_closing(box: Element, prose: int, siblings: list[Element]) -> bool:
+    """On a page of links, the footer has the most prose."""
+    last = len(siblings) > 1 and box is siblings[-1]
+    return last and prose < 2 * _SUBSTANTIAL_CHARACTERS and signs_off(text_of(box).strip())
 
 
 def _is_wrapper(box: Element) -> bool:

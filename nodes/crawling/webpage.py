@@ -3,6 +3,8 @@
 import re
 
 from nodes.crawling.content import declared_main, guessed_main, outermost
+from nodes.crawling.descriptions import describe_images, page_description
+from nodes.crawling.headline import headline_outside
 from nodes.crawling.links import Resolver, find_references, ids_in, inspect_page
 from nodes.crawling.markup import Element, css_selector, parse_html, text_of
 from nodes.crawling.prose import Prose, label, read_prose
@@ -13,6 +15,7 @@ from rmi.pages import Document
 from rmi.visits import Failed
 
 _SLIGHT_CHARACTERS = 200
+_DESCRIBED_BELOW_CHARACTERS = 120
 _PLACEHOLDER = re.compile(
     r"""\W* (?: (?:loading|please[ ]wait|app(?:lication)?|\W)*+
               | .* (?:(?:please|need[ ]to|must)[ ](?:enable|turn[ ]on)|requires|without)[ ]javascript .*
@@ -44,10 +47,19 @@ def read_html(
         return Reading(Document(title or _headline(root), ""), references, resolve, inspection=inspection)
     language = _language(root)
     scripted = any("json" not in script.get("type", "") for script in root.iter("script"))
+    alts = describe_images(root)
     mains, prose = _main_content(root, content)
     shell = False
-    if len(prose.text) < _SLIGHT_CHARACTERS and _PLACEHOLDER.fullmatch(prose.text):
-        mains, prose, shell = _last_resort(markup, mains, prose, scripted)
+    if len(prose.text) < _SLIGHT_CHARACTERS:
+        # The picture on a splash screen does not make it a page.
+        written = "\n".join(line for line in prose.text.split("\n") if not (scripted and line in alts))
+        if _is_placeholder(written):
+            mains, prose, shell = _last_resort(markup, mains, prose._replace(text=written), scripted)
+    # Many sites give every page the same description, so it counts only where there is little else.
+    if len(prose.text) < _DESCRIBED_BELOW_CHARACTERS and not shell:
+        description = page_description(root)
+        if description not in prose.text:
+            prose = prose._replace(text=f"{prose.text}\n{description}".lstrip())
     ids = [name for main in mains for name in ids_in(main) if name and name.isprintable()]
     title = title or next(iter(prose.headings), "")
     document = Document(title, prose.text, "html", language, prose.headings, prose.terms, ids, prose.anchors)
@@ -64,12 +76,19 @@ def _main_content(root: Element, content: str | None) -> tuple[list[Element], Pr
         return chosen, read_prose(chosen)
     mains = declared_main(root)
     prose = read_prose(mains)
+    if (headline := headline_outside(root, mains)) and not _is_placeholder(prose.text):
+        mains = [*headline, *mains]
+        prose = read_prose(mains)
     if len(prose.text) >= _SLIGHT_CHARACTERS:
         return mains, prose
     # A stray end tag can close `main` early, so a slight one must stand comparison with the rest of the page.
     guessed = guessed_main(root)
-    rest = read_prose(guessed)
+    rest = read_prose(guessed, trim=guessed == [root])
     return (guessed, rest) if not prose.text or len(rest.text) > 5 * _SLIGHT_CHARACTERS else (mains, prose)
+
+
+def _is_placeholder(text: str) -> bool:
+    return len(text) < _SLIGHT_CHARACTERS and _PLACEHOLDER.fullmatch(text) is not None
 
 
 def _last_resort(markup: str, mains: list[Element], prose: Prose, scripted: bool) -> tuple[list[Element], Prose, bool]:
@@ -83,6 +102,7 @@ def _last_resort(markup: str, mains: list[Element], prose: Prose, scripted: bool
     for fallback in outermost(list(root.iter("noscript"))):
         if len(text_of(fallback).strip()) > _SLIGHT_CHARACTERS and "javascript" not in text_of(fallback)[:200].lower():
             fallback.tag, shell = "div", False
+    describe_images(root)
     return (mains, prose, True) if shell else ([root], read_prose([root]), False)
 
 
