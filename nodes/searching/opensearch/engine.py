@@ -46,6 +46,7 @@ class OpenSearch:
                 raise ServiceUnavailable(f"{self._connection.shown} cannot make the index: {str(made)[:300]}")
         match list(found.items()):
             case [(name, {"mappings": {"_meta": {"googol": maker}}})] if maker == owner:
+                send("GET", f"/_cluster/health/{name}?wait_for_status=yellow&timeout=10s", allow=[408])
                 return name
         raise CannotStart(
             f"The index {self._alias} in {self._connection.shown} is not this cluster's. "
@@ -131,4 +132,7 @@ class OpenSearch:
             "size": _NEIGHBOURS,
         }
         answer = self._search({"size": 0, "suggest": {"near": {"text": form, "term": term}}})
-        return [(option["text"], option["freq"]) for entry in answer["suggest"]["near"] for option in entry["options"]]
+        near = [option["text"] for entry in answer["suggest"]["near"] for option in entry["options"]]
+        # The suggester's own counts take in deleted pages.
+        counts = self.frequencies("forms", near) if near else []
+        return [(word, count) for word, count in zip(near, counts, strict=True) if count]
