@@ -46,7 +46,7 @@ class OpenSearch:
                 raise ServiceUnavailable(f"{self._connection.shown} cannot make the index: {str(made)[:300]}")
         match list(found.items()):
             case [(name, {"mappings": {"_meta": {"googol": maker}}})] if maker == owner:
-                send("GET", f"/_cluster/health/{name}?wait_for_status=yellow&timeout=10s", allow=[408])
+                send("GET", f"/_cluster/health/{name}?wait_for_active_shards=1&timeout=10s", allow=[408])
                 return name
         raise CannotStart(
             f"The index {self._alias} in {self._connection.shown} is not this cluster's. "
