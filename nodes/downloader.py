@@ -8,22 +8,25 @@ import secrets
 import threading
 import time
 from collections import Counter
+from typing import NamedTuple
 
 import uvloop
 
 from nodes.crawling.visitor import Visited, Visitor
 from nodes.memory import keep_lean
 from nodes.node import Place, Ready, listen, patiently, vital_thread
-from nodes.searching.packing import pack
+from nodes.searching.packing import Analysed, analyse, parcel_of
 from rmi.client import connect
 from rmi.contracts import Downloader, Gateway
 from rmi.discovery import Cluster
 from rmi.limits import cluster as limits
 from rmi.stubs import servant_for
-from rmi.visits import Fetched, Lease, Report, SitemapFile, Task, Worker
+from rmi.visits import Fetched, Lease, Report, SitemapFile, Task, Visit, Worker
 
 _REPORT_PAGES = 128
 _REPORT_CHARACTERS = 8 * 2**20
+# A larger page is analysed in a thread, so that other hosts' answers are not kept waiting.
+_INLINE_CHARACTERS = 2**20
 _GATHER_SECONDS = 0.1
 _LEASE_AT_LEAST = 32
 
@@ -40,8 +43,14 @@ def run(cluster: Cluster, place: Place, name: str, ready: Ready) -> None:
     uvloop.run(work.run())
 
 
+class _Finished(NamedTuple):
+    visit: Visit
+    page: Analysed | None
+    characters: int
+
+
 class _Work:
-    """The loop fetches and extracts. Pyro's calls block, so one thread leases and another reports."""
+    """The loop fetches, extracts and analyses. Pyro's calls block, so one thread leases and another reports."""
 
     def __init__(self, gateway: Gateway, worker: Worker) -> None:
         self._gateway = gateway
@@ -51,7 +60,7 @@ class _Work:
         """URLs are leased ahead of their turn, as a loopback host's are. No host then waits for a report."""
         self._held: Counter[str] = Counter()
         self._room = threading.Condition()
-        self._finished: queue.SimpleQueue[Visited] = queue.SimpleQueue()
+        self._finished: queue.SimpleQueue[_Finished] = queue.SimpleQueue()
 
     def holding(self) -> list[str]:
         with self._room:
@@ -62,7 +71,13 @@ class _Work:
         async with Visitor() as visitor, asyncio.TaskGroup() as visits:
 
             async def visit(task: Task) -> None:
-                self._finished.put(await visitor.visit(task))
+                visited = await visitor.visit(task)
+                size, analysed = _characters(visited), None
+                if visited.page and size > _INLINE_CHARACTERS:
+                    analysed = await asyncio.to_thread(analyse, visited.page)
+                elif visited.page:
+                    analysed = analyse(visited.page)
+                self._finished.put(_Finished(visited.visit, analysed, size))
 
             def begin(tasks: list[Task]) -> None:
                 for task in tasks:
@@ -92,20 +107,20 @@ class _Work:
 
     def _report(self) -> None:
         batch = self._next_batch()
-        parcel = pack([visited.page for visited in batch if visited.page], self._partitions)
-        report = Report([visited.visit for visited in batch], parcel)
+        parcel = parcel_of([finished.page for finished in batch if finished.page], self._partitions)
+        report = Report([finished.visit for finished in batch], parcel)
         patiently(lambda: self._gateway.report(self._worker, report))
         with self._room:
             self._held -= Counter(visit.url for visit in report.visits)
             self._room.notify()
 
-    def _next_batch(self) -> list[Visited]:
+    def _next_batch(self) -> list[_Finished]:
         """Waits a moment for more while much is in hand, since each report costs the gateway a write to disk."""
         batch = [self._finished.get()]
         size = 0
         deadline = time.monotonic() + _GATHER_SECONDS
         while len(batch) < _REPORT_PAGES and size < _REPORT_CHARACTERS:
-            size += _characters(batch[-1])
+            size += batch[-1].characters
             wait = deadline - time.monotonic() if self._ahead and len(self._held) > 2 * len(batch) else 0
             try:
                 batch.append(self._finished.get(timeout=max(wait, 0)))

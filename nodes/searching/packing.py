@@ -26,6 +26,8 @@ class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
     """The page without its document."""
 
 
+Analysed = tuple[LinkRecord, Entry | None]
+
 _RECORDS = msgspec.msgpack.Decoder(list[LinkRecord])
 _ENTRIES = msgspec.msgpack.Decoder(list[Entry])
 
@@ -54,12 +56,20 @@ def _entry(url: str, document: Document) -> Entry:
     return Entry(page_id(url), rules.language, fields_of(url, document, rules, tokens), stored)
 
 
-def pack(pages: Sequence[StoredPage], partitions: int) -> Parcel:
+def analyse(page: StoredPage) -> Analysed:
+    return _record(page), page.document and _entry(page.url, page.document)
+
+
+def parcel_of(pages: Sequence[Analysed], partitions: int) -> Parcel:
     entries: list[list[Entry]] = [[] for _ in range(partitions)]
-    for page in pages:
-        if page.document is not None:
-            entries[partition_of(page.url, partitions)].append(_entry(page.url, page.document))
-    return Parcel(squeeze(list(map(_record, pages))), list(map(squeeze, entries)))
+    for record, entry in pages:
+        if entry:
+            entries[partition_of(record.url, partitions)].append(entry)
+    return Parcel(squeeze([record for record, _ in pages]), list(map(squeeze, entries)))
+
+
+def pack(pages: Sequence[StoredPage], partitions: int) -> Parcel:
+    return parcel_of(list(map(analyse, pages)), partitions)
 
 
 def unpack_links(blob: bytes) -> list[LinkRecord]:
