@@ -151,3 +151,4 @@ def test_the_procfile_makes_a_working_cluster(tmp_path, serve):
             assert httpx.get(f"http://127.0.0.1:{port}/search?words=honcho", trust_env=False).json()["total"] == 1
         finally:
             run.terminate()
+            run.communicate(timeout=60)
