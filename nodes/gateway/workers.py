@@ -42,7 +42,8 @@ class Workers:
             known = self._hear(worker)
             planner.take_back(worker.run, but=set(holding))
             while True:
-                stopped = ledger.store.problem or ledger.journal.full
+                # A run that died while this call waited, and was replaced, would hold its URLs for ever.
+                stopped = ledger.store.problem or ledger.journal.full or worker.run not in self._known
                 tasks = [] if stopped else planner.lease(worker.run, min(most, _LEASE_TASKS))
                 if planner.catalog.touched:
                     # URLs that were refused on their way out need not be on disk yet: they would be refused again.

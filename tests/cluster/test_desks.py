@@ -1,9 +1,11 @@
 """The gateway's desks in this process, for states that real nodes would take gigabytes or a name server to reach."""
 
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from nodes.crawling.orders import Order
 from nodes.gateway.barrels import BarrelDesk
 from nodes.gateway.crawls import CrawlDesk
 from nodes.gateway.ledger import Ledger
@@ -15,6 +17,7 @@ from rmi.errors import Busy
 from rmi.journal import BarrelState, Position
 from rmi.limits import cluster as limits
 from rmi.pages import Document, StoredPage
+from tests.processes import until
 
 H = "http://h.test/"
 
@@ -80,3 +83,16 @@ def test_a_recrawl_lets_only_a_private_host_move_to_a_private_address(desks, mon
     desks.crawls.enqueue(H, CrawlSettings(allow_network=("10.9.9.9",)))
     desks.crawls.recrawl("1")
     assert set(desks.ledger.planner.crawls[1].brief.access.networks) == networks
+
+
+def test_the_waiting_call_of_a_downloader_that_was_replaced_leases_nothing(tmp_path):
+    ledger = Ledger(Store(tmp_path), 1)
+    workers = Workers(ledger)
+    with ThreadPoolExecutor(1) as thread:
+        orphaned = thread.submit(workers.lease, Worker("d", 1, "dead"), 10, [])
+        until(workers.statuses)
+        workers.lease(Worker("d", 2, "new"), 0, [])
+        with ledger.writing() as planner:
+            planner.start(Order.of("127.0.0.1:9"))
+        assert orphaned.result().tasks == []
+    assert workers.lease(Worker("d", 2, "new"), 10, []).tasks
