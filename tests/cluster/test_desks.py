@@ -17,6 +17,7 @@ from rmi.errors import Busy
 from rmi.journal import BarrelState, Position
 from rmi.limits import cluster as limits
 from rmi.pages import Document, StoredPage
+from rmi.visits import Worker
 from tests.processes import until
 
 H = "http://h.test/"
