@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from rmi.discovery import Cluster
-
 from benchmarks.processes import running
 from rmi.client import connect
 from rmi.contracts import Gateway
 from rmi.crawls import CrawlInfo, CrawlSettings
+from rmi.discovery import Cluster
 
 GOOGOL = [sys.executable, "-m", "googol_tui"]
 
