@@ -6,6 +6,7 @@ import logging
 import os
 import secrets
 import shutil
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -52,6 +53,8 @@ class _Label(Struct):
 
 def run(cluster: Cluster, place: Place, options: BarrelOptions, ready: Ready) -> None:
     claim(cluster, f"barrel {options.name}")
+    # A search lets go of the interpreter at each call into the engine, and must not wait long to have it back.
+    sys.setswitchinterval(0.0005)
     keep_lean(arenas=4)
     listener, address = listen(cluster, place)
     replica = _Replica(cluster, options, address)

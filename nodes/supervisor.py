@@ -70,7 +70,7 @@ class Child:
             text=True,
             errors="replace",
             # Ctrl-C reaches the supervisor alone, which stops the nodes in its own time.
-            start_new_session=True,
+            process_group=0,
         )
 
     def _watch(self) -> None:

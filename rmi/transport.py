@@ -12,6 +12,7 @@ import socket
 import ssl
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from rmi.errors import CannotStart, Forbidden, InvalidRequest
 from rmi.limits import cluster as limits
 
 _dialling: contextvars.ContextVar[ssl.SSLContext] = contextvars.ContextVar("dialling")
+_conversation = threading.local()
 
 
 class _Refusing:
@@ -107,6 +109,11 @@ class Connection:
             return None
 
 
+def when_caller_hangs_up(farewell: Callable[[], None]) -> None:
+    """For a method that is serving a remote call. Only the last one given on a connection is called."""
+    _conversation.farewell = farewell
+
+
 class Listener:
     """Serves one Pyro object to members, with a thread for each of their connections."""
 
@@ -188,6 +195,8 @@ class Listener:
             ClientConnectionJob(member, None, self._daemon)()
         finally:
             self._members.discard(member)
+            if farewell := getattr(_conversation, "farewell", None):
+                farewell()
 
     def _greet(self, connection: object, greeting: object) -> str:
         if len(self._members) > limits.NODE_CONNECTIONS:

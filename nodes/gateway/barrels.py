@@ -6,16 +6,20 @@ from nodes.gateway.ledger import Ledger
 from nodes.gateway.roster import Roster
 from rmi.journal import Admission, BarrelState, JournalRun, Position
 from rmi.pages import PageChunk
+from rmi.transport import when_caller_hangs_up
 
 log = logging.getLogger(__name__)
 
 
 class BarrelDesk:
     def __init__(self, ledger: Ledger, roster: Roster) -> None:
-        self.heartbeat = roster.heartbeat
         self.knows = ledger.journal.knows
         self._ledger = ledger
         self._roster = roster
+
+    def heartbeat(self, barrel: BarrelState) -> None:
+        self._roster.heartbeat(barrel)
+        when_caller_hangs_up(lambda: self._roster.hang_up(barrel))
 
     def admit(self, barrel: BarrelState, given: bool) -> Admission:
         with self._ledger.lock:

@@ -82,6 +82,14 @@ class Roster:
             self._note(state).heard_at = time.monotonic()
             self.changed.notify_all()
 
+    def hang_up(self, state: BarrelState) -> None:
+        """The connection that brought this heartbeat has closed. If none came since, the barrel's process is gone."""
+        with self.changed:
+            member = self.members.get(state.name)
+            if member and member.state is state:
+                member.heard_at = float("-inf")
+                self.changed.notify_all()
+
     def admit(self, state: BarrelState, given: bool) -> tuple[Admission, bool]:
         """Also says whether the partition's pages are lost, with no replica left to copy. Needs the gateway's lock."""
         self.heartbeat(state)

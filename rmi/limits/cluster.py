@@ -37,7 +37,7 @@ HEARTBEAT_SECONDS = 0.4
 """A barrel tells the gateway this often that it is alive."""
 
 OFFLINE_SECONDS = 1.5
-"""A barrel that is silent this long is shown as offline and is asked last."""
+"""A barrel that is silent this long is shown as offline and is asked last. One whose process ends is at once."""
 
 REPLICA_SECONDS = 0.7
 """A search waits this long for one replica before it asks another."""

@@ -86,6 +86,19 @@ def test_a_recrawl_lets_only_a_private_host_move_to_a_private_address(desks, mon
     assert set(desks.ledger.planner.crawls[1].brief.access.networks) == networks
 
 
+def test_a_barrel_is_offline_once_the_connection_of_its_last_heartbeat_closes(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "OFFLINE_SECONDS", 3600)
+    ledger = Ledger(Store(tmp_path), 1)
+    roster = Roster(ledger.store, ledger.journal, 1, lambda state, seconds: None)
+    earlier, last = (BarrelState("a", "", 1, "a", 0, 1, Position(), 0, 0, "") for _ in "12")
+    for state in (earlier, last):
+        roster.heartbeat(state)
+    roster.hang_up(earlier)
+    assert roster.missing() == []
+    roster.hang_up(last)
+    assert roster.missing() == [0]
+
+
 def test_the_waiting_call_of_a_downloader_that_was_replaced_leases_nothing(tmp_path):
     ledger = Ledger(Store(tmp_path), 1)
     workers = Workers(ledger)
