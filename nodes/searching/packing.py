@@ -57,7 +57,7 @@ def _entry(url: str, document: Document) -> Entry:
 
 
 def analyse(page: StoredPage) -> Analysed:
-    return _record(page), page.document and _entry(page.url, page.document)
+    return _record(page), _entry(page.url, page.document) if page.document else None
 
 
 def parcel_of(pages: Sequence[Analysed], partitions: int) -> Parcel:
