@@ -41,8 +41,8 @@ with subprocess.Popen([*GOOGOL, "up", "--headless", "--port", "0"], stdout=subpr
         googol("enqueue", site, "--wait")
         assert json.loads(googol("search", "walrus", "--json"))["results"][0]["url"] == f"{site}two.html"
         page = read(f"{web}/?words=walrus").read().decode()
-        assets = re.findall(r'"(/static/[^"]+)"', page)
-        assert "two.html" in page and assets and all(read(web + asset).read() for asset in assets)
+        assets = re.findall(r'"(static/[^"]+)"', page)
+        assert "two.html" in page and assets and all(read(f"{web}/{asset}").read() for asset in assets)
         assert f"{site}two.html" in googol("links", site)
         asyncio.run(open_console())
     finally:

@@ -21,8 +21,10 @@ _ROUNDS = 3
 class TypeaheadApp(App[None]):
     @cached_property
     def _waiting_keys(self) -> asyncio.Queue[events.Event]:
-        self._hand_out_keys()
-        return asyncio.Queue()
+        # The worker gets the queue as an argument, since from Python 3.12 on it begins before this returns.
+        keys: asyncio.Queue[events.Event] = asyncio.Queue()
+        self._hand_out(keys)
+        return keys
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -31,8 +33,8 @@ class TypeaheadApp(App[None]):
             await super().on_event(event)
 
     @work
-    async def _hand_out_keys(self) -> None:
-        while (event := await self._waiting_keys.get()) and self.is_running:
+    async def _hand_out(self, keys: asyncio.Queue[events.Event]) -> None:
+        while (event := await keys.get()) and self.is_running:
             typing = isinstance(event, events.Key) and event.is_printable and isinstance(self.focused, Input)
             await super().on_event(event)
             if not typing:
