@@ -40,7 +40,7 @@ def test_a_stopped_crawl_goes_on_at_the_next_up_and_no_process_stays(tmp_path, s
     gate = threading.Event()
     site = serve(pages | {"/p2": lambda _: gate.wait(60) and pages["/p2"]})
     with Up(tmp_path / "data", site.url()) as up:
-        until(lambda: up.gateway.search(SearchRequest("common")).total > 20 and site.hits("/p2"))
+        until(lambda: up.gateway.search(SearchRequest("common")).total > 20 and up.gateway.crawl("1").queued == 1)
         nodes = children(up.process.pid)
         assert len(nodes) >= 6 and set(pids(up.gateway.status())) < set(nodes)
         assert stat.S_IMODE(up.data.stat().st_mode) == 0o700
