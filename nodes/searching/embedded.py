@@ -7,12 +7,13 @@ from string import ascii_lowercase
 import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
-from tantivy import Occur, Query
+from tantivy import Query
 
-from nodes.searching.engine import Among, Flat, Group, Plan, Prefix, Tokens, rarity
+from nodes.searching.engine import Plan, Tokens
 from nodes.searching.fields import GAP, PROSE, SETS, Entry, Field
 from nodes.searching.segments import TOKENIZER, Segments, integers, total
 from nodes.searching.shelf import Shelf
+from nodes.searching.translation import Translation
 from rmi.journal import Position
 
 _HEAP_BYTES = 32_000_000
@@ -103,41 +104,7 @@ class Embedded:
 
     def _query(self, plan: Plan, scoring: tantivy.Searcher | None = None) -> Query:
         """The scores are right only for the searcher that is named."""
-        schema = self._segments.schema
-        searcher = scoring or self._segments.searcher
-        counts: dict[tuple[str, str], int] = {}
-
-        def holding(field: str, token: str) -> int:
-            if (count := counts.get((field, token))) is None:
-                count = counts[field, token] = searcher.doc_freq(field, token)
-            return count
-
-        pages = holding("text", GAP)
-
-        def translate(plan: Plan, scored: bool) -> Query:
-            match plan:
-                case Tokens(field, tokens, weight):
-                    if len(tokens) == 1:
-                        query = Query.term_query(schema, field, tokens[0], "freq" if scored else "basic")
-                    else:
-                        query = Query.phrase_query(schema, field, list(tokens))
-                    if not scored:
-                        return query
-                    # tantivy's BM25 cannot be told to leave out its own measure of rarity, so that is divided out.
-                    return Query.boost_query(query, weight / sum([rarity(holding(field, t), pages) for t in tokens]))
-                case Flat(inner, score):
-                    return Query.const_score_query(translate(inner, False), score)
-                case Group(must, should, must_not):
-                    clauses = [(Occur.Must, translate(inner, scored)) for inner in must]
-                    clauses += [(Occur.Should, translate(inner, scored)) for inner in should]
-                    clauses += [(Occur.MustNot, translate(inner, False)) for inner in must_not]
-                    return Query.boolean_query(clauses)
-                case Prefix(field, text):
-                    return Query.fuzzy_term_query(schema, field, text, distance=0, prefix=True)
-                case Among(ids):
-                    return Query.const_score_query(self._segments.among(ids), 0)
-
-        return translate(plan, scoring is not None)
+        return Translation(self._segments, scoring or self._segments.searcher).of(plan, scoring is not None)
 
 
 def _early_slips(word: str, letters: int) -> set[str]:

@@ -9,8 +9,8 @@ from nodes.searching.graph import LinkGraph
 from rmi.limits import searching as limits
 from rmi.queries import Hit
 
-_DIGITS = 3
-"""Scores are rounded, since an engine's sums for equal pages can differ in their last bits."""
+_GRAIN = 1000
+"""Scores are rounded to thousandths, since an engine's sums for equal pages can differ in their last bits."""
 _SPARE_HITS = 5
 _LISTED_TIES = 4000
 _PROBE_COST = 3
@@ -29,17 +29,21 @@ def _by_text(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[i
     inbound = graph.inbound.get
     for spare in (_SPARE_HITS + most // 4, _LISTED_TIES):
         total, scores, ids = engine.search(plan, most + spare)
-        hits = [(round(score, _DIGITS), inbound(page, 0), page) for score, page in zip(scores, ids, strict=True)]
+        hits = [(_rounded(score), inbound(page, 0), page) for score, page in zip(scores, ids, strict=True)]
         if len(hits) < most + spare or len(hits) == total or hits[-1][0] < hits[most - 1][0]:
             return total, sorted(hits, reverse=True)[:most]
     tie = hits[-1][0]
     hits = [hit for hit in hits if hit[0] > tie]
     for score, page in _most_linked(engine, graph, plan, total, most):
-        if round(score, _DIGITS) == tie:
+        if _rounded(score) == tie:
             hits.append((tie, inbound(page, 0), page))
             if len(hits) == most:
                 break
     return total, sorted(hits, reverse=True)
+
+
+def _rounded(score: float) -> float:
+    return (score * _GRAIN + 0.5) // 1 / _GRAIN
 
 
 def by_links(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[int, list[Hit]]:

@@ -80,11 +80,11 @@ class Reading:
         whole = sum([value for word, value in rarities.items() if self._holding[word]]) or sum(rarities.values())
         return {word: min(value / whole, 1.0) for word, value in rarities.items()}
 
-    def to_highlight(self, language: str) -> list[tuple[str, float]]:
-        """Stems in the query's order, with their shares."""
+    def to_highlight(self, language: str) -> list[tuple[str, str, float]]:
+        """Words in the query's order, with their stems and shares."""
         stems = self._stems.get(language, {})
         sought = (*self.words, *self.completions, *self._parts)
-        return [(stems[word], self._shares.get(word, 1 / COMPLETIONS)) for word in sought if word in stems]
+        return [(word, stems[word], self._shares.get(word, 1 / COMPLETIONS)) for word in sought if word in stems]
 
     def stemmed(self) -> list[Stems]:
         alike: dict[tuple[str, ...], list[str]] = {}

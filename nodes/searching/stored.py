@@ -4,6 +4,7 @@ The text is cut into spans of a few lines, which are compressed in blocks. Besid
 with one character for each word, in which `str.find` looks for words and phrases. `SECTION` marks where one begins.
 """
 
+import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -103,7 +104,7 @@ def load(blob: bytes) -> Stored:
 
 
 def sketch_of(stored: Stored) -> str:
-    return str(stored.sketch, "utf-16-le")
+    return codecs.utf_16_le_decode(stored.sketch)[0]
 
 
 def spans_from(stored: Stored, position: int) -> Iterator[tuple[Span, int, int]]:
