@@ -33,13 +33,25 @@ class Line:
         try:
             return self._call(method, arguments)
         except Unreachable as error:
-            self._idle.clear()
-            raise self._unavailable(self._address, str(error)) from error
+            raise self.lost(error) from error
+
+    def borrow(self) -> Connection | None:
+        """An open connection, if one lies idle. It is to be given back only after a whole answer."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def give_back(self, connection: Connection) -> None:
+        self._idle.append(connection)
+
+    def lost(self, error: Unreachable) -> Unavailable:
+        """Drops the idle connections, and returns the error to raise. Finding the cause may block."""
+        self._idle.clear()
+        return self._unavailable(self._address, str(error))
 
     def _call(self, method: str, arguments: tuple[object, ...]) -> Any:
-        try:
-            kept = self._idle.pop()
-        except IndexError:
+        if not (kept := self.borrow()):
             return self._over(self._dial(), method, arguments)
         try:
             return self._over(kept, method, arguments)
@@ -52,7 +64,7 @@ class Line:
 
     def _over(self, connection: Connection, method: str, arguments: tuple[object, ...]) -> Any:
         answer = connection.call(method, *arguments)
-        self._idle.append(connection)
+        self.give_back(connection)
         return answer
 
     def _dial(self) -> Connection:

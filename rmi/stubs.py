@@ -17,18 +17,37 @@ Send = Callable[[str, bytes], bytes | list[str]]
 log = logging.getLogger(__name__)
 
 
-class _Method:
+class Method:
+    """How one of a contract's methods looks on the wire."""
+
     def __init__(self, function: Callable[..., object]) -> None:
         hints = get_type_hints(function)
-        self.signature = inspect.signature(function)
-        self.result = msgspec.msgpack.Decoder(hints.pop("return"))
+        self._signature = inspect.signature(function)
+        self._result = msgspec.msgpack.Decoder(hints.pop("return"))
+        self._count = len(hints)
         self.arguments = msgspec.msgpack.Decoder(tuple[*hints.values()])  # type: ignore[misc]
-        self.count = len(hints)
+
+    def encode(self, values: tuple[object, ...], named: dict[str, object]) -> bytes:
+        if named or len(values) != self._count:
+            bound = self._signature.bind(None, *values, **named)
+            bound.apply_defaults()
+            values = bound.args[1:]
+        try:
+            return msgspec.msgpack.encode(values)
+        except UnicodeEncodeError as error:
+            raise InvalidRequest("That text is not valid Unicode. Check the terminal's encoding.") from error
+        except OverflowError as error:
+            raise InvalidRequest("That number is too large.") from error
+
+    def decode(self, answer: bytes | list[str]) -> object:
+        if isinstance(answer, list):
+            raise error_for(*answer)
+        return self._result.decode(answer)
 
 
 @functools.cache
-def _method(contract: type, name: str) -> _Method:
-    return _Method(getattr(contract, name))
+def method_of(contract: type, name: str) -> Method:
+    return Method(getattr(contract, name))
 
 
 class _Stub:
@@ -39,24 +58,12 @@ class _Stub:
     def __getattr__(self, name: str) -> Callable[..., object]:
         if name.startswith("_"):
             raise AttributeError(name)
-        method = _method(self._contract, name)
+        method = method_of(self._contract, name)
 
         def call(*values: object, **named: object) -> object:
-            if named or len(values) != method.count:
-                bound = method.signature.bind(None, *values, **named)
-                bound.apply_defaults()
-                values = bound.args[1:]
-            try:
-                payload = msgspec.msgpack.encode(values)
-            except UnicodeEncodeError as error:
-                raise InvalidRequest("That text is not valid Unicode. Check the terminal's encoding.") from error
-            except OverflowError as error:
-                raise InvalidRequest("That number is too large.") from error
-            answer = self._send(name, payload)
-            if isinstance(answer, list):
-                raise error_for(*answer)
-            return method.result.decode(answer)
+            return method.decode(self._send(name, method.encode(values, named)))
 
+        call.__name__ = name
         setattr(self, name, call)
         return call
 
@@ -73,12 +80,12 @@ def servant_for(contract: type, *parts: object) -> object:
     for name in dir(contract):
         if not name.startswith("_"):
             target = next(getattr(part, name) for part in parts if hasattr(part, name))
-            methods[name] = _answering(name, _method(contract, name), target)
+            methods[name] = _answering(name, method_of(contract, name), target)
     servant: object = expose(type(contract.__name__, (), methods))()
     return servant
 
 
-def _answering(name: str, method: _Method, target: Callable[..., object]) -> Callable[[Any, bytes], bytes | list[str]]:
+def _answering(name: str, method: Method, target: Callable[..., object]) -> Callable[[Any, bytes], bytes | list[str]]:
     def answer(_: object, payload: bytes) -> bytes | list[str]:
         try:
             values = method.arguments.decode(payload)

@@ -4,6 +4,7 @@
 - Pyro lets the client choose the serializer. All but msgpack are replaced with ones that refuse to decode.
 - Pyro shakes hands in its accept loop, where one silent stranger stops everyone. `Listener` accepts in its place, and
   hands Pyro only connections that have proved themselves.
+- Pyro's calls block. For an event loop, `Connection` also sends Pyro's message and collects the answer in two steps.
 """
 
 import contextvars
@@ -16,11 +17,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from Pyro5 import client, config, errors, serializers, socketutil
+from Pyro5 import client, config, errors, protocol, serializers, socketutil
 
 from rmi.errors import CannotStart, Forbidden, InvalidRequest
 from rmi.limits import cluster as limits
 
+BEGIN_BYTES = 4096
+"""A call of this size fits the buffer of any idle socket, so sending it never blocks."""
+
+_MSGPACK = serializers.serializers["msgpack"]
+_HEADER_BYTES = protocol._header_size
+_TLS_RECORD_BYTES = 16_384
 _dialling: contextvars.ContextVar[ssl.SSLContext] = contextvars.ContextVar("dialling")
 _conversation = threading.local()
 
@@ -53,12 +60,12 @@ class Unreachable(Exception):
 
     def __init__(self, error: Exception) -> None:
         below = error.__cause__
-        self.timed_out = isinstance(error, errors.TimeoutError) or isinstance(below, TimeoutError)
+        self.timed_out = isinstance(error, errors.TimeoutError | TimeoutError) or isinstance(below, TimeoutError)
         if self.timed_out:
             cause = "no answer in time"
         elif isinstance(below, OSError) and below.strerror:
             cause = below.strerror.lower()
-        elif isinstance(error, errors.ConnectionClosedError):
+        elif isinstance(error, errors.ConnectionClosedError | OSError):
             cause = "the connection was lost"
         else:
             cause = str(error).split(": ")[-1]
@@ -96,7 +103,10 @@ class Connection:
             if isinstance(error.__cause__, ssl.SSLCertVerificationError):
                 raise Forbidden(f"The node at {address} has another cluster's key. Use its key file.") from error
             raise Unreachable(error) from error
-        self._proxy._pyroTimeout = seconds
+        self._proxy._pyroTimeout = self._seconds = seconds
+        self._name = name
+        self._socket: ssl.SSLSocket = self._proxy._pyroConnection.sock
+        self._received = bytearray()
 
     def call(self, method: str, *arguments: object) -> Any:
         """None stands for a name that the name server does not have."""
@@ -107,6 +117,43 @@ class Connection:
             raise Unreachable(error) from error
         except errors.NamingError:
             return None
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def begin(self, method: str, payload: bytes) -> None:
+        """Sends a stub's call of at most BEGIN_BYTES. `collect` is then due whenever the socket is readable."""
+        call = _MSGPACK.dumpsCall(self._name, method, (payload,), {})
+        try:
+            self._socket.setblocking(False)
+            self._socket.sendall(protocol.SendingMessage(protocol.MSG_INVOKE, 0, 0, _MSGPACK.serializer_id, call).data)
+        except OSError as error:
+            raise Unreachable(error) from error
+
+    def collect(self) -> Any:
+        """Reads what has come, and never blocks. Returns the answer once it is whole, and None until then."""
+        received = self._received
+        try:
+            # A whole record is taken, since a part that stayed behind in TLS would not make the socket readable.
+            if not (record := self._socket.recv(_TLS_RECORD_BYTES)):
+                raise errors.ConnectionClosedError
+            received += record
+            if len(received) < _HEADER_BYTES:
+                return None
+            message = protocol.ReceivingMessage(received[:_HEADER_BYTES])
+            if len(received) < _HEADER_BYTES + message.annotations_size + message.data_size:
+                return None
+            message.add_payload(received[_HEADER_BYTES:])
+        except ssl.SSLWantReadError:
+            return None
+        except (OSError, errors.CommunicationError) as error:
+            raise Unreachable(error) from error
+        received.clear()
+        self._socket.settimeout(self._seconds)
+        answer = _MSGPACK.loads(message.data)
+        if message.flags & protocol.FLAGS_EXCEPTION:
+            raise Unreachable(answer) if isinstance(answer, errors.CommunicationError) else answer
+        return answer
 
 
 def when_caller_hangs_up(farewell: Callable[[], None]) -> None:

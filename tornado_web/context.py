@@ -3,6 +3,8 @@
 from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.limits import web as limits
+from rmi.limits.cluster import CALL_SECONDS
+from tornado_web.calls import Calls
 from tornado_web.crawl_feed import CrawlFeeds
 from tornado_web.status_feed import StatusFeed
 from tornado_web.threads import Threads
@@ -15,9 +17,9 @@ class Context:
         self.public_url = public_url
         self.trust = Trust(cluster.data, public)
         self.gateway = connect(cluster)
-        self.call = Threads(limits.CALL_THREADS, limits.WAITING_CALLS)
+        self.call = Calls(cluster.gateway_line(CALL_SECONDS))
         self.watch = Threads(limits.WATCH_THREADS, limits.WAITING_WATCHES)
-        """For calls that block, so that they never take a search's thread."""
+        """For calls that block or bring much, so that they never take a search's turn."""
         self.status_feed = StatusFeed(self.gateway)
         self.crawl_feeds = CrawlFeeds(self.gateway, self.watch)
         self.admin_sockets: set[object] = set()

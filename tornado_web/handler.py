@@ -12,8 +12,8 @@ from rmi.contracts import Gateway
 from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL
 from rmi.limits import web as limits
 from rmi.searches import SearchRequest
+from tornado_web.calls import Calls
 from tornado_web.context import Context
-from tornado_web.threads import Threads
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -56,7 +56,7 @@ class Handler(RequestHandler):
     def initialize(self) -> None:
         self.context: Context = self.settings["context"]
         self.gateway: Gateway = self.context.gateway
-        self.call: Threads = self.context.call
+        self.call: Calls = self.context.call
 
     def set_default_headers(self) -> None:
         self.set_header("Server", "Googol")

@@ -17,8 +17,8 @@ class _Job(Handler):
     _relay: asyncio.Task[None] | None = None
     _left = False
 
-    def start(self, words: str) -> str:
-        """Blocks. Returns the job's id."""
+    async def start(self, words: str) -> str:
+        """Returns the job's id."""
         raise NotImplementedError
 
     async def post(self) -> None:
@@ -26,7 +26,7 @@ class _Job(Handler):
         words = fields.get("words") or fields.get("question")
         if not isinstance(words, str):
             raise InvalidQuery('Give the words as text, such as {"words": "asyncio queue"}.')
-        job = await self.call(self.start, words)
+        job = await self.start(words)
         self.set_header("Content-Type", "application/x-ndjson")
         self.set_header("X-Accel-Buffering", "no")  # Or nginx would hold the stream back until its end.
         if not self._left:
@@ -57,12 +57,12 @@ class _Job(Handler):
 
 
 class Ask(_Job):
-    def start(self, words: str) -> str:
-        return self.gateway.ask(words, chat_service(self.context.cluster))
+    async def start(self, words: str) -> str:
+        return await self.call(self.gateway.ask, words, chat_service(self.context.cluster))
 
 
 class HackerNews(_Job):
-    def start(self, words: str) -> str:
+    async def start(self, words: str) -> str:
         data = self.context.cluster.data
         networks = (setting(data, "hackernews_allow_network") or "").replace(",", " ").split()
-        return self.gateway.hackernews(words, setting(data, "hackernews_url"), tuple(networks))
+        return await self.call(self.gateway.hackernews, words, setting(data, "hackernews_url"), tuple(networks))

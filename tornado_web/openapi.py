@@ -1,5 +1,6 @@
 """The OpenAPI description of the JSON routes. Its schemas are made from the records that the routes send."""
 
+import asyncio
 from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 
@@ -118,4 +119,4 @@ class OpenApi(Handler):
     open_to_all = True
 
     async def get(self) -> None:
-        self.reply(await self.call(description) | {"servers": [{"url": self.base_url}]})
+        self.reply(await asyncio.to_thread(description) | {"servers": [{"url": self.base_url}]})

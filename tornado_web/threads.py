@@ -11,6 +11,7 @@ from rmi.errors import Busy
 
 P = ParamSpec("P")
 T = TypeVar("T")
+BUSY = "The web server has too many requests waiting. Try again in a moment."
 
 
 class Threads:
@@ -29,7 +30,7 @@ class Threads:
     def __call__(self, function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> asyncio.Future[T]:
         """Cancelling the future drops a call that has not begun, and the answer of one that has."""
         if self._calls >= self._most_calls:
-            raise Busy("The web server has too many requests waiting. Try again in a moment.")
+            raise Busy(BUSY)
         self._calls += 1
         if self._threads < min(self._calls, self._most_threads):
             self._threads += 1

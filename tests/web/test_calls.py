@@ -1,0 +1,70 @@
+"""Calls that wait on the event loop, against a real gateway."""
+
+import asyncio
+import os
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from rmi.errors import Busy, GatewayUnavailable, NotFound
+from rmi.limits import web as limits
+from rmi.pages import Document, StoredPage
+from tests.processes import until
+from tornado_web import calls
+
+
+@pytest.fixture
+async def call(up):
+    """With one open connection, so that the next call takes no thread."""
+    made = calls.Calls(up.cluster.gateway_line(30))
+    await made(up.gateway.status)
+    return made
+
+
+@contextmanager
+def frozen_gateway(up):
+    pid = up.gateway.status().gateway.pid
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+async def test_small_and_large_calls_answers_and_errors_share_a_connection(up, call):
+    pages = [StoredPage(f"http://a.test/{'long' * 100}{number}", Document("A", "text")) for number in range(500)]
+    (crawl,) = await call(up.gateway.import_pages, pages)
+    with pytest.raises(NotFound):
+        await call(up.gateway.crawl, "999")
+    assert await call(up.gateway.crawl_urls, str(crawl)) == [page.url for page in pages]
+    assert await call(up.gateway.import_pages, pages, replace=False) == []
+
+
+async def test_the_answer_of_a_cancelled_call_reaches_no_other(up, call):
+    with frozen_gateway(up):
+        left = asyncio.create_task(call(up.gateway.why, "http://b.test/first"))
+        await asyncio.sleep(0)
+        left.cancel()
+        await asyncio.wait([left])
+    assert (await call(up.gateway.why, "http://b.test/second")).url == "http://b.test/second"
+
+
+async def test_a_silent_gateway_is_given_up_on(up, call, monkeypatch):
+    with monkeypatch.context() as hurried, frozen_gateway(up), pytest.raises(GatewayUnavailable, match="in time"):
+        hurried.setattr(calls, "CALL_SECONDS", 0.05)
+        await call(up.gateway.status)
+    assert (await call(up.gateway.status)).gateway.pid
+
+
+async def test_calls_past_the_limit_are_refused_and_the_others_answered(up, call):
+    room = limits.CALL_THREADS + limits.WAITING_CALLS
+    *answers, last = await asyncio.gather(*(call(up.gateway.can_ask) for _ in range(room + 1)), return_exceptions=True)
+    assert answers == [False] * room and isinstance(last, Busy)
+
+
+async def test_the_first_call_after_a_restart_is_answered(up, call):
+    old = up.gateway.status().gateway.pid
+    os.kill(old, signal.SIGKILL)
+    until(lambda: up.gateway.status().gateway.pid != old)
+    assert (await call(up.gateway.status)).gateway.pid != old
