@@ -8,11 +8,11 @@ from weakref import WeakValueDictionary
 
 from rmi.backoff import Backoff
 from rmi.contracts import Gateway
-from rmi.crawls import SiteMap
+from rmi.crawls import CrawlInfo, PageFeed, SiteMap
 from rmi.errors import Unavailable
 from tornado_web.messages import message
 from tornado_web.outbox import Outbox
-from tornado_web.site_map import done_pieces, read_site_map
+from tornado_web.site_map import StoredPages, done_pieces, without_links
 from tornado_web.threads import Threads
 
 T = TypeVar("T")
@@ -30,25 +30,34 @@ class CrawlFeeds:
         self._watch = watch
         self._polls: dict[tuple[str, int, bool], asyncio.Future[_Batch]] = {}
         self._maps: WeakValueDictionary[tuple[str, int, bool], asyncio.Future[SiteMap]] = WeakValueDictionary()
+        self._replays: WeakValueDictionary[str, StoredPages] = WeakValueDictionary()
 
-    async def relay(self, crawl: str, links: bool, outbox: Outbox) -> None:
+    async def relay(self, crawl: CrawlInfo, links: bool, outbox: Outbox) -> None:
         """Sends each page and then the site map. It waits out a gateway that restarts."""
+        name = str(crawl.id)
+        stored = StoredPages(self._gateway, name)
+        # A finished crawl is read once for both pages and map, but by one socket at a time, as that holds them all.
+        replay = crawl.state == "done" and self._replays.setdefault(name, stored) is stored
         cursor, checksum, done = 0, 0, False
 
         async def send_pages() -> None:
             nonlocal cursor, checksum, done
-            messages, cursor, done = await asyncio.shield(self._poll(crawl, cursor, links))
+            messages, cursor, done = await (
+                self._watch(lambda: _batch(stored.read_on(), links))
+                if replay
+                else asyncio.shield(self._poll(name, cursor, links))
+            )
             for page in messages:
                 checksum = zlib.crc32(page, checksum)
-                await outbox.send(page)
+            await outbox.send_all(messages)
 
         async def send_map() -> None:
             # Sockets that were sent the same pages share one map, for as long as any of them holds this future.
-            key = crawl, checksum, links
+            key = name, checksum, links
             site_map = self._maps.get(key)
             if site_map is None or (site_map.done() and site_map.exception()):
-                site_map = self._maps[key] = self._watch(read_site_map, self._gateway, crawl, cursor, links)
-            info = await self._watch(self._gateway.crawl, crawl)
+                site_map = self._maps[key] = self._watch(stored.site_map, cursor, links)
+            info = await self._watch(self._gateway.crawl, name)
             await outbox.send_pieces(done_pieces(await asyncio.shield(site_map), info))
 
         while not done:
@@ -58,14 +67,15 @@ class CrawlFeeds:
     def _poll(self, crawl: str, cursor: int, links: bool) -> asyncio.Future[_Batch]:
         key = crawl, cursor, links
         if key not in self._polls:
-            self._polls[key] = self._watch(self._read, *key)
+            self._polls[key] = self._watch(lambda: _batch(self._gateway.pages(*key), links))
             # Reading the exception keeps asyncio from logging it when every socket has left meanwhile.
             self._polls[key].add_done_callback(lambda _: self._polls.pop(key).exception())
         return self._polls[key]
 
-    def _read(self, crawl: str, cursor: int, links: bool) -> _Batch:
-        feed = self._gateway.pages(crawl, cursor, links)
-        return _Batch([message("page", page) for page in feed.pages], feed.cursor, feed.done)
+
+def _batch(feed: PageFeed, links: bool) -> _Batch:
+    pages = feed.pages if links else map(without_links, feed.pages)
+    return _Batch([message("page", page) for page in pages], feed.cursor, feed.done)
 
 
 async def _patiently(attempt: Callable[[], Awaitable[T]]) -> T:

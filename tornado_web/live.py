@@ -8,6 +8,7 @@ from typing import Any
 
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
+from rmi.crawls import CrawlInfo
 from rmi.errors import Busy, Forbidden, GoogolError, InvalidRequest
 from rmi.limits import web as limits
 from tornado_web.crawl_request import read_crawl_request
@@ -68,21 +69,21 @@ class Live(Handler, WebSocketHandler):
                 links = fields.pop("links", True) is not False
                 asked = read_crawl_request(fields)
                 self._end("crawl")
-                self._follow((await self.call(self.gateway.enqueue, *asked)).id, links)
+                self._follow(await self.call(self.gateway.enqueue, *asked), links)
             case "watch":
                 self.context.trust.check_admin(self.request)
                 if not isinstance(crawl := fields.get("crawl"), int | str):
                     raise InvalidRequest('Name the crawl by its id, as in {"action": "watch", "crawl": 1}.')
                 self._end("crawl")
-                self._follow((await self.call(self.gateway.crawl, str(crawl))).id, fields.get("links") is not False)
+                self._follow(await self.call(self.gateway.crawl, str(crawl)), fields.get("links") is not False)
             case "stop":
                 self._end("crawl")
                 await self._outbox.send(message("stopped"))
             case _:
                 raise InvalidRequest('"action" must be subscribe, unsubscribe, crawl, watch or stop.')
 
-    def _follow(self, crawl: int, links: bool) -> None:
-        self._begin("crawl", partial(self.context.crawl_feeds.relay, str(crawl), links, self._outbox))
+    def _follow(self, crawl: CrawlInfo, links: bool) -> None:
+        self._begin("crawl", partial(self.context.crawl_feeds.relay, crawl, links, self._outbox))
 
     def _begin(self, topic: str, stream: Callable[[], Coroutine[Any, Any, None]]) -> None:
         self._end(topic)

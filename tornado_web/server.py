@@ -45,9 +45,11 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
     addresses = [ipaddress.ip_address(listener.getsockname()[0]) for listener in listeners]
     public = bool(public_url) or not all(address.is_loopback for address in addresses)
     host = ("127.0.0.1" if addresses[0].version == 4 else "::1") if addresses[0].is_unspecified else options.host
-    # A search changes threads several times, and each change waits this long while a thread reads a site map.
+    # While a thread reads a site map, a search waits this long after each of its system calls.
     sys.setswitchinterval(0.0005)
     gc.freeze()
+    # A site map is millions of small objects with no cycles, and at the default a third of its time goes to collecting.
+    gc.set_threshold(20_000)
 
     async def run() -> None:
         server = _Server(

@@ -1,13 +1,12 @@
 """A finished crawl's site map, read from the gateway and written as the `done` message."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import json, structs
 
 from rmi.contracts import Gateway
-from rmi.crawls import CrawledPage, CrawlInfo, PageLinks, SiteMap
+from rmi.crawls import CrawledPage, CrawlInfo, PageFeed, PageLinks, SiteMap
 from rmi.errors import InvalidRequest
 from rmi.limits import web as limits
 
@@ -15,54 +14,70 @@ _PAGES_IN_PIECE = 16
 _EDGES_IN_PIECE = 2_000
 
 
-def read_site_map(gateway: Gateway, crawl: str, end: int, links: bool) -> SiteMap:
-    """The map of the pages before the cursor `end`; without `links`, its outline. Blocks."""
-    site_map = SiteMap.of(_stored_pages(gateway, crawl, end))
-    return site_map if links else outline(site_map)
+class StoredPages:
+    """A crawl's pages with their links, as far as they have been read. It blocks, and is for one thread at a time."""
 
+    def __init__(self, gateway: Gateway, crawl: str) -> None:
+        self._gateway = gateway
+        self._crawl = crawl
+        self._pages: list[CrawledPage] = []
+        self._cursor = 0
+        self._links = 0
 
-def _stored_pages(gateway: Gateway, crawl: str, end: int) -> Iterator[CrawledPage]:
-    cursor, held, done = 0, 0, False
-    while cursor < end and not done:
-        feed = gateway.pages(crawl, cursor)
-        cursor, done = feed.cursor, feed.done
+    def read_on(self) -> PageFeed:
+        feed = self._gateway.pages(self._crawl, self._cursor)
+        if feed.cursor - len(feed.pages) != self._cursor:
+            # A recrawl has begun the list anew.
+            self._pages, self._links = [], 0
+        self._cursor = feed.cursor
         for page in feed.pages:
             # A site's pages repeat the same few URLs, so one string for each makes the map many times smaller.
             for urls in (page.links.internal, page.links.external, page.assets):
                 urls[:] = map(sys.intern, urls)
-                held += len(urls)
-            yield page
-        if held > limits.SITE_MAP_LINKS:
+                self._links += len(urls)
+        if self._links <= limits.SITE_MAP_LINKS:
+            self._pages += feed.pages
+        return feed
+
+    def site_map(self, end: int, links: bool) -> SiteMap:
+        """The map of the pages before the cursor `end`; without `links`, its outline."""
+        done = False
+        while self._cursor < end and not done and self._links <= limits.SITE_MAP_LINKS:
+            done = self.read_on().done
+        if self._links > limits.SITE_MAP_LINKS:
             raise InvalidRequest(
                 f"The crawl is done, but its site map has over {limits.SITE_MAP_LINKS:,} links, too many to send. "
-                f"/api/v1/links/{crawl} lists its pages."
+                f"/api/v1/links/{self._crawl} lists its pages."
             )
+        return SiteMap.of(self._pages) if links else _outline(self._pages)
 
 
-def outline(site_map: SiteMap) -> SiteMap:
+def without_links(page: CrawledPage) -> CrawledPage:
+    return structs.replace(page, links=PageLinks([], []), assets=[])
+
+
+def _outline(crawled: list[CrawledPage]) -> SiteMap:
     """The pages without their links, and for each the one edge by which it is fewest clicks from the start.
 
     Of parents that are equally near, the one in the closest folder wins, or an index page would take every child.
     """
-    targets = defaultdict(list)
-    for source, target in site_map.edges:
-        targets[source].append(target)
-    reached: set[str] = set()
+    pages = {page.url: page for page in crawled}
+    unreached = set(pages)
     edges: list[tuple[str, str]] = []
-    for root in site_map.pages:
-        ring = {} if root.url in reached else {root.url: root.url}
+    for root in pages:
+        ring = {root: root} if root in unreached else {}
         while ring:
-            reached.update(ring)
+            unreached.difference_update(ring)
             sources, ring = ring, {}
             for source in sources:
                 folder = _folder(source)
-                for target in targets[source]:
-                    if target not in reached and (
+                for target in pages[source].links.internal:
+                    if target in unreached and (
                         target not in ring or _closeness(folder, target) > _closeness(_folder(ring[target]), target)
                     ):
                         ring[target] = source
             edges += ((source, target) for target, source in ring.items())
-    return SiteMap([structs.replace(page, links=PageLinks([], []), assets=[]) for page in site_map.pages], edges)
+    return SiteMap(list(map(without_links, pages.values())), edges)
 
 
 def _folder(url: str) -> str:
