@@ -16,7 +16,7 @@ from rmi.limits import web as limits
 from rmi.settings import setting
 
 COOKIE = "googol_admin"
-_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip")
+_PROXY_HEADERS = ("Via", "Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip")
 
 
 @lru_cache(maxsize=64)
@@ -46,7 +46,9 @@ class Trust:
 
     def needs_token(self, request: HTTPServerRequest) -> bool:
         """What a proxy passes on may come from anywhere, even if nobody said that the server is public."""
-        return self._public or any(header in request.headers for header in _PROXY_HEADERS)
+        # A bare proxy_pass of nginx adds no header, but speaks HTTP/1.0, unlike browsers and curl.
+        proxied = request.version == "HTTP/1.0" or any(header in request.headers for header in _PROXY_HEADERS)
+        return self._public or proxied
 
     def is_admin(self, request: HTTPServerRequest) -> bool:
         if not self.needs_token(request):

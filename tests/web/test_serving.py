@@ -94,21 +94,38 @@ async def test_the_secure_socket_needs_the_token_too(public, zoo):
         assert len((await admin.until("done"))[-1]["pages"]) == 28
 
 
-@pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
+def nginx(folder, port, location):
+    if not shutil.which("nginx"):
+        pytest.skip("nginx is not installed")
+    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (folder / "nginx.conf").write_text(
+        f"""daemon off; master_process off; pid pid; events {{}}
+        http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port}; {location} }} }}"""
+    )
+    return listening(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port)
+
+
+@pytest.mark.parametrize("way", ["proxy_http_version 1.0", "proxy_http_version 1.1; proxy_set_header Via '1.1 front'"])
+def test_visitors_of_a_proxy_that_nobody_declared_are_guests(up, zoo, tmp_path, way):
+    front = free_port()
+    with (
+        nginx(tmp_path, front, f"location / {{ proxy_pass {up.web}; {way}; }}"),
+        httpx.Client(base_url=f"http://127.0.0.1:{front}", trust_env=False) as visitor,
+    ):
+        assert visitor.get("/search?words=otter").json()["total"] == 25
+        assert {visitor.get(path).status_code for path in ADMIN_ROUTES} == {403}
+
+
 async def test_it_works_below_a_path_of_a_reverse_proxy(up, zoo, tmp_path):
     port, front = free_port(), free_port()
     base = f"http://127.0.0.1:{front}/find"
-    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (tmp_path / "nginx.conf").write_text(
-        f"""daemon off; master_process off; pid pid; events {{}}
-        http {{ access_log off; {folders} server {{ listen 127.0.0.1:{front}; location /find/ {{
-            proxy_pass http://127.0.0.1:{port}/; proxy_http_version 1.1;
-            proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection;
-        }} }} }}"""
-    )
+    location = f"""location /find/ {{
+        proxy_pass http://127.0.0.1:{port}/; proxy_http_version 1.1;
+        proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection;
+    }}"""
     with (
         web_node(up.data, port, "--public-url", base, GOOGOL_ADMIN_TOKEN="chosen"),
-        listening(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], front),
+        nginx(tmp_path, front, location),
         httpx.Client(
             headers={"Origin": f"http://127.0.0.1:{front}"}, follow_redirects=True, trust_env=False
         ) as visitor,
