@@ -41,7 +41,7 @@ def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[Stor
         if line := line.removeprefix(codecs.BOM_UTF8).strip():
             try:
                 batch.append(_checked(_PAGE.decode(line)))
-            except (msgspec.DecodeError, ValueError) as error:
+            except (ValueError, RecursionError) as error:
                 refuse(f"Line {number} is not a page as `googol export` writes them: {error}.")
         size += len(line)
         if len(batch) >= _BATCH_PAGES or size >= _BATCH_BYTES:
@@ -54,7 +54,9 @@ def _checked(page: StoredPage) -> StoredPage:
     """A file may come from anywhere, so its pages are held to what a crawled page would be."""
     url = _url(page.url)
     if page.alias_of is not None:
-        return StoredPage(url, alias_of=_url(page.alias_of))
+        if (original := _url(page.alias_of)) == url:
+            raise ValueError("its `alias_of` is its own URL")
+        return StoredPage(url, alias_of=original)
     if page.document is None:
         raise ValueError("it has neither `document` nor `alias_of`")
     targets = {link: target for link in page.links if (target := normalize(link)) and target != url}

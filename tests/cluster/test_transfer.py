@@ -36,10 +36,11 @@ def test_bad_lines_are_named_and_the_good_ones_are_kept(up):
         {"url": "javascript:alert(1)", "document": {"title": "Bad", "text": "imported"}},
         {"url": "HTTP://Example.test/a#top", "document": {"title": "Good\x1b[31m", "text": "imported"}},
         {"url": "http://example.test/b"},
+        {"url": "http://example.test/a#end", "alias_of": "http://example.test/a"},
     ]
-    run = up.run("import", input="\n".join(map(json.dumps, lines)) + "\n{cut off")
+    run = up.run("import", input="\n".join(map(json.dumps, lines)) + '\n{"x":' + "[" * 100_000 + "\n{cut off")
     assert run.returncode == 2
-    assert [f"Line {number} " in run.stderr for number in (1, 2, 3, 4)] == [True, False, True, True]
+    assert [number for number in range(1, 7) if f"Line {number} " not in run.stderr] == [2]
     (result,) = up.gateway.search(SearchRequest("imported")).results
     assert (result.url, result.title) == ("http://example.test/a", "Good [31m")
 
