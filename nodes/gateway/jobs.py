@@ -34,8 +34,10 @@ class _Job:
         """This thread holds the only reference to `events`, so their connection closes as it ends."""
         try:
             for event in events:
-                if self.done or self.abandoned:
+                if self.done:
                     break
+                if self.abandoned:
+                    raise NotFound("Nobody followed that job for a while, so it was stopped. Start it again.")
                 if len(self.events) >= limits.JOB_EVENTS:
                     raise ServiceUnavailable("The service's answer does not end, so it was cut off.")
                 with self.news:
