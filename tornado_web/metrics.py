@@ -1,12 +1,12 @@
 """The cluster's status in Prometheus's text format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rmi.errors import GatewayUnavailable
 from rmi.status import Status
 from tornado_web.handler import Handler
 
-_Samples = Iterable[tuple[dict[str, object], float]]
+_Samples = Iterable[tuple[Mapping[str, object], float]]
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 _URL_STATES = ("indexed", "queued", "skipped", "failed", "redirected", "duplicates")
 
@@ -31,7 +31,7 @@ def _families(status: Status) -> Iterator[str]:
     yield _one("searches_total", "Searches answered since the gateway started.", status.searches)
     yield _one("search_seconds_total", "Time that they took.", status.avg_response_ms * status.searches / 1000)
 
-    barrels = [(_labels(barrel=barrel.name, partition=barrel.partition), barrel) for barrel in status.barrels]
+    barrels = [({"barrel": barrel.name, "partition": barrel.partition}, barrel) for barrel in status.barrels]
     yield _family("barrel_up", "Whether the barrel is online.", ((at, b.online) for at, b in barrels))
     yield _family("barrel_pages", "Pages in its index.", ((at, b.pages) for at, b in barrels))
     yield _family("barrel_size_bytes", "Its index on disk.", ((at, b.size_bytes) for at, b in barrels))
@@ -40,7 +40,7 @@ def _families(status: Status) -> Iterator[str]:
         "barrel_response_seconds", "Its mean time for a search.", ((at, b.avg_response_ms / 1000) for at, b in barrels)
     )
 
-    downloaders = [(_labels(downloader=downloader.name), downloader) for downloader in status.downloaders]
+    downloaders = [({"downloader": downloader.name}, downloader) for downloader in status.downloaders]
     yield _family("downloader_up", "Whether the downloader is online.", ((at, d.online) for at, d in downloaders))
     yield _family("downloader_pages_total", "Pages that it reported.", ((at, d.pages) for at, d in downloaders))
 
@@ -48,15 +48,11 @@ def _families(status: Status) -> Iterator[str]:
         "crawl_urls",
         "A crawl's URLs in each state.",
         (
-            (_labels(crawl=crawl.id, url=crawl.url, state=state), getattr(crawl, state))
+            ({"crawl": crawl.id, "url": crawl.url, "state": state}, getattr(crawl, state))
             for crawl in status.crawls
             for state in _URL_STATES
         ),
     )
-
-
-def _labels(**labels: object) -> dict[str, object]:
-    return labels
 
 
 def _one(name: str, meaning: str, value: float) -> str:

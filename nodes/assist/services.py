@@ -48,7 +48,7 @@ class Service:
             with self._client.stream("GET" if json is None else "POST", url, json=json, headers=headers) as response:
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise self.failure(f"cannot be reached ({error or 'timed out'}). Check {self._setting}.") from None
+            raise self.failure(f"cannot be reached ({str(error) or 'timed out'}). Check {self._setting}.") from None
         except httpx.TimeoutException:
             raise self.failure("took too long to answer.") from None
         except httpx.HTTPError:
