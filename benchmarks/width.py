@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from tornado.websocket import websocket_connect
 
 from benchmarks.cluster import GOOGOL, Up
+from benchmarks.console import time_console
 from benchmarks.load import request, send
 from benchmarks.processes import environment, timed
 from benchmarks.trials import search_request
@@ -55,6 +56,8 @@ def time_features(cluster: Up, home: str, leaf: str, new_query: Callable[[], str
     }
     for label, work in features.items():
         yield f"{label}, ms", timed(work) * 1000
+    for feature, seconds in time_console(cluster, home, leaf, new_query()):
+        yield f"{feature}, console, ms", seconds * 1000
 
 
 def run_command(cluster: Up, *arguments: object) -> None:
