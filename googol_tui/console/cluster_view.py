@@ -12,6 +12,7 @@ from textual.content import Content
 from googol_tui import wording
 from googol_tui.console import looks
 from googol_tui.console.chart import Chart
+from googol_tui.console.news import tell_failure
 from googol_tui.console.questions import Confirmation
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
@@ -146,4 +147,4 @@ class ClusterView(View):
             try:
                 await self.remote.call(self.remote.gateway.retire, barrel.name)
             except GoogolError as error:
-                self.notify(wording.plain(str(error)), severity="error", markup=False)
+                tell_failure(self, error)

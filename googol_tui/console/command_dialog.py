@@ -1,6 +1,7 @@
 """The commands that work on files or need no cluster, run from the console as they are from a shell."""
 
 import asyncio
+import codecs
 import os
 import shlex
 import sys
@@ -8,6 +9,7 @@ from collections import deque
 from contextlib import suppress
 from typing import ClassVar
 
+from rich.cells import chop_cells
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -20,6 +22,7 @@ from googol_tui.console import looks
 from googol_tui.console.field import Field
 from googol_tui.console.key_line import KeyLine
 from googol_tui.console.rows import Lines
+from googol_tui.wording import plain
 from rmi.discovery import Cluster
 from rmi.limits import console as limits
 
@@ -91,12 +94,18 @@ class CommandDialog(ModalScreen[None]):
 
     async def _show(self, output: asyncio.StreamReader) -> None:
         lines: deque[Content] = deque(maxlen=limits.COMMAND_OUTPUT_LINES)
-        unfinished = b""
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        unfinished = ""
         while chunk := await output.read(_READ_BYTES):
-            *whole, unfinished = (unfinished[:_READ_BYTES] + chunk).split(b"\n")
-            for line in whole:
-                lines.extend(looks.text(line.decode(errors="replace")).wrap(max(self._output.size.width - 4, 10)))
-            self._output.show(list(lines))
+            width = max(self._output.size.width - 4, 10)
+            text = unfinished + decoder.decode(chunk)
+            *whole, unfinished = (
+                piece for line in text.split("\n") for piece in chop_cells(plain(line), width) or [""]
+            )
+            lines.extend(map(looks.text, whole))
+            self._output.show([*lines, looks.text(unfinished)] if unfinished else list(lines))
             self._output.action_edge(1)
-        if not lines:
+            # Output that is already buffered would be read with no turn for the keys.
+            await asyncio.sleep(0)
+        if not self._output.rows:
             self._output.say(looks.hint("The command printed nothing."))

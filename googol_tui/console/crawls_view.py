@@ -14,6 +14,7 @@ from googol_tui import wording
 from googol_tui.console import looks
 from googol_tui.console.crawl_pane import CrawlPane
 from googol_tui.console.feed import Feed
+from googol_tui.console.news import tell_failure
 from googol_tui.console.questions import Confirmation
 from googol_tui.console.rates import Rates
 from googol_tui.console.reasons import Reasons
@@ -143,7 +144,8 @@ class CrawlsView(View):
             self._describe(crawl)
 
     def _describe(self, crawl: CrawlInfo) -> None:
-        facts = [wording.crawl_counts(crawl), " ".join(crawl.flags) or f"--scope {crawl.scope}"]
+        facts = [wording.crawl_counts(crawl)]
+        facts += [" ".join(crawl.flags)] if crawl.flags else []
         facts += [f"again every {wording.duration(crawl.every)}"] if crawl.every else []
         self._summary.update(looks.text(" · ".join(facts)), layout=False)
         note = "Paused. Press p to resume." if crawl.state == "paused" else crawl.note
@@ -199,6 +201,6 @@ class CrawlsView(View):
         try:
             await self.remote.call(order, str(crawl.id))
         except GoogolError as error:
-            self.notify(wording.plain(str(error)), severity="error", markup=False)
+            tell_failure(self, error)
         else:
             self.notify(wording.plain(crawl.url), title=outcome, markup=False, timeout=2)

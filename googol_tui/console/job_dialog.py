@@ -1,7 +1,7 @@
 """A dialog that starts a job on the gateway and follows it."""
 
 import asyncio
-import threading
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from typing import ClassVar
 
@@ -27,7 +27,7 @@ class JobDialog(ModalScreen[None]):
         super().__init__()
         self.remote = remote
         self.box = Field(words, placeholder=placeholder, select_on_focus=False)
-        self._job: str | None = None
+        self._job: Future[str] | None = None
 
     def start(self, words: str) -> str:
         """Runs off the UI loop, and returns the job's id."""
@@ -56,20 +56,21 @@ class JobDialog(ModalScreen[None]):
 
     def _cancel(self) -> None:
         if self._job:
-            # Not a worker, which would be cancelled with the dialog.
-            threading.Thread(target=self._stop, args=(self._job,), daemon=True).start()
+            self.remote.begin(self._stop, self._job)
             self._job = None
 
-    def _stop(self, job: str) -> None:
-        with suppress(GoogolError):
-            self.remote.gateway.cancel_job(job)
+    def _stop(self, job: Future[str]) -> None:
+        """Waits for a job that is still starting."""
+        with suppress(GoogolError, CancelledError):
+            self.remote.gateway.cancel_job(job.result())
 
     @work(exclusive=True)
     async def _follow(self, words: str) -> None:
         self.began()
         cursor, done = 0, False
+        self._job = self.remote.begin(self.start, words)
         try:
-            job = self._job = await self.remote.call(self.start, words)
+            job = await asyncio.wrap_future(self._job)
             while not done:
                 feed = await self.remote.call(self.remote.gateway.follow_job, job, cursor)
                 cursor, done = feed.cursor, feed.done

@@ -1,10 +1,13 @@
-"""What is worth a notice, between one status and the next."""
+"""What is worth a notice: a call that failed, and some changes from one status to the next."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from textual.widget import Widget
+
 from googol_tui.wording import counted, plain
 from rmi.crawls import CrawlInfo
+from rmi.errors import GoogolError
 from rmi.status import Status
 
 
@@ -12,6 +15,10 @@ class Notice(NamedTuple):
     title: str
     message: str
     warning: bool = False
+
+
+def tell_failure(widget: Widget, error: GoogolError) -> None:
+    widget.notify(plain(str(error)), severity="error", markup=False)
 
 
 def crawl_notice(crawl: CrawlInfo) -> Notice:

@@ -156,9 +156,9 @@ class PageViewer(ModalScreen[None]):
             else:
                 self._about.update(Content.assemble(looks.text(document.title, looks.TITLE), "\n", about))
                 self._reader.read(document, stop.match)
-            self._tabs.count("backlinks", (await call(gateway.backlinks, stop.url)).total)
-            with suppress(NotFound):
-                self._tabs.count("outlinks", (await call(gateway.outlinks, stop.url)).total)
+            for side, read in (("backlinks", gateway.backlinks), ("outlinks", gateway.outlinks)):
+                with suppress(NotFound):
+                    self._tabs.count(side, (await call(read, stop.url)).total)
         except GoogolError as error:
             if not self._reader.rows:
                 self._reader.say(looks.hint(str(error), error=True))

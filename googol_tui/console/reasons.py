@@ -7,7 +7,7 @@ from textual.content import Content
 
 from googol_tui.console import looks
 from googol_tui.console.crawl_pane import CrawlPane
-from googol_tui.wording import plain
+from googol_tui.console.news import tell_failure
 from rmi.crawls import CrawlInfo, ReasonCount, Why
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
@@ -52,7 +52,7 @@ class Reasons(CrawlPane[ReasonCount | Why]):
             read = self.remote.gateway.outcomes
             urls = await self.remote.call(read, str(crawl.id), reason.state, reason.reason, limits.REASON_URLS)
         except GoogolError as error:
-            self.app.notify(plain(str(error)), severity="error", markup=False)
+            tell_failure(self, error)
         else:
             self._urls = tuple(urls)
             self._redraw()

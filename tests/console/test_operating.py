@@ -39,6 +39,12 @@ async def test_a_first_run_asks_for_a_site_and_then_shows_its_crawl(up, serve):
         await user.paste(site.url("/shed"))
         await user.press("enter")
         await user.see("− skipped", "robots.txt")
+        await user.press("q", "w")
+        await user.paste(site.url("/unheard-of"))
+        await user.press("enter")
+        await user.see("? unknown", "No text is stored")
+        await user.until(lambda: not any(worker.group == "page" for worker in user.app.workers))
+        assert "That did not work" not in user.screen
 
 
 @pytest.mark.slow

@@ -6,6 +6,8 @@ import pytest
 from rich.cells import cell_len
 from textual import events
 
+from googol_tui.console.command_dialog import CommandDialog
+from googol_tui.console.rows import Lines
 from tests.assist.services import Chat, delta, event, hacker_news
 from tests.cli.garden import AWKWARD_TITLE
 from tests.console.driver import LARGE, SMALL, console
@@ -123,6 +125,39 @@ async def test_an_answer_streams_in_with_its_sources(up, site, serve, monkeypatc
         await user.see("In [/b]winter", "[1] Pruning roses", "answering…")
         gate.set()
         await user.see("In [/b]winter [1].", "check the sources")
+
+
+async def test_an_answer_that_is_closed_while_it_starts_is_stopped(up, site):
+    async with console(up.cluster) as user:
+        asked, release, cancelled = threading.Event(), threading.Event(), []
+
+        def slow_start(question, service):
+            asked.set()
+            release.wait()
+            return "the job"
+
+        user.app.remote.gateway.ask, user.app.remote.gateway.cancel_job = slow_start, cancelled.append
+        await user.press("f5", *"why", "enter")
+        await user.until(asked.is_set)
+        await user.press("escape")
+        await user.gone("AI answer")
+        release.set()
+        await user.until(lambda: cancelled == ["the job"])
+
+
+async def test_a_command_is_shown_as_it_writes_and_a_long_line_in_full(up, site, serve, monkeypatch):
+    gate = threading.Event()
+    rest = " ".join(f"é{number}" for number in range(1000))
+    chat = Chat([event(delta("In winter")), lambda _: gate.wait(), event(delta(rest)), event("[DONE]")])
+    monkeypatch.setenv("GOOGOL_AI_URL", serve({"/v1/chat/completions": chat}).url("/v1"))
+    monkeypatch.setenv("GOOGOL_AI_MODEL", "small")
+    async with console(up.cluster) as user:
+        await user.app.push_screen(dialog := CommandDialog(up.cluster, "ask pruning roses"))
+        await user.press("enter")
+        await user.see("In winter")
+        gate.set()
+        await user.see("ended with status 0")
+        assert f"In winter{rest}" in "".join(line.plain for line in dialog.query_one(Lines).rows)
 
 
 async def test_hacker_news_stories_are_added_and_then_found(up, site, serve, monkeypatch):
