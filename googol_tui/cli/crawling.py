@@ -1,82 +1,23 @@
 """`enqueue`, `crawls`, `pause`, `resume`, `recrawl`, `forget` and `why`."""
 
-import re
 import sys
-import time
 
 import click
-from click.shell_completion import CompletionItem
 
 from googol_tui import wording
+from googol_tui.cli.completion import crawl_ids
 from googol_tui.cli.options import cluster_options, crawl_options, json_option
 from googol_tui.cli.output import plain, print_json, progress, tell
 from googol_tui.cli.tables import coloured, print_crawls
-from rmi.backoff import Backoff
+from googol_tui.cli.waiting import tell_note, wait_for
 from rmi.client import connect
 from rmi.contracts import Gateway
 from rmi.crawls import CrawlInfo, CrawlSettings
 from rmi.discovery import Cluster
-from rmi.errors import GatewayUnavailable, GoogolError, Unavailable
-from rmi.limits import console as limits
+from rmi.errors import GoogolError, Unavailable
 
-_SECONDS_FOR_EACH_CRAWL = 0.0002
-
-
-def _crawl_ids(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    try:
-        crawls = connect(Cluster(*(ctx.params.get(name) for name in ("data", "nameserver", "key")))).status().crawls
-    except GoogolError:
-        return []
-    return [CompletionItem(str(c.id), help=plain(c.url)) for c in crawls if str(c.id).startswith(typed)]
-
-
-_crawl_argument = click.argument("crawl", metavar="ID-OR-URL", shell_complete=_crawl_ids)
+_crawl_argument = click.argument("crawl", metavar="ID-OR-URL", shell_complete=crawl_ids)
 _wait_option = click.option("--wait", is_flag=True, help="Return once every page is searchable.")
-
-
-def wait_for(gateway: Gateway, crawls: list[CrawlInfo]) -> list[CrawlInfo]:
-    """Blocks until the crawls are done, through restarts of the gateway, and tells each of their notes once."""
-    latest = {crawl.id: crawl for crawl in crawls}
-    told: set[tuple[int, str]] = set()
-    with progress("Crawling") as bar:
-        while True:
-            for crawl in latest.values():
-                # A note whose count has moved on is still the same note.
-                if crawl.note and (gist := (crawl.id, re.sub(r"[\d,]+", "", crawl.note))) not in told:
-                    told.add(gist)
-                    _tell_note(crawl)
-            unfinished = [crawl for crawl in latest.values() if crawl.state != "done"]
-            if not unfinished:
-                return [latest[crawl.id] for crawl in crawls]
-            detail = wording.crawl_counts(unfinished[0])
-            if len(latest) > 1:
-                detail = f"{len(latest) - len(unfinished):,} of {len(latest):,} crawls done"
-            bar.update(*wording.crawl_progress(*latest.values()), detail)
-            latest |= _news(gateway, [crawl.id for crawl in unfinished])
-
-
-def _news(gateway: Gateway, ids: list[int]) -> dict[int, CrawlInfo]:
-    backoff, deadline = Backoff(), None
-    while True:
-        try:
-            news = {ids[0]: gateway.watch_crawl(str(ids[0]))}
-            if others := set(ids[1:]):
-                # The status of thousands of crawls is work for the gateway, so it is not asked for in a tight loop.
-                time.sleep(len(others) * _SECONDS_FOR_EACH_CRAWL)
-                news |= {crawl.id: crawl for crawl in gateway.status().crawls if crawl.id in others}
-            return news
-        except GatewayUnavailable:
-            if deadline is None:
-                deadline = time.monotonic() + limits.GATEWAY_ABSENT_SECONDS
-                tell("The gateway is away. Waiting for it to return; nothing is lost.")
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(backoff.next())
-
-
-def _tell_note(crawl: CrawlInfo) -> None:
-    if crawl.note:
-        tell(f"Crawl {crawl.id}: {crawl.note}")
 
 
 def _print_crawl(crawl: CrawlInfo) -> None:
@@ -138,7 +79,7 @@ def enqueue_command(
         for crawl in crawls:
             _print_crawl(crawl)
             if not wait:
-                _tell_note(crawl)
+                tell_note(crawl)
     if refused:
         sys.exit(2)
     if wait and not all(crawl.indexed for crawl in crawls):
@@ -188,7 +129,7 @@ def crawls_command(cluster: Cluster, as_json: bool) -> None:
     else:
         print_crawls(crawls)
         for crawl in crawls:
-            _tell_note(crawl)
+            tell_note(crawl)
 
 
 @click.command("pause")

@@ -17,7 +17,7 @@ from rmi.limits import tools as limits
 
 @click.command("grep")
 @click.argument("pattern")
-@click.argument("source", metavar="[LIST]", default="urls.txt")
+@click.argument("source", metavar="[LIST]", default="urls.txt", type=click.Path(readable=False))
 @click.option("-o", "--output", metavar="FILE", type=click.Path(path_type=Path), help="Write the matches there.")
 @click.option("-i", "--ignore-case", is_flag=True, help="Let upper and lower case match each other.")
 @click.option("-F", "--fixed-strings", "fixed", is_flag=True, help="Take the pattern as plain text.")

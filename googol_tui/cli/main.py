@@ -11,6 +11,8 @@ import click
 from rmi.errors import GoogolError
 
 _OPEN_FILES = 10_240
+_READER_GONE = 141
+"""As a shell reports any program that SIGPIPE ended."""
 # Each command is the function `NAME_command` in the module of this package that is named here.
 _COMMANDS = {
     "up": "running",
@@ -55,6 +57,14 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # Click would exit with 1, which says that nothing was found. What is still buffered can go nowhere.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _READER_GONE
+
 
 _CONTEXT = {
     "help_option_names": ["-h", "--help"],
@@ -63,10 +73,23 @@ _CONTEXT = {
 }
 
 
+def _use_data(_context: click.Context, _option: click.Parameter, data: str | None) -> None:
+    """Not left to the group's own function, which does not run while a shell completes."""
+    if data:
+        os.environ["GOOGOL_DATA"] = data
+
+
 @click.group(cls=_Commands, context_settings=_CONTEXT)
 @click.version_option(package_name="googol")
-@click.option("--data", metavar="DIR", help="The data folder, for the command that follows.")
-def googol(data: str | None) -> None:
+@click.option(
+    "--data",
+    metavar="DIR",
+    type=click.Path(),
+    callback=_use_data,
+    expose_value=False,
+    help="The data folder, for the command that follows.",
+)
+def googol() -> None:
     """Your own search engine for the sites you choose.
 
     \b
@@ -74,8 +97,6 @@ def googol(data: str | None) -> None:
       googol up docs.python.org/3/
       googol search asyncio queue
     """
-    if data:
-        os.environ["GOOGOL_DATA"] = data
 
 
 def main() -> None:
@@ -85,7 +106,8 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.UsageError as error:
-        _fail(f"{error.format_message()}\nSee '{error.ctx.command_path if error.ctx else 'googol'} --help'.")
+        cause = error.format_message().replace("\n\t", " ")
+        _fail(f"{cause}\nSee '{error.ctx.command_path if error.ctx else 'googol'} --help'.")
     except click.ClickException as error:
         _fail(error.format_message())
     except GoogolError as error:

@@ -13,13 +13,12 @@ from typing import Any
 
 import click
 
-from googol_tui.cli.options import Command, cluster_options, opensearch_option, web_options
+from googol_tui.cli.options import Command, cluster_options, opensearch_option, partitions_option, web_options
 from nodes.folder import prepare
 from nodes.node import FAREWELLS, Place
 from nodes.supervisor import READY
 from rmi.discovery import NAMESERVER_PORT, Cluster
 from rmi.errors import InvalidRequest
-from rmi.limits import cluster as limits
 from rmi.settings import setting
 
 
@@ -105,12 +104,7 @@ def nameserver(cluster: Cluster, place: Place) -> None:
 
 
 @node_command.command()
-@click.option(
-    "--partitions",
-    type=click.IntRange(1, limits.PARTITIONS),
-    metavar="N",
-    help="Parts of the index, fixed at the first start. [default: 1]",
-)
+@partitions_option
 @_place_options()
 @_node
 def gateway(cluster: Cluster, place: Place, partitions: int | None) -> None:

@@ -9,6 +9,7 @@ import click
 
 from rmi.crawls import CrawlSettings, Scope
 from rmi.durations import parse_duration
+from rmi.limits.cluster import PARTITIONS
 
 Command = Callable[..., Any]
 
@@ -37,6 +38,12 @@ def _option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
 
 
 opensearch_option = _option("--opensearch", metavar="URL", help="Keep the pages in OpenSearch; `off` to stop that.")
+partitions_option = _option(
+    "--partitions",
+    type=click.IntRange(1, PARTITIONS),
+    metavar="N",
+    help="Parts of the index, fixed at the first start. [default: 1]",
+)
 
 
 def web_options(command: Command) -> Command:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from googol_tui.cli.options import cluster_options, crawl_options, opensearch_option, web_options
-from googol_tui.cli.output import plain
+from googol_tui.cli.completion import offline_barrels
+from googol_tui.cli.options import cluster_options, crawl_options, opensearch_option, partitions_option, web_options
+from googol_tui.wording import crawl_counts, plain
 from rmi.crawls import CrawlInfo, CrawlSettings
 from rmi.errors import GoogolError, InvalidRequest
 from rmi.limits import cluster as limits
@@ -31,12 +32,7 @@ _NODES = click.IntRange(1, limits.LOCAL_NODES)
 @click.option("--headless", is_flag=True, help="Do not open the console.")
 @web_options
 @click.option("--replicas", type=_NODES, metavar="N", help="Barrels for each partition. [default: 2]")
-@click.option(
-    "--partitions",
-    type=click.IntRange(1, limits.PARTITIONS),
-    metavar="N",
-    help="Parts of the index, fixed when the data folder is made. [default: 1]",
-)
+@partitions_option
 @click.option("--downloaders", type=_NODES, metavar="N", help="[default: one for every two cores, at least 2]")
 @opensearch_option
 @crawl_options()
@@ -115,10 +111,11 @@ def _check(urls: tuple[str, ...], settings: CrawlSettings | None) -> None:
 
 
 def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[str], None]) -> None:
+    from googol_tui.cli.waiting import Notes
     from nodes.node import patiently
 
     waiting = {crawl.id for crawl in crawls}
-    notes: set[str] = set()
+    notes = Notes()
     version = 0
     while waiting:
         update = patiently(functools.partial(gateway.watch_status, version))
@@ -128,10 +125,9 @@ def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[
         crawls = [crawl for crawl in update.status.crawls if crawl.id in waiting]
         for crawl in crawls:
             if crawl.state == "done":
-                tell(f"{crawl.url}: {crawl.indexed:,} indexed, {crawl.skipped:,} skipped, {crawl.failed:,} failed.")
-            if crawl.note and crawl.note not in notes:
-                notes.add(crawl.note)
-                tell(crawl.note)
+                tell(f"{crawl.url}: {crawl_counts(crawl)}.")
+        for crawl in notes.untold(crawls):
+            tell(f"{crawl.url}: {crawl.note}")
         waiting = {crawl.id for crawl in crawls if crawl.state != "done"}
 
 
@@ -156,7 +152,7 @@ def key_command(file: Path) -> None:
 
 
 @click.command("retire")
-@click.argument("barrel")
+@click.argument("barrel", shell_complete=offline_barrels)
 @cluster_options
 def retire_command(cluster: "Cluster", barrel: str) -> None:
     """Stop waiting for a barrel that will not come back.

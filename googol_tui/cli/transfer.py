@@ -11,12 +11,19 @@ import msgspec
 
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, progress, tell
+from googol_tui.cli.waiting import wait_for
+from googol_tui.wording import counted
 from rmi.errors import InvalidRequest
 
 if TYPE_CHECKING:
     from rmi.discovery import Cluster
 
 _TOLD_FAULTS = 10
+
+
+def _summary(counts: dict[str, int]) -> str:
+    pages = counted(counts["pages"], "page")
+    return f"{pages} and {counted(counts['aliases'], 'other name')} for them" if counts["aliases"] else pages
 
 
 @click.command("export")
@@ -45,10 +52,11 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
             output.write(msgspec.json.encode(page) + b"\n")
             counts["aliases" if page.alias_of else "pages"] += 1
             bar.update(counts["pages"], status.pages)
+        output.flush()
     if as_json:
         print_json(counts)
     elif file != "-":
-        click.echo(f"Wrote {counts['pages']:,} pages and {counts['aliases']:,} other names for them to {file}.")
+        click.echo(f"Wrote {_summary(counts)} to {file}.")
 
 
 @click.command("import")
@@ -62,7 +70,6 @@ def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
     Example:
       googol import pages.jsonl
     """
-    from googol_tui.cli.crawling import wait_for
     from nodes.node import patiently
     from nodes.transfer import batches
     from rmi.client import connect
@@ -87,7 +94,9 @@ def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
     if as_json:
         print_json(counts)
     else:
-        click.echo(f"Imported {counts['pages']:,} pages and {counts['aliases']:,} other names for them.")
+        click.echo(f"Imported {_summary(counts)}.")
+    if counts["refused"] and not crawls:
+        raise InvalidRequest("No line holds a page. If the export is compressed: gunzip -c FILE | googol import")
     if counts["refused"]:
         raise InvalidRequest(f"Lines that were left out: {counts['refused']:,}. Mend them and import the file again.")
     sys.exit(0 if counts["pages"] else 1)

@@ -1,11 +1,14 @@
 """The client commands, as whole processes against a real cluster."""
 
+import gzip
 import json
 import os
 import signal
 import subprocess
 import sys
 import threading
+
+import pytest
 
 from rmi.crawls import CrawlSettings
 from tests.assist.services import Chat, delta, event, hacker_news
@@ -66,6 +69,19 @@ def test_links_are_listed_in_full(up, site, serve):
     hub = serve({"/": html("Hub", links=[f"/{n}" for n in range(2500)])})
     up.crawl(hub.url(), CrawlSettings(depth=0))
     assert sorted(up.run("outlinks", hub.url()).stdout.split()) == sorted(hub.url(f"/{n}") for n in range(2500))
+
+
+@pytest.mark.parametrize("arguments", [["search", "tulips"], ["export"]])
+def test_a_reader_that_leaves_is_not_taken_for_a_negative_answer(up, site, arguments):
+    with start(up, *arguments) as command:
+        command.stdout.close()
+        assert (command.stderr.read(), command.wait()) == ("", 141)
+
+
+def test_a_compressed_export_is_refused_with_the_way_out(up, site, tmp_path):
+    (tmp_path / "pages.gz").write_bytes(gzip.compress(up.run("export").stdout.encode()))
+    done = up.run("import", tmp_path / "pages.gz")
+    assert done.returncode == 2 and "gunzip" in done.stderr.splitlines()[-1]
 
 
 def test_why_and_crawls_and_status(up, site):
@@ -155,7 +171,7 @@ def test_hackernews_lists_what_it_added(up, serve):
     assert down.returncode == 2 and "Traceback" not in down.stderr
 
 
-def test_the_shell_completes_commands_flags_and_crawls(up, site):
+def test_the_shell_completes_commands_flags_and_crawls(up, site, tmp_path):
     def completions(line):
         env = {"_GOOGOL_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": line.count(" ")}
         return [found.partition(",")[2] for found in up.run(env=env).stdout.splitlines()]
@@ -164,6 +180,8 @@ def test_the_shell_completes_commands_flags_and_crawls(up, site):
     assert completions("googol back") == ["backlinks"]
     assert completions("googol search roses --sort ") == ["relevance", "links"]
     assert "1" in completions("googol pause ")
+    assert not any(completions(f"googol --data {tmp_path} forget "))
+    assert not any(completions("googol retire "))
 
 
 def test_waiting_shows_progress_and_outlives_the_gateway(up, serve):

@@ -1,5 +1,7 @@
 """What needs no cluster: arguments, help, errors and wording."""
 
+import shutil
+import subprocess
 import unicodedata
 
 import click
@@ -15,7 +17,7 @@ from googol_tui.cli.output import print_table
 from googol_tui.cli.searching import search_command
 from rmi.durations import parse_duration
 from rmi.searches import SearchReply
-from tests.processes import googol
+from tests.processes import environment, googol
 
 NAMES = commands.list_commands(None)
 
@@ -51,6 +53,18 @@ def test_without_a_cluster_one_line_names_the_way_out(tmp_path, arguments):
     done = googol(*arguments, "--data", tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert "googol up" in done.stderr
+
+
+def test_a_missing_choice_is_told_in_two_lines():
+    cause, _ = googol("completion").stderr.splitlines()
+    assert "bash, zsh, fish" in cause
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+def test_completion_loads_into_a_zsh_that_was_never_set_up(tmp_path):
+    script = googol("completion", "zsh").stdout + "print $_comps[googol]"
+    done = subprocess.run(["zsh", "-fc", script], env=environment(HOME=tmp_path), capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("_googol_completion\n", "")
 
 
 def test_the_console_refuses_a_pipe(tmp_path):
