@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from nodes.cadence import Cadence
 from nodes.folder import claim, write_whole
 from nodes.memory import keep_lean
 from nodes.node import Place, Ready, listen, patiently, vital_thread
@@ -31,7 +32,6 @@ from rmi.pages import PageChunk, partition_of
 from rmi.stubs import servant_for
 
 log = logging.getLogger(__name__)
-_NAP_SECONDS = 0.1
 
 
 class BarrelOptions(Struct, frozen=True):
@@ -73,6 +73,7 @@ class _Queries:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         def ask(*arguments: object) -> Any:
+            self._replica.cadence.before_query()
             index = self._replica.index
             if index is None or self._replica.copying:
                 raise BarrelsUnavailable("The barrel is not ready.")
@@ -89,6 +90,7 @@ class _Replica:
     def __init__(self, cluster: Cluster, options: BarrelOptions, address: str) -> None:
         self.index: Index | None = None
         self.copying = False
+        self.cadence = Cadence()
         self.damage: CorruptIndex | None = None
         """Found by a query, for the writing thread to deal with."""
         self._gateway = connect(cluster, limits.NODE_CALL_SECONDS)
@@ -172,10 +174,11 @@ class _Replica:
 
     def _close(self) -> None:
         index, self.index = self.index, None
+        self.cadence.settled()
         if index:
             index.close()
 
-    def _describe(self) -> BarrelState:
+    def _describe(self, resting_at: int = 0) -> BarrelState:
         index, label, last = self.index, self._label, self._state
         return BarrelState(
             name=self._options.name,
@@ -185,11 +188,12 @@ class _Replica:
             partition=label.partition,
             partitions=label.partitions,
             position=index.position if index else last.position if last else Position(),
-            pages=index.pages if index else 0,
+            pages=(index.pages_applied if resting_at else index.pages) if index else 0,
             size_bytes=index.size_bytes if index else 0,
             engine=index.engine_name if index else "",
             copying=self.copying or index is None,
             problem=self._problem,
+            resting_at=resting_at,
         )
 
     def _tell(self) -> None:
@@ -266,7 +270,6 @@ class _Replica:
     def _follow(self, index: Index, position: Position) -> None:
         """Returns when the journal does not go on from here, so that the barrel must be admitted anew."""
         committed = position.seq
-        due = 0.0
         while True:
             if self.damage:
                 raise self.damage
@@ -276,19 +279,21 @@ class _Replica:
             except GatewayUnavailable:
                 run = None
             if run:
-                if not pending:
-                    due = time.monotonic() + limits.COMMIT_SECONDS
                 for change in run.changes:
                     index.apply(change)
                 position = run.position
-            if position.seq > committed and (not run or not run.more or time.monotonic() >= due):
+            if position.seq > committed and (not run or self.cadence.is_due(run, committed)):
                 index.commit(position)
+                self.cadence.settled()
                 committed, self._problem = position.seq, None
                 self._backoff.reset()
                 self._tell()
-            elif run and pending and not run.changes:
-                time.sleep(_NAP_SECONDS)
-            elif run and self._problem and not pending and not run.changes:
+            elif run and pending:
+                if self.cadence.resting:
+                    self._state = self._describe(position.seq)
+                if not run.changes:
+                    self.cadence.nap()
+            elif run and self._problem and not run.changes:
                 self._problem = None
                 self._tell()
             if run is None:

@@ -27,7 +27,7 @@ _REPORT_PAGES = 128
 _REPORT_CHARACTERS = 8 * 2**20
 # A larger page is analysed in a thread, so that other hosts' answers are not kept waiting.
 _INLINE_CHARACTERS = 2**20
-_GATHER_SECONDS = 0.1
+_GATHER_SECONDS = 0.2
 _LEASE_AT_LEAST = 32
 
 
@@ -117,14 +117,16 @@ class _Work:
     def _next_batch(self) -> list[_Finished]:
         """Waits a moment for more while much is in hand, since each report costs the gateway a write to disk."""
         batch = [self._finished.get()]
-        size = 0
+        size = batch[0].characters
         deadline = time.monotonic() + _GATHER_SECONDS
         while len(batch) < _REPORT_PAGES and size < _REPORT_CHARACTERS:
-            size += batch[-1].characters
-            wait = deadline - time.monotonic() if self._ahead and len(self._held) > 2 * len(batch) else 0
-            try:
-                batch.append(self._finished.get(timeout=max(wait, 0)))
-            except queue.Empty:
+            if not self._finished.empty():
+                batch.append(self._finished.get())
+                size += batch[-1].characters
+            elif self._ahead and len(self._held) > 2 * len(batch) and time.monotonic() < deadline:
+                # Waiting on the queue would take the interpreter from the loop at every page.
+                time.sleep(_GATHER_SECONDS / 8)
+            else:
                 break
         return batch
 

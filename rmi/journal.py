@@ -47,6 +47,8 @@ class BarrelState(Struct, frozen=True):
     copying: bool = False
     """Its index is not fit to search until it has copied a peer."""
     problem: str | None = None
+    resting_at: int = 0
+    """While it rests, the entry up to which it would commit for a query. `pages` then counts those too."""
 
 
 class Admission(Struct, frozen=True):
@@ -67,3 +69,5 @@ class JournalRun(Struct, frozen=True):
     """After the last of the changes."""
     more: bool
     """More changes are there or on their way, so that a commit may as well wait."""
+    awaited: int = 0
+    """A crawl has ended at this entry, and is done only when that is committed."""

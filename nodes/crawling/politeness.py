@@ -1,5 +1,7 @@
 """How often, and how many at once, one host may be asked."""
 
+from math import exp
+
 from msgspec import Struct
 
 from nodes.crawling.retries import backoff
@@ -21,7 +23,10 @@ class Manners(Struct, frozen=True):
 class Pace:
     """One host's pace, over all crawls and downloaders."""
 
-    __slots__ = ("_answer_seconds", "_gap", "_loopback", "_penalty", "_set_back_at", "_setbacks", "down_since", "due")
+    __slots__ = (
+        "_answer_seconds", "_answered_at", "_gap", "_loopback", "_penalty", "_rate", "_set_back_at", "_setbacks",
+        "down_since", "due",
+    )  # fmt: skip
 
     def __init__(self, loopback: bool) -> None:
         self.due = 0.0
@@ -29,6 +34,9 @@ class Pace:
         self.down_since: float | None = None
         self._loopback = loopback
         self._answer_seconds = 0.25
+        self._answered_at = float("-inf")
+        self._rate = 0.0
+        """Answers a second, of late."""
         self._gap = 0.0
         self._penalty = 0.0
         self._setbacks = 0
@@ -45,11 +53,11 @@ class Pace:
         return limits.LOOPBACK_CONNECTIONS if self._unhurried(manners) else limits.HOST_CONNECTIONS
 
     def leases(self, manners: Manners) -> int:
-        """URLs that may be out at once. A loopback host's wait in the downloader, a quarter of a second's worth."""
+        """URLs that may be out at once. A loopback host's wait in the downloaders, a second's worth."""
         connections = self.connections(manners)
         if connections == 1 or manners.connections or not self._unhurried(manners):
             return connections
-        return min(limits.LOOPBACK_LEASES, int(connections * max(1, 0.25 / max(self._answer_seconds, 1e-4))))
+        return min(limits.LOOPBACK_LEASES, max(connections, int(self._rate)))
 
     def start(self, now: float, manners: Manners) -> None:
         self._gap = self._delay(manners)
@@ -61,6 +69,7 @@ class Pace:
 
     def answered(self, now: float, seconds: float) -> None:
         self._answer_seconds += (seconds - self._answer_seconds) * 0.25
+        self._rate, self._answered_at = self._rate * exp(self._answered_at - now) + 1, now
         self._setbacks = 0
         self.down_since = None
         self._penalty = self._penalty * 0.9 if self._penalty > 0.02 else 0.0

@@ -48,7 +48,8 @@ class BarrelDesk:
         if changes is None:
             return None
         seq = after.seq + len(changes)
-        return JournalRun(changes, Position(journal.epoch, seq), seq < journal.head or self._ledger.expecting)
+        more = seq < journal.head or self._ledger.expecting
+        return JournalRun(changes, Position(journal.epoch, seq), more, self._ledger.awaited)
 
     def copy_pages(self, peer: str, after: int) -> PageChunk:
         return self._roster.named(peer).patient.read_pages(after)

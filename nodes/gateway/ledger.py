@@ -55,6 +55,8 @@ class Ledger:
         """Rises with each change to a crawl."""
         self.expecting = False
         """More changes are likely to follow the latest, because the crawl that made them goes on."""
+        self.awaited = 0
+        """The journal's last entry when a crawl last ended, paused or was forgotten."""
         self._logs: dict[int, _Log] = {}
         for number in self._charter.crawls:
             self._load(number)
@@ -88,7 +90,10 @@ class Ledger:
         catalog.verdicts = Verdicts()
         if catalog.touched:
             self.revision += 1
-            self.expecting = any(crawl.queued and not crawl.brief.paused for crawl in catalog.touched)
+            going = [c.id in planner.crawls and c.queued and not c.brief.paused for c in catalog.touched]
+            self.expecting = any(going)
+            if not all(going):
+                self.awaited = self.journal.last
         while catalog.touched:
             crawl = catalog.touched.pop()
             if crawl.id in planner.crawls:

@@ -21,6 +21,8 @@ class _Known:
         self.worker = worker
         self.heard_at = time.monotonic()
         self.pages = 0
+        self.held = 0
+        """About how many URLs it has yet to report."""
 
     @property
     def silence(self) -> float:
@@ -41,7 +43,11 @@ class Workers:
         with ledger.lock:
             known = self._hear(worker)
             planner.take_back(worker.run, but=set(holding))
+            known.held = len(holding)
             while True:
+                # Or else one downloader would take all that a host allows, while another stood idle.
+                if any(other.held < known.held and other.silence < _OFFLINE_SECONDS for other in self._known.values()):
+                    ledger.lock.wait(_GRAIN_SECONDS)
                 # A run that died while this call waited, and was replaced, would hold its URLs for ever.
                 stopped = ledger.store.problem or ledger.journal.full or worker.run not in self._known
                 tasks = [] if stopped else planner.lease(worker.run, min(most, _LEASE_TASKS))
@@ -52,6 +58,7 @@ class Workers:
                 left = deadline - time.monotonic()
                 if tasks or left <= 0 or most <= 0:
                     known.heard_at = time.monotonic()
+                    known.held += len(tasks)
                     return Lease(tasks, ledger.partitions)
                 due = None if stopped else planner.next_due()
                 ledger.lock.wait(left if due is None else min(left, max(due, _GRAIN_SECONDS)))
@@ -59,7 +66,9 @@ class Workers:
     def report(self, worker: Worker, report: Report) -> None:
         with self._ledger.writing(report.parcel) as planner:
             pages = sum(visit.kind == "page" and not isinstance(visit.outcome, Returned) for visit in report.visits)
-            self._hear(worker).pages += pages
+            known = self._hear(worker)
+            known.pages += pages
+            known.held -= len(report.visits)
             self.fetched += pages
             planner.report(worker.run, report.visits)
 

@@ -58,6 +58,8 @@ class LinkGraph:
                 self._aliases.point(page, target)
             elif self.is_own(page):
                 self._own(page, bool(listing))
+        self.pages_applied = len(self.inbound)
+        """How many pages this partition will have at the next commit."""
         for digit in "01234567":
             # Without a filter, tantivy would count the links of deleted pages too.
             for key, count in searcher.terms_with_prefix("targets", digit, everything):
@@ -78,11 +80,11 @@ class LinkGraph:
         document.add_text("labels", record.labels)
         document.add_boolean("listing", record.listing)
         self._put(record.url, document, record.stored, _NO_ALIAS)
-        self._waiting[page_id(record.url)] = record
+        self._await(page_id(record.url), record)
 
     def alias(self, url: str, target: str) -> None:
         self._put(url, tantivy.Document(), squeeze(StoredPage(url, alias_of=target)), page_id(target))
-        self._waiting[page_id(url)] = page_id(target)
+        self._await(page_id(url), page_id(target))
 
     def _put(self, url: str, document: tantivy.Document, stored: bytes, alias_of: int) -> None:
         document.add_text("url", url)
@@ -92,7 +94,13 @@ class LinkGraph:
 
     def remove(self, url: str) -> None:
         self._segments.delete(page_id(url))
-        self._waiting[page_id(url)] = None
+        self._await(page_id(url), None)
+
+    def _await(self, page: int, now: LinkRecord | int | None) -> None:
+        if self.is_own(page):
+            was = isinstance(self._waiting[page], LinkRecord) if page in self._waiting else page in self.inbound
+            self.pages_applied += isinstance(now, LinkRecord) - was
+        self._waiting[page] = now
 
     def commit(self) -> None:
         if not self._waiting:

@@ -80,6 +80,10 @@ class Index:
     def position(self) -> Position:
         return self._manifest.position
 
+    @property
+    def pages_applied(self) -> int:
+        return self._graph.pages_applied
+
     def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
         """Call it before following the journal from `start`, or copying a peer that stands there.
 

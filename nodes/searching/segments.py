@@ -29,6 +29,9 @@ class Segments:
             verify(folder)
         self._index = tantivy.Index(self.schema, str(folder))
         self._writer = self._index.writer(heap_bytes, 1)
+        # What was dropped uncommitted may hold the last room on a full disk.
+        with suppress(ValueError):
+            self._writer.garbage_collect_files()
         self._changed = False
 
     @property

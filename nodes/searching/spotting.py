@@ -1,7 +1,8 @@
 """Where a query's words stand in a stretch of a page's text."""
 
 from itertools import pairwise
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from nodes.searching import words
 from nodes.searching.analysis import analyzer, mark
@@ -18,7 +19,7 @@ class Spotter:
         stems = [stem for _, stem in sought]
         self._analyzer = analyzer(language)
         self._stems = {stem + " " for stem in stems}
-        self._clues = {mark(stem): commonprefix([word.lower(), stem]) or stem for word, stem in sought}
+        self._clues = {mark(stem): stem[: Prefix.similarity(word.lower(), stem)] or stem for word, stem in sought}
         """For each mark, the letters that most of its words hold."""
         self._unspaced = words.is_unspaced("".join(stems))
         self._pairs = set(pairwise(stems))

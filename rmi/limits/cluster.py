@@ -46,7 +46,19 @@ LAST_REPLICA_SECONDS = 10.0
 """A search waits this long for a replica that has no stand-in."""
 
 COMMIT_SECONDS = 1.0
-"""During a crawl a barrel makes new pages searchable this often."""
+"""During a crawl a barrel that is being searched makes new pages searchable this often."""
+
+REST_SECONDS = 20.0
+"""A barrel that nobody has asked for this long rests, and commits only this often until a query wakes it."""
+
+REST_URLS = 2000
+"""A resting barrel also commits when this many URLs have changed."""
+
+REST_BYTES = 32 * 2**20
+"""Or when it has taken this much from the journal."""
+
+WAKE_SECONDS = 0.6
+"""A query waits this long for a resting barrel's commit, and is then answered without its newest pages."""
 
 LEASE_SECONDS = 8.0
 """The URLs of a downloader that is silent this long go to another."""
