@@ -13,7 +13,7 @@ from nodes.crawling.markup import Element
 from nodes.crawling.robots import AGENT
 from nodes.crawling.urls import folder_of, normalize
 
-_IDS = etree.XPath("descendant-or-self::*/@id", smart_strings=False)
+_IDS = etree.XPath(".//@id", smart_strings=False)
 _NAMES = etree.XPath("descendant::a/@name", smart_strings=False)
 
 _ASSET_ATTRIBUTES = {

@@ -25,10 +25,11 @@ def parse_html(markup: str) -> Element | Failed:
     # lxml.html picks a class for each element in Python, which costs more than all that is done with the element.
     parser.set_element_class_lookup(None)
     root.extend(list(root.itersiblings("html")))
-    for template in list(root.iter("template")):
-        if template.get("shadowrootmode"):
-            template.tag = "div"
-    etree.strip_elements(root, "template", with_tail=False)
+    if templates := list(root.iter("template")):
+        for template in templates:
+            if template.get("shadowrootmode"):
+                template.tag = "div"
+        etree.strip_elements(root, "template", with_tail=False)
     return root
 
 

@@ -26,7 +26,7 @@ from nodes.crawling.marks import (
     TERM,
 )
 from nodes.crawling.markup import Element
-from nodes.crawling.text import one_line, printable
+from nodes.crawling.text import lines, one_line
 
 IMAGE_TEXT = "googol-text"
 """The attribute of an image that is read in its place."""
@@ -42,6 +42,10 @@ _FLATTEN = etree.XSLT(
     etree.XML(f"""
 <stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
   <output method="text" encoding="utf-8"/>
+  <template match="/">
+    <variable name="text"><apply-templates/></variable>
+    <value-of select="normalize-space($text)"/>
+  </template>
   <template match="{"|".join(_SILENT.split())}"/>
   <template match="{"|".join(_BLOCKS.split())}">{BREAK}<apply-templates/>{BREAK}</template>
   <template match="th">{BREAK}{COLUMN}<apply-templates/>{BREAK}</template>
@@ -88,7 +92,8 @@ class Prose(NamedTuple):
 
 def read_prose(elements: list[Element], *, trim: bool = False) -> Prose:
     """`trim` is for a whole page, whose top and foot may be furniture."""
-    marked = " ".join(BREAK.join(str(_FLATTEN(element)) for element in elements).split())
+    marked = BREAK.join([str(_FLATTEN(element)) for element in elements])
+    marked = " ".join(filter(None, map(str.strip, marked.split("\xa0"))))
     if trim:
         marked = trim_edges(marked)
     marked = marked.replace(NEWLINE, BREAK)
@@ -118,7 +123,8 @@ def _sections(marked: str) -> tuple[str, list[tuple[int, str]]]:
     offset, pending = 0, ""
     for fragment, section in zip(parts[::2], parts[1::2], strict=False):
         pending = fragment or pending
-        if text := printable("\n".join(filter(None, map(str.strip, section.split(BREAK))))):
+        blocks = list(filter(None, map(str.strip, section.split(BREAK))))
+        if text := "\n".join(blocks) if all(map(str.isprintable, blocks)) else lines(blocks):
             if pending and pending.isprintable() and not (anchors and anchors[-1][1] == pending):
                 anchors.append((offset, pending))
             texts.append(text)

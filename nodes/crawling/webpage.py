@@ -107,7 +107,8 @@ def _last_resort(markup: str, mains: list[Element], prose: Prose, scripted: bool
 
 
 def _title(root: Element) -> str:
-    title = next(root.iter("title"), None)
+    # A search of the whole tree would go on to its end, for a second one.
+    title = next((title for part in root for title in part.iter("title")), None)
     if title is None or next(title.iterancestors("svg"), None) is not None:
         return ""
     return one_line(text_of(title))

@@ -29,7 +29,9 @@ _STEMMERS = {
 HUMPS = "\x03"
 """The mark between a word in camel case and its parts."""
 END = "\x02"
-"""A chunk that no text holds."""
+"""The stem and the mark that follow each of several texts."""
+_BETWEEN = b"\xff"
+"""No UTF-8 holds it."""
 
 ACCENTED = "\u00b4"
 
@@ -93,9 +95,9 @@ class Analyzer:
     def stem(self, word: str) -> str:
         return self.word(word)[0][:-1]
 
-    def parts(self, parts: Iterable[bytes]) -> list[Tokens]:
-        """The tokens of several texts from `words.spaced`, in one pass. `END` is the stem and the mark after each."""
-        return list(map(self.chunk, words.chunks(f" {END} ".encode().join([*parts, b""]))))
+    def tokens(self, texts: Iterable[str]) -> list[Tokens]:
+        """Those of several texts in one pass, with `END` after each."""
+        return list(map(self.chunk, words.chunks((b" %b " % _BETWEEN).join([*map(str.encode, texts), b""]))))
 
     def _stem(self, lowered: str) -> str:
         with self._stemming:
@@ -108,9 +110,10 @@ class Analyzer:
             forms = lowered + " "
         else:
             stem, forms = self._accented(lowered)
-        stem = words.unaccent(stem)
+        if not stem.isascii():
+            stem = words.unaccent(stem)
         if word != lowered and (humps := words.humps(word)):
-            stems, marks, more_forms, _ = _joined(list(map(self.word, humps)))
+            stems, marks, more_forms, _ = self._joined(humps)
             return stem + " ", mark(stem) + HUMPS + marks, forms + more_forms, stems
         return stem + " ", mark(stem), forms, ""
 
@@ -125,22 +128,22 @@ class Analyzer:
         return stem, f"{folded} {accented_prefix(folded)}{lowered} "
 
     def _chunk(self, chunk: bytes) -> Tokens:
-        text = chunk.decode()
         if chunk.isalnum():
-            return self.word(text)
-        if text == END:
-            return END + " ", END, "", ""
-        stems = marks = forms = parts = ""
-        if found := words.split(text):
-            stems, marks, forms, parts = _joined(list(map(self.word, found)))
+            return self.word(chunk.decode())
+        if chunk == _BETWEEN:
+            return END, END, "", ""
+        text = chunk.decode()
+        stems, marks, forms, parts = self._joined(words.split(text))
         return stems, marks, " ".join([*words.compounds(text), forms]), parts
 
-
-def _joined(tokens: list[Tokens]) -> Tokens:
-    if len(tokens) == 1:
-        return tokens[0]
-    stems, marks, forms, parts = map("".join, zip(*tokens))  # noqa: B905
-    return stems, marks, forms, parts
+    def _joined(self, found: list[str]) -> Tokens:
+        stems = marks = forms = parts = ""
+        for stem, sign, form, part in map(self.word, found):
+            stems += stem
+            marks += sign
+            forms += form
+            parts += part
+        return stems, marks, forms, parts
 
 
 analyzer = cache(Analyzer)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from msgspec import Struct
-from xxhash import xxh32_intdigest
+from xxhash import xxh32_hexdigest
 
 from nodes.searching import words
 from nodes.searching.analysis import END, FORMS, PARTS, STEMS, Analyzer, Memo, Tokens
@@ -28,7 +29,9 @@ _TITLE_PARTS = re.compile(r"\s+[-–—|·•»:]+\s+")
 _NUMBERING = re.compile(r"^(?:[A-Za-z][. ](?=\d))?(?:\d+[.)\s]\s*)+(?=[^\d\s])")
 _is_worded = re.compile(r"[^\W\d_]{3}").search
 """Generated ids such as `id-1.9.3` say nothing."""
+_PORT = re.compile(r":\d+$")
 _LONGEST_TAG = 300
+_CACHED_FOLDERS = 256
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
@@ -46,7 +49,7 @@ def tag(kind: Filter, value: str) -> str:
 
 def name_tag(kind: Name, key: str) -> str:
     """Hashed, since an engine pays for each byte of a new token, and a rare collision only nudges a score."""
-    return f"{xxh32_intdigest(f'{kind}={key}'.encode()):08x}"
+    return xxh32_hexdigest(f"{kind}={key}".encode())
 
 
 def _label(text: str) -> str:
@@ -64,14 +67,25 @@ def site_tag(host: str, path: str = "") -> str:
     return tag("site", "+".join((host + unquote(path).rstrip("/")).lower().split()))
 
 
-def _site_tags(url: str) -> list[str]:
+def _site_tags(parts: SplitResult) -> list[str]:
     """Each name under which `site:` finds the URL: its host and the domains above, and each folder of its path."""
-    parts = urlsplit(url)
-    host = parts.netloc.removesuffix(f":{parts.port}")
-    labels, steps = host.split("."), parts.path.split("/")
-    hosts = {parts.netloc, host, parts.netloc.removeprefix("www.")}
+    return [
+        *_folder_tags(parts.netloc, parts.path.rpartition("/")[0]),
+        *[site_tag(name, parts.path) for name in _names(parts.netloc)],
+    ]
+
+
+@lru_cache(_CACHED_FOLDERS)
+def _folder_tags(netloc: str, folder: str) -> list[str]:
+    labels, steps = _PORT.sub("", netloc).split("."), folder.split("/")
     tags = [site_tag(".".join(labels[start:])) for start in range(1, len(labels))]
-    return tags + [site_tag(name, "/".join(steps[:stop])) for name in hosts for stop in range(1, len(steps) + 1)]
+    return tags + [
+        site_tag(name, "/".join(steps[:stop])) for name in _names(netloc) for stop in range(1, len(steps) + 1)
+    ]
+
+
+def _names(netloc: str) -> set[str]:
+    return {netloc, _PORT.sub("", netloc), netloc.removeprefix("www.")}
 
 
 def stems_key(stems: str) -> str:
@@ -89,8 +103,8 @@ def id_key(name: str) -> str:
 
 def _lines(analyzer: Analyzer, lines: Iterable[str]) -> tuple[str, list[str]]:
     """The field that holds the lines, and the stems of each."""
-    tokens = analyzer.parts(map(words.spaced, lines))
-    stems = "".join(map(STEMS, tokens)).split(END + " ")[:-1]
+    tokens = analyzer.tokens(lines)
+    stems = "".join(map(STEMS, tokens)).split(END)[:-1]
     return _GAP.join([*stems, "".join(map(PARTS, tokens))]) + _GAP * (not stems), stems
 
 
@@ -107,18 +121,18 @@ def _id_tags(ids: list[str]) -> Iterator[str]:
 
 def fields_of(url: str, document: Document, analyzer: Analyzer, tokens: list[Tokens]) -> dict[str, str]:
     """`tokens` are those of the page's text. The `text` field takes in the title, and decides what matches."""
-    every = tokens + analyzer.parts([words.spaced(document.title)])
+    every = tokens + analyzer.tokens([document.title])
     parts, ids = urlsplit(url), list(filter(_is_worded, document.ids))
     title, _ = _lines(analyzer, [document.title])
     headings, heading_stems = _lines(analyzer, document.headings)
     terms, term_stems = _lines(analyzer, [term.partition("(")[0] or term for term in document.terms])
     titles = list({document.title, _TITLE_PARTS.split(document.title)[0], *document.headings[:1]})
     _, title_stems = _lines(analyzer, titles)
-    text = "".join(map(STEMS, tokens)).replace(END + " ", "")
+    text = "".join(map(STEMS, tokens)).replace(END, "")
     tags = [
         tag("type", document.type),
         tag("language", analyzer.language),
-        *_site_tags(url),
+        *_site_tags(parts),
         *[name_tag("title", stems_key(stems)) for stems in title_stems],
         *[name_tag("heading", stems_key(stems)) for stems in title_stems + heading_stems],
         *[name_tag("typed", typed_key(heading)) for heading in titles + document.headings],

@@ -14,7 +14,6 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.searching import words
 from nodes.searching.analysis import END, MARKS, Analyzer, Tokens, mark
 from nodes.searching.compression import expand, squeeze
 from nodes.searching.fields import id_key
@@ -82,7 +81,7 @@ def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, list
     """The stored form, and from the same pass the tokens of the text."""
     cut = list(_spans(document))
     spans = [span for span, _ in cut]
-    tokens = analyzer.parts([words.spaced(text) for text, _ in spans])
+    tokens = analyzer.tokens([text for text, _ in spans])
     marks = "".join(map(MARKS, tokens)).split(END)
     sketches = [
         section_marks(span[1]) + own if opens and span[1] else own

@@ -79,14 +79,9 @@ def fold(word: str) -> str:
     return unaccent(lower(word))
 
 
-def spaced(text: str) -> bytes:
-    """UTF-8, with spaces for the punctuation that joins nothing. `chunks` cuts it."""
-    return text.encode(errors="replace").translate(_SPACING)
-
-
-def chunks(spaced: bytes) -> list[bytes]:
+def chunks(encoded: bytes) -> list[bytes]:
     """Words, and words with the signs that join them. Few enough recur that their analysis is worth remembering."""
-    return (spaced + b" ").replace(b". ", b" ").replace(b": ", b" ").split()
+    return (encoded.translate(_SPACING) + b" ").replace(b". ", b"  ").replace(b": ", b"  ").split()
 
 
 def compounds(chunk: str) -> list[str]:
@@ -109,4 +104,4 @@ def flags_in(text: str) -> list[str]:
 
 
 def compounds_in(text: str) -> list[str]:
-    return [whole for chunk in chunks(spaced(text)) for whole in compounds(chunk.decode())]
+    return [whole for chunk in chunks(text.encode(errors="replace")) for whole in compounds(chunk.decode())]
