@@ -16,19 +16,18 @@ import msgspec
 from msgspec import Struct
 
 from nodes.cadence import Cadence
+from nodes.copying import copy_files, copy_pages, give_pages
 from nodes.folder import claim, write_whole
 from nodes.memory import keep_lean
 from nodes.node import Place, Ready, listen, patiently, vital_thread
 from nodes.searching.index import Index
-from nodes.searching.packing import pack
 from rmi.backoff import Backoff
 from rmi.client import connect
 from rmi.contracts import Barrel
 from rmi.discovery import Cluster
 from rmi.errors import BarrelsUnavailable, CannotStart, CorruptIndex, GatewayUnavailable, StorageFailed, Unavailable
-from rmi.journal import Admission, BarrelState, Change, Position
+from rmi.journal import Admission, BarrelState, Position
 from rmi.limits import cluster as limits
-from rmi.pages import PageChunk, partition_of
 from rmi.stubs import servant_for
 
 log = logging.getLogger(__name__)
@@ -99,6 +98,7 @@ class _Replica:
         self._address = address
         self._folder = cluster.data / "barrels" / options.name
         self._label = self._read_label(cluster)
+        shutil.rmtree(self._folder / "copy", ignore_errors=True)
         self._problem: str | None = None
         self._state: BarrelState | None = None
         self._news = threading.Event()
@@ -107,8 +107,7 @@ class _Replica:
     def run(self) -> None:
         while True:
             try:
-                index = self.index or self._open()
-                self._follow(index, self._come_level(index))
+                self._follow(self._come_level(self.index or self._open()))
             except CorruptIndex as error:
                 log.warning("%s It is set aside, and made again from the cluster.", error)
                 self._close()
@@ -203,14 +202,15 @@ class _Replica:
     def _admit(self, given: bool = False) -> Admission:
         return patiently(lambda: self._gateway.admit(self._describe(), given))
 
-    def _come_level(self, index: Index) -> Position:
+    def _come_level(self, index: Index) -> Index:
         given = False
         while (admission := self._admit(given)).action != "follow":
             if admission.action == "give":
-                self._give(index, admission.partitions)
+                give_pages(self._gateway, admission, self._label.partition, index)
                 given = True
                 continue
-            if admission.action == "copy" and self._copy(index, admission):
+            if admission.action == "copy" and (filled := self._copy(index, admission)):
+                index = filled
                 break
             self.copying = True
             self._problem = f"It needs a copy from {admission.peer}. If that is lost: googol retire {admission.peer}"
@@ -224,51 +224,32 @@ class _Replica:
         if admission.action == "copy" or not admission.position.seq:
             self._problem = None
         self._tell()
-        return admission.position
+        return index
 
     def _journal_knows(self, position: Position) -> bool:
         return patiently(lambda: self._gateway.knows(position))
 
-    def _give(self, index: Index, partitions: int) -> None:
-        log.warning("The gateway's journal is not the one that this index came from. Handing the pages back.")
-        after: int | None = -1
-        while after is not None:
-            chunk = index.read_pages(after)
-            own = [page for page in chunk.pages if partition_of(page.url, partitions) == self._label.partition]
-            patiently(lambda: self._gateway.import_pages(own, False))  # noqa: B023 - called at once
-            after = chunk.after
-
-    def _copy(self, index: Index, admission: Admission) -> bool:
-        """False if the peer went away. It goes on indexing meanwhile; the journal then evens out what was missed."""
-        assert admission.peer is not None
+    def _copy(self, index: Index, admission: Admission) -> Index | None:
+        """The filled index, or None if the peer went away."""
         log.info("Copying %s.", admission.peer)
         self.copying, self._problem = True, None
         index.clear()
         index.join(admission.position, self._journal_knows)
         self._tell()
-        committed = time.monotonic()
-        after: int | None = -1
-        while after is not None:
-            try:
-                chunk = self._gateway.copy_pages(admission.peer, after)
-            except (GatewayUnavailable, BarrelsUnavailable):
-                return False
-            index.apply(self._change_of(chunk, admission.partitions))
-            after = chunk.after
-            if time.monotonic() - committed > 3 * limits.COMMIT_SECONDS:
-                index.commit(Position())
-                committed = time.monotonic()
-                self._tell()
-        return True
+        try:
+            if not self._options.opensearch and copy_files(self._gateway, admission, self._folder / "copy"):
+                self._close()
+                shutil.rmtree(self._folder / "index")
+                (self._folder / "copy").rename(self._folder / "index")
+                return self._open()
+            copy_pages(self._gateway, admission, self._label.partition, index, self._tell)
+        except (GatewayUnavailable, BarrelsUnavailable):
+            return None
+        return index
 
-    def _change_of(self, chunk: PageChunk, partitions: int) -> Change:
-        pages = [page for page in chunk.pages if page.alias_of is None]
-        parcel = pack(pages, partitions)
-        aliases = [(page.url, page.alias_of) for page in chunk.pages if page.alias_of]
-        return Change(0, parcel.links, parcel.texts[self._label.partition], [page.url for page in pages], aliases, [])
-
-    def _follow(self, index: Index, position: Position) -> None:
+    def _follow(self, index: Index) -> None:
         """Returns when the journal does not go on from here, so that the barrel must be admitted anew."""
+        position = index.position
         committed = position.seq
         while True:
             if self.damage:

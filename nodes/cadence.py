@@ -22,7 +22,10 @@ class Cadence:
         self._asked_at = float("-inf")
         self._asked = threading.Event()
         self._awake = threading.Event()
-        self.settled()
+        self._awake.set()
+        self._since = float("inf")
+        """When the oldest uncommitted change was applied."""
+        self._urls = self._bytes = 0
 
     @property
     def resting(self) -> bool:
@@ -53,8 +56,8 @@ class Cadence:
     def settled(self) -> None:
         """All that was applied is committed, or dropped."""
         self._since, self._urls, self._bytes = float("inf"), 0, 0
-        self._asked.clear()
         self._awake.set()
 
     def nap(self) -> None:
         self._asked.wait(_NAP_SECONDS)
+        self._asked.clear()

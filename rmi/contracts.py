@@ -123,6 +123,9 @@ class Membership(Protocol):
     def copy_pages(self, peer: str, after: int) -> PageChunk:
         """The next of a barrel's pages, with the link records of all partitions."""
 
+    def copy_snapshot(self, peer: str, part: str, offset: int) -> bytes:
+        """That barrel's `read_snapshot`."""
+
 
 class Gateway(Searches, Crawls, Jobs, Membership, Protocol):
     """Registered with the name server as `googol.gateway`."""
@@ -133,6 +136,9 @@ class Barrel(BarrelQueries, Protocol):
 
     def read_pages(self, after: int) -> PageChunk:
         """The next pages and aliases whose id is above `after`, as they are now. Begin with -1."""
+
+    def read_snapshot(self, part: str, offset: int) -> bytes:
+        """A chunk of one of its index's files. Empty at the end, and NotFound once a merge has taken the file."""
 
 
 class Downloader(Protocol):

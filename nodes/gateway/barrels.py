@@ -53,3 +53,6 @@ class BarrelDesk:
 
     def copy_pages(self, peer: str, after: int) -> PageChunk:
         return self._roster.named(peer).patient.read_pages(after)
+
+    def copy_snapshot(self, peer: str, part: str, offset: int) -> bytes:
+        return self._roster.named(peer).patient.read_snapshot(part, offset)

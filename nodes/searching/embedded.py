@@ -12,7 +12,7 @@ from tantivy import Query
 from nodes.searching.engine import Plan, Tokens
 from nodes.searching.fields import GAP, PROSE, SETS, Entry, Field
 from nodes.searching.segments import TOKENIZER, Segments, integers, total
-from nodes.searching.shelf import Shelf
+from nodes.searching.shelf import SHELF, Shelf
 from nodes.searching.translation import Translation
 from rmi.journal import Position
 
@@ -31,7 +31,7 @@ class Embedded:
             builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
         self._segments = Segments(folder, builder, _HEAP_BYTES, new)
         try:
-            self._shelf = Shelf(folder / "pages.sqlite", new)
+            self.shelf = Shelf(folder / SHELF, new)
         except BaseException:
             self._segments.close()
             raise
@@ -43,7 +43,7 @@ class Embedded:
         """Nobody else writes to this index, so there is nothing to agree on."""
 
     def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None:
-        self._shelf.write([(entry.id, entry.stored) for entry in entries], removed)
+        self.shelf.write([(entry.id, entry.stored) for entry in entries], removed)
         for page in removed:
             self._segments.delete(page)
         for entry in entries:
@@ -53,17 +53,17 @@ class Embedded:
             self._segments.put(entry.id, document)
 
     def commit(self, position: Position) -> str:
-        self._shelf.commit()
+        self.shelf.commit()
         self._segments.commit()
         return ""
 
     def clear(self) -> None:
         self._segments.clear()
-        self._shelf.clear()
+        self.shelf.clear()
 
     def close(self) -> None:
         self._segments.close()
-        self._shelf.close()
+        self.shelf.close()
 
     def size_bytes(self) -> int:
         return self._segments.size_bytes()
@@ -82,7 +82,7 @@ class Embedded:
         return [searcher.doc_freq(field, token) for token in tokens]
 
     def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
-        return self._shelf.read(ids)
+        return self.shelf.read(ids)
 
     def forms(self, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
         among = None if within is None else self._query(within)

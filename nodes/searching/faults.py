@@ -12,6 +12,9 @@ from pathlib import Path
 from nodes.searching.compression import UNREADABLE
 from rmi.errors import BarrelsUnavailable, CannotStart, CorruptIndex, GoogolError, StorageFailed
 
+LISTING = "meta.json"
+"""Where tantivy lists an index's segments."""
+
 _FORESEEN = (ValueError, OSError, sqlite3.Error, *UNREADABLE)
 _REFUSALS = (
     *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EMFILE, errno.ENOMEM)),
@@ -41,22 +44,29 @@ def translated(folder: Path, otherwise: type[GoogolError] = GoogolError) -> Iter
             raise StorageFailed(f"Cannot write the index in {folder}: {refusal}.") from error
         if type(error) is sqlite3.DatabaseError:
             raise CorruptIndex(f"The index in {folder} is damaged: {message}.") from error
-        for listing in folder.glob("*/meta.json"):
+        for listing in folder.glob(f"*/{LISTING}"):
             verify(listing.parent)
         raise otherwise(f"The index in {folder} failed: {message}") from error
 
 
+def segment_files(listing: bytes) -> list[str]:
+    """The names of a tantivy index's files, those of its largest segments first."""
+    names = []
+    for segment in sorted(json.loads(listing)["segments"], key=lambda segment: -segment["max_doc"]):
+        deletions = [f"{segment['deletes']['opstamp']}.del"] if segment["deletes"] else []
+        names += [f"{segment['segment_id'].replace('-', '')}.{ending}" for ending in (*_SEGMENT_FILES, *deletions)]
+    return names
+
+
 def verify(folder: Path) -> None:
     """Each file of a tantivy segment ends in a checksum, which the Python binding offers no way to check."""
-    listing = (folder / "meta.json").read_bytes()
+    listing = (folder / LISTING).read_bytes()
     try:
-        for segment in json.loads(listing)["segments"]:
-            deletions = [f"{segment['deletes']['opstamp']}.del"] if segment["deletes"] else []
-            for ending in (*_SEGMENT_FILES, *deletions):
-                _check(folder / f"{segment['segment_id'].replace('-', '')}.{ending}")
+        for name in segment_files(listing):
+            _check(folder / name)
     except (ValueError, LookupError, TypeError, OSError) as error:
         # A merge may have taken the file away meanwhile.
-        if listing == (folder / "meta.json").read_bytes():
+        if listing == (folder / LISTING).read_bytes():
             raise CorruptIndex(f"The index in {folder} is damaged: {error}") from error
 
 

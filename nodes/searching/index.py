@@ -6,9 +6,10 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
-from nodes.searching import planning, ranking, spelling, stored, words
+from nodes.searching import planning, ranking, snapshot, spelling, stored, words
 from nodes.searching.embedded import Embedded
 from nodes.searching.engine import EVERY_PAGE, Engine, Plan
 from nodes.searching.faults import translated
@@ -221,6 +222,12 @@ class Index:
     def _documents(self, ids: list[int]) -> dict[int, Document]:
         blobs = self._engine.stored([page for page in ids if page in self._graph.inbound])
         return {page: stored.document_of(stored.load(blob)) for page, blob in blobs.items()}
+
+    def read_snapshot(self, part: str, offset: int) -> bytes:
+        with translated(self._folder):
+            if part == snapshot.PAGES and isinstance(self._engine, Embedded):
+                return msgspec.msgpack.encode(self._engine.shelf.rows_after(offset, limits.CHUNK_BYTES))
+            return snapshot.read_file(self._folder, part, offset)
 
     def read_pages(self, after: int) -> PageChunk:
         with translated(self._folder):

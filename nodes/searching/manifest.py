@@ -1,6 +1,7 @@
 """The one small file that says what a barrel's folder holds."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -9,7 +10,7 @@ from msgspec import Struct
 from rmi.journal import Position
 
 FORMAT = 1
-_NAME = "manifest.json"
+MANIFEST = "manifest.json"
 
 
 class Manifest(Struct, frozen=True):
@@ -26,18 +27,26 @@ class Manifest(Struct, frozen=True):
 
 def read_manifest(folder: Path) -> Manifest | None:
     try:
-        return msgspec.json.decode((folder / _NAME).read_bytes(), type=Manifest)
+        return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
     except FileNotFoundError:
         return None
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    draft = folder / f"{_NAME}.new"
-    with draft.open("wb") as file:
-        file.write(msgspec.json.encode(manifest))
+    draft = folder / f"{MANIFEST}.new"
+    write_synced(draft, [msgspec.json.encode(manifest)])
+    draft.replace(folder / MANIFEST)
+    sync_folder(folder)
+
+
+def write_synced(path: Path, chunks: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(chunks)
         file.flush()
         os.fsync(file.fileno())
-    draft.replace(folder / _NAME)
+
+
+def sync_folder(folder: Path) -> None:
     directory = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(directory)

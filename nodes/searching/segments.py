@@ -8,7 +8,7 @@ from pathlib import Path
 import tantivy
 from tantivy import Query
 
-from nodes.searching.faults import verify
+from nodes.searching.faults import LISTING, verify
 from rmi.errors import CorruptIndex
 
 TOKENIZER = "whitespace"
@@ -23,7 +23,7 @@ class Segments:
         self._folder = folder
         if new:
             folder.mkdir(parents=True, exist_ok=True)
-        elif not (folder / "meta.json").is_file():
+        elif not (folder / LISTING).is_file():
             raise CorruptIndex(f"The index in {folder} is missing.")
         else:
             verify(folder)

@@ -3,12 +3,14 @@
 import sqlite3
 import threading
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from xxhash import xxh3_64_digest
 
 from rmi.errors import CorruptIndex
 
+SHELF = "pages.sqlite"
 _CACHE_KIBIBYTES = 2000
 
 
@@ -63,6 +65,22 @@ class Shelf:
     def read(self, ids: Sequence[int]) -> dict[int, bytes]:
         with self._reading:
             rows = self._reader.execute(f"SELECT * FROM pages WHERE id IN ({','.join('?' * len(ids))})", ids).fetchall()
-        if any(not isinstance(blob, bytes) or xxh3_64_digest(blob) != digest for _, digest, blob in rows):
+        return {page: self._checked(digest, blob) for page, digest, blob in rows}
+
+    def rows_after(self, row: int, most_bytes: int) -> list[tuple[int, int, bytes]]:
+        """The next pages in the file's order, each with the number of its row and its id."""
+        rows = []
+        with (
+            self._reading,
+            closing(self._reader.execute("SELECT rowid, * FROM pages WHERE rowid > ? ORDER BY 1", [row])) as found,
+        ):
+            for number, page, digest, blob in found:
+                rows.append((number, page, self._checked(digest, blob)))
+                if (most_bytes := most_bytes - len(blob)) <= 0:
+                    break
+        return rows
+
+    def _checked(self, digest: bytes, blob: object) -> bytes:
+        if not isinstance(blob, bytes) or xxh3_64_digest(blob) != digest:
             raise CorruptIndex(f"The stored pages in {self._file} are damaged.")
-        return {page: blob for page, _, blob in rows}
+        return blob

@@ -34,7 +34,10 @@ PASSAGE_CHARACTERS = 1000
 """A passage for an AI answer is at most this long."""
 
 CHUNK_BYTES = 4 * 2**20
-"""A snapshot or an export reads on until a chunk holds this much text."""
+"""A snapshot or an export is read in chunks of about this size."""
+
+SNAPSHOT_ATTEMPTS = 10
+"""When merges overtake a copy of a replica's files this many times, its pages are copied and indexed instead."""
 
 OPENSEARCH_SECONDS = 30.0
 """A request to OpenSearch that takes longer has failed."""

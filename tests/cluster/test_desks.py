@@ -110,3 +110,18 @@ def test_the_waiting_call_of_a_downloader_that_was_replaced_leases_nothing(tmp_p
             planner.start(Order.of("127.0.0.1:9"))
         assert orphaned.result().tasks == []
     assert workers.lease(Worker("d", 2, "new"), 10, []).tasks
+
+
+def test_of_two_waiting_downloaders_the_one_with_less_in_hand_is_served_first(desks, monkeypatch):
+    monkeypatch.setattr("nodes.gateway.workers._GRAIN_SECONDS", 60)
+    workers = Workers(desks.ledger)
+    busy, idle = Worker("busy", 1, "busy"), Worker("idle", 2, "idle")
+    assert not workers.lease(idle, 0, []).tasks
+    desks.crawls.enqueue("http://127.0.0.1:9/", None)
+    with ThreadPoolExecutor(1) as pool:
+        later = pool.submit(workers.lease, busy, 10, [f"{H}in-hand"])
+        until(lambda: len(workers.statuses()) == 2)
+        assert len(workers.lease(idle, 10, []).tasks) == 1
+        monkeypatch.undo()
+        desks.crawls.pause("1")
+        assert not later.result().tasks
