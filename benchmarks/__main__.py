@@ -13,20 +13,21 @@ from benchmarks.trials import CLIENTS, Trial, Workload, try_googol, try_peer
 
 _SITES = ["python3.11-doc", "linux-doc-6.1", "cppreference-doc-en-html"]
 _PEERS = ["OpenSearch", "Meilisearch"]
-_GOOGOL, _ONE_REPLICA = "Googol", "Googol with one replica"
+_GOOGOL, _ONE_REPLICA, _SEARCHED = "Googol", "Googol with one replica", "Googol searched as it crawls"
 _WARM_UP_ROUNDS = 6
 
 # What is measured, which of Googol's trials and figures shows it, and the target.
 _ROWS = [
     ("pages a second, first request until all is searchable, two replicas", _GOOGOL, "pace", "2x"),
     ("the same with one replica", _ONE_REPLICA, "pace", "3x"),
+    ("two replicas, searched ten times a second meanwhile (the peers are not)", _SEARCHED, "pace", ""),
     ("search over HTTP, median, ms", _GOOGOL, "median", "2x"),
     ("search over HTTP, 99th percentile, ms", _GOOGOL, "p99", "2x"),
     (f"searches a second from {CLIENTS} clients", _GOOGOL, "rate", "2x"),
     ("peak memory of all processes, shared pages counted once, MB", _GOOGOL, "pss", "under 600"),
     ("the same, shared pages counted in each process, MB", _GOOGOL, "rss", ""),
     ("start until healthy, s", _GOOGOL, "start", "under 3"),
-    ("a fetched page until searchable, 99th percentile, s", _GOOGOL, "lag", "under 2"),
+    ("a fetched page until searchable, 99th percentile, s", _SEARCHED, "lag", "under 2"),
 ]
 _MORE_IS_BETTER = {"pace", "rate"}
 
@@ -61,6 +62,7 @@ def main(
             say(f"Run {run}: Googol")
             trials[_GOOGOL].append(try_googol(served, workload))
             trials[_ONE_REPLICA].append(try_googol(served, None, "--replicas", 1))
+            trials[_SEARCHED].append(try_googol(served, None, searched=True))
             if launcher:
                 say(f"Run {run}: Scrapy and OpenSearch")
                 trials["OpenSearch"].append(try_peer(warm, served, workload))

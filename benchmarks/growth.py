@@ -18,6 +18,7 @@ from benchmarks.report import figure, percentile, print_machine, print_table, sa
 from benchmarks.sites import Site, serve_folder
 from benchmarks.trials import search_request
 from benchmarks.width import Figures, run_command, time_features
+from rmi.limits.cluster import REST_URLS
 from rmi.status import Status
 
 _SEARCHES_OF_A_KIND = 200
@@ -67,21 +68,27 @@ def _measure_site(pages: int, language: Language) -> Figures:
                 replica = cluster.gateway.status().barrels[-1].name
             shutil.rmtree(data / "barrels" / replica)
             with up(data=data) as cluster:
-                yield "a snapshot to a wiped replica, s", timed(lambda: _until_holding(cluster, pages))
+                copying = timed(lambda: _until_holding(cluster, pages))
+                yield (
+                    "a start with a wiped replica, until it has copied the other, s",
+                    cluster.seconds_to_start + copying,
+                )
                 yield "forget, command, ms", timed(lambda: run_command(cluster, "forget", site.start)) * 1000
                 yield "then until every replica is empty, s", timed(lambda: _until_holding(cluster, 0))
 
 
 def _crawl(cluster: Up, site: Site, pages: int, language: Language) -> Figures:
-    """Searches ten times a second meanwhile."""
+    """Searches ten times a second, from when the resting barrels have nearly as much to commit as they ever do."""
     searches: list[float] = []
+    waking = REST_URLS * 0.8 if pages > 2 * REST_URLS else 0
     progress = [(time.perf_counter(), 0)]
     cluster.gateway.enqueue(site.start)
     while not _holds(status := cluster.gateway.status(), pages):
         if (crawl := status.crawls[0]).state == "done" and crawl.indexed != pages:
             raise SystemExit(f"The crawl ended without the site's {pages:,} pages: {crawl}")
         progress.append((time.perf_counter(), min(barrel.pages for barrel in status.barrels)))
-        searches += send(cluster.port, [search_request(language.phrase(1, 3))]).milliseconds
+        if progress[-1][1] >= waking:
+            searches += send(cluster.port, [search_request(language.phrase(1, 3))]).milliseconds
         time.sleep(0.1)
     progress.append((time.perf_counter(), pages))
 
@@ -94,6 +101,7 @@ def _crawl(cluster: Up, site: Site, pages: int, language: Language) -> Figures:
     # From the first searchable page, or the wait for it would make the early rate look low and the late one good.
     yield "pages a second, first fifth", rate(1 / pages, 0.2)
     yield "pages a second, last fifth", rate(0.8, 1)
+    yield "the search that wakes a resting barrel, ms", searches[0]
     yield "search during the crawl, median, ms", statistics.median(searches)
     yield "search during the crawl, 99th percentile, ms", percentile(searches, 0.99)
 

@@ -13,8 +13,10 @@ from benchmarks.peers.engine import Engine
 from benchmarks.processes import Memory, peak_memory
 from benchmarks.report import percentile
 from benchmarks.sites import Site
+from rmi.searches import SearchRequest
 
 CLIENTS = 16
+_EVERY_PAGE = SearchRequest("site:127.0.0.1", sort="links")
 
 
 @dataclass(frozen=True)
@@ -36,21 +38,22 @@ def search_request(words: str, **parameters: object) -> bytes:
     return request("/search?" + urlencode({"words": words, **parameters}))
 
 
-def try_googol(sites: list[Site], workload: Workload | None, *flags: object) -> Trial:
+def try_googol(sites: list[Site], workload: Workload | None, *flags: object, searched: bool = False) -> Trial:
+    """`searched` has one client search all through the crawl, which keeps the barrels from resting."""
     with up(*flags) as cluster:
         trial = Trial()
         with peak_memory(cluster.pid) as memory:
             crawls = [cluster.gateway.enqueue(site.start).id for site in sites]
-            searchable = _follow_crawls(cluster)
+            searchable = _follow_crawls(cluster, searched)
             requests = _requests(sites)
             if workload:
                 trial.figures |= _search(cluster.port, workload, search_request, _results)
         trial.pages = {url for crawl in crawls for url in cluster.gateway.crawl_urls(str(crawl))}
         trial.left_out = {url: cluster.gateway.why(url).state for url in requests.keys() - trial.pages}
         trial.figures |= _totals(searchable[-1][0] - min(requests.values()), cluster.seconds_to_start, memory)
-        trial.figures["lag"] = percentile(
-            _lags([requests[url] for url in trial.pages & requests.keys()], searchable), 0.99
-        )
+        if searched:
+            fetched = [requests[url] for url in trial.pages & requests.keys()]
+            trial.figures["lag"] = percentile(_lags(fetched, searchable), 0.99)
         return trial
 
 
@@ -64,15 +67,16 @@ def try_peer(engine: Engine, sites: list[Site], workload: Workload) -> Trial:
     return Trial(pages, figures | _totals(seconds, engine.seconds_to_start, memory))
 
 
-def _follow_crawls(cluster: Up) -> list[tuple[float, int]]:
-    """Moments, each with the number of pages that were then searchable on every replica, up to the crawls' end."""
+def _follow_crawls(cluster: Up, searched: bool) -> list[tuple[float, int]]:
+    """Moments, each with how many pages a search then found, until every replica has committed every crawl."""
     searchable = []
     while True:
         status = cluster.gateway.status()
-        searchable.append((time.time(), min(barrel.pages for barrel in status.barrels)))
+        found = cluster.gateway.search(_EVERY_PAGE).total if searched else 0
+        searchable.append((time.time(), found))
         if all(crawl.state == "done" for crawl in status.crawls) and not any(barrel.lag for barrel in status.barrels):
             return searchable
-        time.sleep(0.05)
+        time.sleep(0.1 if searched else 0.05)
 
 
 def _lags(fetched: list[float], searchable: list[tuple[float, int]]) -> list[float]:

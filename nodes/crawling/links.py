@@ -61,7 +61,7 @@ class Resolver:
         return f"{path}?{quote(query, string.punctuation, self._charset, 'xmlcharrefreplace')}"
 
 
-_in_folder = functools.lru_cache(maxsize=2**15)(normalize)
+_in_folder = functools.lru_cache(maxsize=2**14)(normalize)
 
 
 @dataclass(slots=True)

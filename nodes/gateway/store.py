@@ -42,6 +42,8 @@ class Store:
                 sqlite_synchronous=2,
                 sqlite_auto_vacuum=0,
                 sqlite_mmap_size=0,
+                # Some builds overwrite all that is deleted, which would write each journal entry once more.
+                sqlite_secure_delete=2,
                 sqlite_cache_size=1024,
             )
         except (sqlite3.Error, OSError) as error:

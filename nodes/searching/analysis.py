@@ -38,7 +38,7 @@ ACCENTED = "\u00b4"
 _ARABIC_ARTICLE = re.compile(r"^[وف]?(?:[بك]?ال|لل)(?=\w{3})")
 """With the conjunction and preposition that join it, which the stemmer leaves on."""
 
-MEMO_ENTRIES = 60_000
+MEMO_ENTRIES = 50_000
 _LONGEST_MEMOISED = 80
 _FIRST_MARK, _MARKS = 0x100, 0xD800 - 0x100
 
@@ -115,7 +115,8 @@ class Analyzer:
         if word != lowered and (humps := words.humps(word)):
             stems, marks, more_forms, _ = self._joined(humps)
             return stem + " ", mark(stem) + HUMPS + marks, forms + more_forms, stems
-        return stem + " ", mark(stem), forms, ""
+        # Most words are their own stem, and one string for both is less to keep and to fetch.
+        return forms if forms == stem + " " else stem + " ", mark(stem), forms, ""
 
     def _accented(self, lowered: str) -> tuple[str, str]:
         folded = words.unaccent(lowered)

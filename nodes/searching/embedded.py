@@ -16,7 +16,7 @@ from nodes.searching.shelf import SHELF, Shelf
 from nodes.searching.translation import Translation
 from rmi.journal import Position
 
-_HEAP_BYTES = 32_000_000
+_HEAP_BYTES = 48_000_000
 _TRUSTED_LETTERS = 3
 
 
