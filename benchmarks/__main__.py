@@ -14,7 +14,7 @@ from benchmarks.trials import CLIENTS, Trial, Workload, try_googol, try_peer
 _SITES = ["python3.11-doc", "linux-doc-6.1", "cppreference-doc-en-html"]
 _PEERS = ["OpenSearch", "Meilisearch"]
 _GOOGOL, _ONE_REPLICA, _SEARCHED = "Googol", "Googol with one replica", "Googol searched as it crawls"
-_WARM_UP_ROUNDS = 6
+_WARM_UP_ROUNDS = 3
 
 # What is measured, which of Googol's trials and figures shows it, and the target.
 _ROWS = [
@@ -36,7 +36,7 @@ _MORE_IS_BETTER = {"pace", "rate"}
 @click.option("--runs", default=3, type=click.IntRange(1), help="How often each side takes its turn.")
 @click.option("--sites", multiple=True, default=_SITES, type=click.Choice(list(PACKAGES)), help="Once for each site.")
 @click.option("--peers", multiple=True, default=_PEERS, type=click.Choice([*_PEERS, "none"], case_sensitive=False))
-@click.option("--queries", "count", default=500, type=click.IntRange(1), help="For one client, and again for many.")
+@click.option("--queries", "count", default=2000, type=click.IntRange(1), help="For one client, and again for many.")
 @click.option("--opensearch", "opensearch_path", envvar="OPENSEARCH_BIN", metavar="PROGRAM", show_envvar=True)
 @click.option("--meilisearch", "meilisearch_path", envvar="MEILISEARCH_BIN", metavar="PROGRAM", show_envvar=True)
 def main(

@@ -70,7 +70,7 @@ def _measure_site(pages: int, language: Language) -> Figures:
             with up(data=data) as cluster:
                 copying = timed(lambda: _until_holding(cluster, pages))
                 yield (
-                    "a start with a wiped replica, until it has copied the other, s",
+                    "a start, until a wiped replica has copied the other, s",
                     cluster.seconds_to_start + copying,
                 )
                 yield "forget, command, ms", timed(lambda: run_command(cluster, "forget", site.start)) * 1000

@@ -92,7 +92,7 @@ def _lags(fetched: list[float], searchable: list[tuple[float, int]]) -> list[flo
 def _search(
     port: int, workload: Workload, ask: Callable[[str], bytes], results: Callable[[bytes], int]
 ) -> dict[str, float]:
-    send(port, list(map(ask, workload.warm_up)), clients=4)
+    send(port, list(map(ask, workload.warm_up)), CLIENTS)
     alone = send(port, list(map(ask, workload.one_client)))
     return {
         "median": statistics.median(alone.milliseconds),

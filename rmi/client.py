@@ -30,6 +30,11 @@ def chat_service(cluster: Cluster) -> ChatService | None:
     return ChatService(url, model, setting(cluster.data, "ai_key"))
 
 
+def hackernews_networks(cluster: Cluster) -> tuple[str, ...]:
+    """The private networks that this process's environment or data folder lets stories link into."""
+    return tuple((setting(cluster.data, "hackernews_allow_network") or "").replace(",", " ").split())
+
+
 def job_events(gateway: Gateway, job: str) -> Iterator[JobEvent]:
     """A job's events as they happen, to its end."""
     cursor, done = 0, False

@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 from tornado.iostream import StreamClosedError
 
-from rmi.client import chat_service
+from rmi.client import chat_service, hackernews_networks
 from rmi.errors import GoogolError, InvalidQuery
 from rmi.settings import setting
 from tornado_web.handler import Handler
@@ -63,6 +63,6 @@ class Ask(_Job):
 
 class HackerNews(_Job):
     async def start(self, words: str) -> str:
-        data = self.context.cluster.data
-        networks = (setting(data, "hackernews_allow_network") or "").replace(",", " ").split()
-        return await self.call(self.gateway.hackernews, words, setting(data, "hackernews_url"), tuple(networks))
+        cluster = self.context.cluster
+        api_url = setting(cluster.data, "hackernews_url")
+        return await self.call(self.gateway.hackernews, words, api_url, hackernews_networks(cluster))

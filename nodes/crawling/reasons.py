@@ -49,7 +49,7 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
     elif state == "queued":
         sentence = f"It is waiting its turn. {crawl.trouble or ''}".strip()
         if crawl.brief.paused:
-            sentence = f"It is waiting in a paused crawl. Go on with: googol resume {crawl.id}"
+            sentence = f"It is waiting in a paused crawl, until `googol resume {crawl.id}`."
     elif state == "duplicate":
         sentence = f"It is a duplicate of {catalog.final(url)}, which is indexed and counts its links."
     elif state == "redirected":

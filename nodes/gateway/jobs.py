@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from nodes.gateway.crawls import CrawlDesk
 from nodes.gateway.searches import SearchDesk
-from rmi.client import chat_service
+from rmi.client import chat_service, hackernews_networks
 from rmi.discovery import Cluster
 from rmi.errors import Busy, GoogolError, NotConfigured, NotFound, ServiceUnavailable
 from rmi.jobs import ChatService, JobEvent, JobFeed
@@ -84,7 +84,7 @@ class JobDesk:
         from nodes.assist.hackernews import index_stories
 
         data = self._cluster.data
-        allowed = (*allow_network, *(setting(data, "hackernews_allow_network") or "").replace(",", " ").split())
+        allowed = (*allow_network, *hackernews_networks(self._cluster))
         return self._start(index_stories(words, api_url or setting(data, "hackernews_url"), allowed, self._crawls))
 
     def follow_job(self, job: str, cursor: int) -> JobFeed:
