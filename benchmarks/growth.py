@@ -17,7 +17,7 @@ from benchmarks.processes import Memory, cpu_seconds, peak_memory, timed, until
 from benchmarks.report import figure, percentile, print_machine, print_table, say
 from benchmarks.sites import Site, serve_folder
 from benchmarks.trials import search_request
-from benchmarks.width import Figures, run_command, time_features
+from benchmarks.width import EXPORT, Figures, run_command, time_features
 from rmi.limits.cluster import REST_URLS
 from rmi.status import Status
 
@@ -63,6 +63,7 @@ def _measure_site(pages: int, language: Language) -> Figures:
                 yield "idle, % of a core", _idle(cluster)
                 leaf = site.origin + path_of(pages - 1)
                 yield from time_features(cluster, site.start, leaf, lambda: language.phrase(2, 2))
+                yield "recrawl, command, s", timed(lambda: run_command(cluster, "recrawl", site.start, "--wait"))
             with up(data=data) as cluster:
                 yield "start until healthy, s", cluster.seconds_to_start
                 replica = cluster.gateway.status().barrels[-1].name
@@ -75,6 +76,7 @@ def _measure_site(pages: int, language: Language) -> Figures:
                 )
                 yield "forget, command, ms", timed(lambda: run_command(cluster, "forget", site.start)) * 1000
                 yield "then until every replica is empty, s", timed(lambda: _until_holding(cluster, 0))
+                yield "import, command, s", timed(lambda: run_command(cluster, "import", data / EXPORT))
 
 
 def _crawl(cluster: Up, site: Site, pages: int, language: Language) -> Figures:

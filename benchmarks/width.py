@@ -18,6 +18,7 @@ from rmi.crawls import SiteMap
 from rmi.searches import SearchRequest
 
 Figures = Iterator[tuple[str, float]]
+EXPORT = "export.jsonl"
 
 
 def time_features(cluster: Up, home: str, leaf: str, new_query: Callable[[], str]) -> Figures:
@@ -52,7 +53,7 @@ def time_features(cluster: Up, home: str, leaf: str, new_query: Callable[[], str
         "a crawl's URLs, HTTP": get(f"/api/v1/links/{crawl.id}"),
         "site map, Python": lambda: _site_map(cluster, home),
         "site map, WebSocket": lambda: asyncio.run(_ask(cluster, "done", action="crawl", url=home)),
-        "export, command": command("export", cluster.data / "export.jsonl"),
+        "export, command": command("export", cluster.data / EXPORT),
     }
     for label, work in features.items():
         yield f"{label}, ms", timed(work) * 1000
