@@ -34,7 +34,7 @@ _FEW_LETTERS = 30
 _SENTENCE_LETTERS = 70
 _FOOTER_LETTERS = 200
 
-_BLOCK = re.compile(f"[^{BREAK} ][^{BREAK}]*")
+_BLOCK = re.compile(rf"[^{BREAK}\s][^{BREAK}]*")
 _LINKS = re.compile(f"{LINK}(?!{LABEL}|mailto:|tel:)[^{LINK}{LABEL}]*+{LABEL}([^{LINK}{LINK_END}]*+){LINK_END}")
 _UNSEEN = re.compile(f"{LINK}[^{LINK}{LABEL}]*+{LABEL}|{SECTION}[^{SECTION}]*+{SECTION}")
 _NO_LETTERS = re.compile(r"\W+")

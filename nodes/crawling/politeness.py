@@ -10,6 +10,7 @@ from rmi.limits.fetching import PAUSE_SECONDS
 
 # A downloader may begin a request a little after its lease, which would shorten the gap that the host sees.
 _LATE_START_SECONDS = 0.025
+_QUICK_SECONDS = 0.25
 
 
 class Manners(Struct, frozen=True):
@@ -33,7 +34,7 @@ class Pace:
         """No request starts before this time."""
         self.down_since: float | None = None
         self._loopback = loopback
-        self._answer_seconds = 0.25
+        self._answer_seconds = _QUICK_SECONDS
         self._answered_at = float("-inf")
         self._rate = 0.0
         """Answers a second, of late."""
@@ -53,9 +54,10 @@ class Pace:
         return limits.LOOPBACK_CONNECTIONS if self._unhurried(manners) else limits.HOST_CONNECTIONS
 
     def leases(self, manners: Manners) -> int:
-        """URLs that may be out at once. A loopback host's wait in the downloaders, a second's worth."""
+        """URLs that may be out at once. A quick loopback host's wait in the downloaders, a second's worth."""
         connections = self.connections(manners)
-        if connections == 1 or manners.connections or not self._unhurried(manners):
+        slow = self._answer_seconds >= _QUICK_SECONDS
+        if connections == 1 or manners.connections or slow or not self._unhurried(manners):
             return connections
         return min(limits.LOOPBACK_LEASES, max(connections, int(self._rate)))
 

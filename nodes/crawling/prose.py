@@ -72,9 +72,9 @@ _FLATTEN = etree.XSLT(
 </stylesheet>""")
 )
 
-_PERMALINK = re.compile(f"{LINK}[^{LINK}{LABEL}#]*+#[^{LINK}{LABEL}]*+{LABEL} ?[¶#§🔗⚓\ue000-\uf8ff] ?{LINK_END}")
+_PERMALINK = re.compile(rf"{LINK}[^{LINK}{LABEL}#]*+#[^{LINK}{LABEL}]*+{LABEL}\s*+[¶#§🔗⚓\ue000-\uf8ff]\s*+{LINK_END}")
 # Tables of contents are often made of `dt`, but a link to a term does not define it.
-_LINKED_TERM = re.compile(f"{TERM}( ?{LINK}(?!#|{LABEL})[^{LINK_END}{TERM}]*+{LINK_END} ?){END}")
+_LINKED_TERM = re.compile(rf"{TERM}(\s*+{LINK}(?!#|{LABEL})[^{LINK_END}{TERM}]*+{LINK_END}\s*+){END}")
 _LINK_START = re.compile(f"{LINK}[^{LINK}{LABEL}]*+{LABEL}")
 _LINKS = re.compile(f"{LINK}(?!#)([^{LINK}{LABEL}]++){LABEL}([^{LINK}{LINK_END}]++){LINK_END}")
 _HEADINGS = re.compile(f"{HEADING}([^{HEADING}{SECTION}{END}]*)")

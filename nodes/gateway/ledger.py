@@ -55,7 +55,7 @@ class Ledger:
         """Rises with each change to a crawl."""
         self.expecting = False
         """More changes are likely to follow the latest, because the crawl that made them goes on."""
-        self.awaited = 0
+        self.awaited = self.journal.last
         """The journal's last entry when a crawl last ended, paused or was forgotten."""
         self._logs: dict[int, _Log] = {}
         for number in self._charter.crawls:

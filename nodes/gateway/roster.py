@@ -154,7 +154,7 @@ class Roster:
 
     def _status(self, member: Member) -> BarrelStatus:
         state, online = member.state, member.online
-        lag = max(0, self._journal.head - max(member.seq, state.resting_at))
+        lag = max(0, self._journal.head - max(member.seq, state.resting_at if online else 0))
         # In a crawl every barrel is a commit short of the journal. That is not being behind.
         behind = member.seq < self._searchable or (lag > 0 and state.problem is not None)
         return BarrelStatus(

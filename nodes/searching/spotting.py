@@ -50,7 +50,8 @@ class Spotter:
         end = 0
         while (start := lowered.find(clue, end)) >= 0:
             if self._unspaced and words.is_unspaced(clue):
-                end = start + len(clue)
+                letter = words.word_pattern(clue).match(text, start)
+                end = letter.end() if letter else start + 1
             else:
                 start, end = lowered.rfind(" ", 0, start) + 1, lowered.find(" ", start + 1)
             piece = text[start:end]

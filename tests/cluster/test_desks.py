@@ -112,6 +112,13 @@ def test_the_waiting_call_of_a_downloader_that_was_replaced_leases_nothing(tmp_p
     assert workers.lease(Worker("d", 2, "new"), 10, []).tasks
 
 
+def test_a_restarted_gateway_lets_no_barrel_rest_on_a_crawl_that_has_ended(desks, tmp_path):
+    desks.crawls.import_pages([stored("ended")])
+    restarted = Desks(tmp_path)
+    run = restarted.barrels.follow(0, restarted.admit(Position()).position, False)
+    assert run.awaited == run.position.seq == 1
+
+
 def test_of_two_waiting_downloaders_the_one_with_less_in_hand_is_served_first(desks, monkeypatch):
     monkeypatch.setattr("nodes.gateway.workers._GRAIN_SECONDS", 60)
     workers = Workers(desks.ledger)

@@ -115,6 +115,7 @@ async def test_a_canonical_url_counts_only_on_the_same_host(read):
         ("<ruby>漢<rt>kan</rt>字<rt>ji</rt></ruby>", "漢字"),
         ("<title>t</title><my-card>custom</my-card></html>late", "custom\nlate"),
         ("<svg><title>icon</title></svg><h1>Head<a href=#h>¶</a></h1>", "Head"),
+        ("<h1>Two&nbsp; \u3000words<a href=#h>&thinsp;¶</a></h1>", "Two words"),
     ],
 )
 def test_text(markup, text):

@@ -50,6 +50,19 @@ def test_a_word_is_highlighted_at_the_end_of_a_long_text_without_spaces(make, fi
     assert marked(make().add(page("a", filler * 20_000 + word)).search(word).results[0]) == [word]
 
 
+@pytest.mark.parametrize(
+    ("text", "query", "shown"),
+    [
+        ("มานี และ มานะ", "มานะ", ["มา", "มานะ"]),
+        ("Using a TCPSocket, as others use it", "use socket", ["Using", "Socket", "use"]),
+        ("İzmir ve artículo, articles", "articulo", ["artículo"]),
+        ("cat concatenate cats", "cat", ["cat", "cats"]),
+    ],
+)
+def test_highlights_are_whole_words_however_they_are_spelt(make, text, query, shown):
+    assert marked(make().add(page("a", text)).search(query).results[0]) == shown
+
+
 def test_searches_go_on_while_pages_are_committed(make):
     corpus = make().add(*numbered(1))
     with ThreadPoolExecutor(1) as pool:

@@ -31,12 +31,13 @@ def edits(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_copy_of_a_changing_index_is_level_after_a_replay(source, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(limits, "CHUNK_BYTES", 600)
+    monkeypatch.setattr(limits, "SNAPSHOT_ATTEMPTS", 100)
     journal, missed, calls = edits(seed), [], itertools.count()
     for pages, others in itertools.islice(journal, 20):
         source.add(*pages, **others)
 
     def read(part, offset):
-        if next(calls) % 9 == 8 and len(missed) < 30:
+        if next(calls) % 3 == 2 and len(missed) < 30:
             missed.append(edit := next(journal))
             source.add(*edit[0], **edit[1])
         # A listing is far smaller than a real chunk.
