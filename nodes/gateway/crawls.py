@@ -24,6 +24,8 @@ from rmi.pages import StoredPage
 from rmi.visits import Access
 
 _FEED_PAGES = 200
+_BULK_PAGES = 50
+"""An import of so many at once is likely one batch of several, which need not be committed singly."""
 _WATCH_SECONDS = 0.25
 _TELLING_ORDER: list[UrlState] = ["indexed", "duplicate", "redirected", "queued", "failed", "skipped"]
 
@@ -151,7 +153,7 @@ class CrawlDesk:
             raise Busy("The journal is full of pages that no barrel has taken yet.")
         pages = list({page.url: page for page in pages if page.document or page.alias_of}.values())
         parcel = pack([page for page in pages if not page.alias_of], self._ledger.partitions)
-        with self._ledger.writing(parcel) as planner:
+        with self._ledger.writing(parcel, expecting=len(pages) >= _BULK_PAGES) as planner:
             crawls = {planner.rounds.adopt(page) for page in pages if replace or not planner.catalog.holders(page.url)}
             planner.rounds.review(crawls)
         return sorted(crawl.id for crawl in crawls)

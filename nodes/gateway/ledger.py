@@ -54,7 +54,7 @@ class Ledger:
         self.revision = 0
         """Rises with each change to a crawl."""
         self.expecting = False
-        """More changes are likely to follow the latest, because the crawl that made them goes on."""
+        """More changes are likely to follow the latest, because the crawl or import that made them goes on."""
         self.awaited = self.journal.last
         """The journal's last entry when a crawl last ended, paused or was forgotten."""
         self._logs: dict[int, _Log] = {}
@@ -66,7 +66,7 @@ class Ledger:
             self.stage()
 
     @contextlib.contextmanager
-    def writing(self, parcel: Parcel | None = None) -> Iterator[Planner]:
+    def writing(self, parcel: Parcel | None = None, expecting: bool = False) -> Iterator[Planner]:
         """What the block does to the planner is on disk when it ends, or StorageFailed is raised."""
         with self.lock:
             # A disk that is still full refuses the change before it is made.
@@ -76,6 +76,7 @@ class Ledger:
                 yield self.planner
             finally:
                 self.stage(parcel)
+                self.expecting |= expecting
                 self.lock.notify_all()
             self.commit()
 

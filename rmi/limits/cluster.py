@@ -57,7 +57,7 @@ REST_URLS = 2000
 REST_BYTES = 32 * 2**20
 """Or when it has taken this much from the journal."""
 
-WAKE_SECONDS = 0.6
+WAKE_SECONDS = 5.0
 """A query waits this long for a resting barrel's commit, and is then answered without its newest pages."""
 
 LEASE_SECONDS = 8.0
