@@ -78,10 +78,9 @@ def _site_tags(parts: SplitResult) -> list[str]:
 @lru_cache(_CACHED_FOLDERS)
 def _folder_tags(netloc: str, folder: str) -> list[str]:
     labels, steps = _PORT.sub("", netloc).split("."), folder.split("/")
-    tags = [site_tag(".".join(labels[start:])) for start in range(1, len(labels))]
-    return tags + [
-        site_tag(name, "/".join(steps[:stop])) for name in _names(netloc) for stop in range(1, len(steps) + 1)
-    ]
+    domains = [site_tag(".".join(labels[start:])) for start in range(1, len(labels))]
+    folders = ["/".join(steps[:stop]) for stop in range(1, len(steps) + 1)]
+    return domains + [site_tag(name, path) for name in _names(netloc) for path in folders]
 
 
 def _names(netloc: str) -> set[str]:

@@ -74,11 +74,9 @@ class Highlighter:
                 first, weight, present = place, 0.0, 0
                 for one in marks:
                     if one in near:
-                        first, weight, present = (
-                            min(first, start + near.find(one)),
-                            weight + self._marks[one],
-                            present + 1,
-                        )
+                        first = min(first, start + near.find(one))
+                        weight += self._marks[one]
+                        present += 1
                 if present == len(marks):
                     yield first
                 else:
