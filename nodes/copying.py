@@ -18,7 +18,7 @@ from rmi.contracts import Gateway
 from rmi.errors import GoogolError, Unavailable
 from rmi.journal import Admission, Change, Position
 from rmi.limits import cluster as limits
-from rmi.pages import PageChunk, partition_of
+from rmi.pages import PageChunk, every_chunk, partition_of
 
 log = logging.getLogger(__name__)
 
@@ -43,11 +43,8 @@ def copy_pages(gateway: Gateway, admission: Admission, partition: int, index: In
     """The way between any two engines. `tell` is called as the index grows."""
     assert admission.peer is not None
     committed = time.monotonic()
-    after: int | None = -1
-    while after is not None:
-        chunk = gateway.copy_pages(admission.peer, after)
+    for chunk in every_chunk(partial(gateway.copy_pages, admission.peer)):
         index.apply(_change_of(chunk, partition, admission.partitions))
-        after = chunk.after
         if time.monotonic() - committed > 3 * limits.COMMIT_SECONDS:
             index.commit(Position())
             committed = time.monotonic()
@@ -63,9 +60,6 @@ def _change_of(chunk: PageChunk, partition: int, partitions: int) -> Change:
 
 def give_pages(gateway: Gateway, admission: Admission, partition: int, index: Index) -> None:
     log.warning("The gateway's journal is not the one that this index came from. Handing the pages back.")
-    after: int | None = -1
-    while after is not None:
-        chunk = index.read_pages(after)
+    for chunk in every_chunk(index.read_pages):
         own = [page for page in chunk.pages if partition_of(page.url, admission.partitions) == partition]
         patiently(partial(gateway.import_pages, own, False))
-        after = chunk.after

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import BinaryIO
 
 import msgspec
@@ -13,7 +14,7 @@ from rmi.contracts import Gateway
 from rmi.errors import InvalidRequest
 from rmi.limits import cluster as limits
 from rmi.limits.fetching import TITLE_CHARACTERS, URL_CHARACTERS
-from rmi.pages import Document, StoredPage
+from rmi.pages import Document, StoredPage, every_chunk
 
 _BATCH_PAGES = 200
 _BATCH_BYTES = 4 * 2**20
@@ -23,11 +24,8 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 def exported(gateway: Gateway, partitions: int) -> Iterator[StoredPage]:
     for partition in range(partitions):
-        after: int | None = -1
-        while after is not None:
-            chunk = gateway.export_pages(partition, after)
+        for chunk in every_chunk(partial(gateway.export_pages, partition)):
             yield from chunk.pages
-            after = chunk.after
 
 
 def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[StoredPage]]:

@@ -1,5 +1,6 @@
 """Pages as no engine in particular holds them: the stream behind indexing, snapshots, export and import."""
 
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -64,3 +65,12 @@ class PageChunk(Struct, frozen=True):
     pages: list[StoredPage]
     after: int | None
     """Pass it to read on. None at the end."""
+
+
+def every_chunk(read: Callable[[int], PageChunk]) -> Iterator[PageChunk]:
+    """Reads a page stream from its beginning to its end."""
+    after: int | None = -1
+    while after is not None:
+        chunk = read(after)
+        yield chunk
+        after = chunk.after
