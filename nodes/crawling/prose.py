@@ -93,6 +93,7 @@ class Prose(NamedTuple):
 def read_prose(elements: list[Element], *, trim: bool = False) -> Prose:
     """`trim` is for a whole page, whose top and foot may be furniture."""
     marked = BREAK.join([str(_FLATTEN(element)) for element in elements])
+    # XSLT has collapsed XML's white space. No-break spaces are common too; `_sections` sees to rarer kinds.
     marked = " ".join(filter(None, map(str.strip, marked.split("\xa0"))))
     if trim:
         marked = trim_edges(marked)

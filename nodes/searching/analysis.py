@@ -27,7 +27,7 @@ _STEMMERS = {
 }  # fmt: skip
 
 HUMPS = "\x03"
-"""The mark between a word in camel case and its parts."""
+"""The mark between a word in camel case and its parts. Stored sketches hold it."""
 END = "\x02"
 """The stem and the mark that follow each of several texts."""
 _BETWEEN = b"\xff"
@@ -110,8 +110,7 @@ class Analyzer:
             forms = lowered + " "
         else:
             stem, forms = self._accented(lowered)
-        if not stem.isascii():
-            stem = words.unaccent(stem)
+        stem = words.unaccent(stem)
         if word != lowered and (humps := words.humps(word)):
             stems, marks, more_forms, _ = self._joined(humps)
             return stem + " ", mark(stem) + HUMPS + marks, forms + more_forms, stems
