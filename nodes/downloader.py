@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import uvloop
 
-from nodes.crawling.visitor import Visited, Visitor
-from nodes.memory import keep_lean
-from nodes.node import Place, Ready, listen, patiently, vital_thread
-from nodes.searching.packing import Analysed, analyse, parcel_of
+from nodes.crawling.pipeline.processor import Visited, Visitor
+from nodes.runtime.process import Place, Ready, listen, patiently, vital_thread
+from nodes.runtime.tuning import keep_lean
+from nodes.searching.indexer import Analysed, analyse, parcel_of
 from rmi.client import connect
 from rmi.contracts import Downloader, Gateway
 from rmi.discovery import Cluster

@@ -8,8 +8,8 @@ from pathlib import Path
 from Pyro5.nameserver import NameServer
 from Pyro5.serializers import MsgpackSerializer
 
-from nodes.folder import claim
-from nodes.node import Place, Ready, listen
+from nodes.runtime.data_dir import claim
+from nodes.runtime.process import Place, Ready, listen
 from rmi.discovery import NAMESERVER_NAME, Cluster
 from rmi.keys import host_certificate
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from rmi.backoff import Backoff
 from rmi.errors import GatewayUnavailable, GoogolError, InvalidRequest, Unavailable
 from rmi.limits import cluster as limits
-from rmi.lines import Line
+from rmi.pool import Line
 from rmi.settings import setting
 from rmi.transport import tls_context
 

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from tests.cluster.nodes import Nodes
 from tests.processes import Up
 from tests.site import Site
 
@@ -28,6 +29,12 @@ def serve():
 def up(tmp_path_factory):
     """One running cluster for all the tests of a module."""
     with Up(tmp_path_factory.mktemp("data"), "--downloaders", 1) as running:
+        yield running
+
+
+@pytest.fixture
+def nodes(tmp_path):
+    with Nodes(tmp_path / "data") as running:
         yield running
 
 

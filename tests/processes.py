@@ -8,9 +8,11 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from rmi.errors import Unavailable
 
+ROOT = Path(__file__).parents[1]
 GOOGOL = [sys.executable, "-m", "googol_tui"]
 
 

@@ -8,7 +8,7 @@ from rmi.contracts import Gateway
 from rmi.errors import Busy
 from rmi.limits import web as limits
 from rmi.limits.cluster import CALL_SECONDS
-from rmi.lines import Line
+from rmi.pool import Line
 from rmi.stubs import method_of
 from rmi.transport import BEGIN_BYTES, Connection, Unreachable
 from tornado_web.threads import BUSY, Threads

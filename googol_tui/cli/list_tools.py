@@ -112,7 +112,7 @@ def schedule_command(file: Path, as_json: bool) -> None:
     Example:
       googol schedule jobs/monday.txt
     """
-    from nodes.folder import whole_file
+    from nodes.runtime.data_dir import whole_file
     from nodes.tools.script import Script
 
     gc.disable()  # The queues hold no cycle, and walking a million of them again and again doubles the time.

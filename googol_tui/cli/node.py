@@ -14,9 +14,9 @@ from typing import Any
 import click
 
 from googol_tui.cli.options import Command, cluster_options, opensearch_option, partitions_option, web_options
-from nodes.folder import prepare
-from nodes.node import FAREWELLS, Place
-from nodes.supervisor import READY
+from nodes.runtime.data_dir import prepare
+from nodes.runtime.process import FAREWELLS, Place
+from nodes.runtime.supervisor import READY
 from rmi.discovery import NAMESERVER_PORT, Cluster
 from rmi.errors import InvalidRequest
 from rmi.settings import setting
@@ -132,7 +132,7 @@ def barrel(cluster: Cluster, place: Place, name: str | None, partition: int | No
     Example:
       googol node barrel --key cluster.pem --nameserver 10.0.0.1:9090 --partition 1
     """
-    from nodes.barrel import BarrelOptions, run
+    from nodes.barrel.server import BarrelOptions, run
 
     opensearch = opensearch or setting(cluster.data, "opensearch")
     opensearch = None if opensearch == "off" else opensearch

@@ -56,8 +56,8 @@ def up_command(
     Example:
       googol up docs.python.org/3/
     """
-    from nodes.local import Layout, LocalCluster
-    from nodes.node import patiently
+    from nodes.runtime.local_cluster import Layout, LocalCluster
+    from nodes.runtime.process import patiently
 
     _check(urls, settings)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in web.items() if value is not None]
@@ -112,7 +112,7 @@ def _check(urls: tuple[str, ...], settings: CrawlSettings | None) -> None:
 
 def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[str], None]) -> None:
     from googol_tui.cli.waiting import Notes
-    from nodes.node import patiently
+    from nodes.runtime.process import patiently
 
     waiting = {crawl.id for crawl in crawls}
     notes = Notes()

@@ -73,7 +73,7 @@ def sitemap_command(url: str, form: str | None, as_json: bool, settings: CrawlSe
     Example:
       googol sitemap localhost:8000 --format xml > sitemap.xml
     """
-    from nodes.tools import maps
+    from nodes.tools import sitemap_formats
     from nodes.tools.walk import Walk
 
     if as_json and form not in (None, "json"):
@@ -86,7 +86,7 @@ def sitemap_command(url: str, form: str | None, as_json: bool, settings: CrawlSe
     elif form == "xml":
         _print_xml(walk.canonical_urls())
     else:
-        _print_lines((maps.dot if form == "dot" else maps.tree)(SiteMap.of(pages)))
+        _print_lines((sitemap_formats.dot if form == "dot" else sitemap_formats.tree)(SiteMap.of(pages)))
     return 0 if whole else INTERRUPTED
 
 
@@ -138,16 +138,16 @@ def _print_lines(lines: Iterable[str]) -> None:
 
 
 def _print_xml(urls: list[str]) -> None:
-    from nodes.tools import maps
+    from nodes.tools import sitemap_formats
 
     if not urls:
         raise click.ClickException("No page may be indexed, and a sitemap cannot be empty. Does the site say noindex?")
-    files = {f"sitemap-{number}.xml": text for number, text in enumerate(maps.xml_files(urls), 1)}
+    files = {f"sitemap-{number}.xml": text for number, text in enumerate(sitemap_formats.xml_files(urls), 1)}
     if len(files) == 1:
         click.echo("".join(files.values()), nl=False)
         return
     folder = Path(tempfile.mkdtemp(prefix="sitemaps-", dir="."))
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
-    click.echo(maps.xml_index(urls[0], files), nl=False)
+    click.echo(sitemap_formats.xml_index(urls[0], files), nl=False)
     tell(f"One sitemap cannot hold this site, so this is an index. Put the files of {folder} at the site's root.")

@@ -37,7 +37,7 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
     Example:
       googol export pages.jsonl
     """
-    from nodes.folder import whole_file
+    from nodes.runtime.data_dir import whole_file
     from nodes.transfer import exported
     from rmi.client import connect
 
@@ -70,7 +70,7 @@ def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
     Example:
       googol import pages.jsonl
     """
-    from nodes.node import patiently
+    from nodes.runtime.process import patiently
     from nodes.transfer import batches
     from rmi.client import connect
 

@@ -19,28 +19,28 @@ from textual.theme import Theme
 from textual.widgets import Static
 
 from googol_tui import wording
-from googol_tui.console import looks
-from googol_tui.console.addresses import Browse, Inspect, UrlRows, browse
+from googol_tui.console import theme
 from googol_tui.console.cluster_view import ClusterView
-from googol_tui.console.command_dialog import COMMANDS, CommandDialog
-from googol_tui.console.crawl_form import CrawlForm
-from googol_tui.console.crawls_view import CrawlsView
-from googol_tui.console.help import Help, described
-from googol_tui.console.key_line import KeyLine
-from googol_tui.console.live_strip import LiveStrip
-from googol_tui.console.memory import Memory
-from googol_tui.console.news import Notice, crawl_notice, news
-from googol_tui.console.page_viewer import PageViewer
-from googol_tui.console.palette import Palette
-from googol_tui.console.questions import Prompt
+from googol_tui.console.crawls.view import CrawlsView
+from googol_tui.console.dialogs.command import COMMANDS, CommandDialog
+from googol_tui.console.dialogs.crawl_form import CrawlForm
+from googol_tui.console.dialogs.help import Help, described
+from googol_tui.console.dialogs.page_viewer import PageViewer
+from googol_tui.console.dialogs.prompts import Prompt
+from googol_tui.console.history import Memory
+from googol_tui.console.notifications import Notice, crawl_notice, news
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
-from googol_tui.console.rows import Rows
-from googol_tui.console.search_box import SearchBox
-from googol_tui.console.search_view import SearchView
-from googol_tui.console.tabs import Tabs
+from googol_tui.console.search.search_box import SearchBox
+from googol_tui.console.search.view import SearchView
 from googol_tui.console.typeahead import TypeaheadApp
 from googol_tui.console.view import View
+from googol_tui.console.widgets.footer import KeyLine
+from googol_tui.console.widgets.palette import Palette
+from googol_tui.console.widgets.rows import Rows
+from googol_tui.console.widgets.status_bar import LiveStrip
+from googol_tui.console.widgets.tabs import Tabs
+from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows, browse
 from googol_tui.following import status_changes
 from rmi.crawls import CrawlInfo
 from rmi.discovery import Cluster
@@ -90,15 +90,15 @@ class ConsoleApp(TypeaheadApp):
         self._tabs = Tabs({name: (f"F{n}", name.title()) for n, name in enumerate([*self._views, "help"], 1)})
         self._banner = Static(id="banner")
         self._strip = LiveStrip(self._rates)
-        self.register_theme(looks.DARK)
-        self.register_theme(looks.LIGHT)
-        self.theme = self._memory.theme if self._memory.theme in self.available_themes else looks.DARK.name
+        self.register_theme(theme.DARK)
+        self.register_theme(theme.LIGHT)
+        self.theme = self._memory.theme if self._memory.theme in self.available_themes else theme.DARK.name
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="top"):
             yield Static("Googol", id="brand")
             yield self._tabs
-            yield Static(looks.text(self._web_url or ""), id="web")
+            yield Static(theme.text(self._web_url or ""), id="web")
         yield self._banner
         yield from self._views.values()
         yield self._strip
@@ -142,7 +142,7 @@ class ConsoleApp(TypeaheadApp):
         if self._absence:
             problems = [f"{self._absence} Reconnecting…"]
         self._banner.display = bool(problems)
-        if problems and (banner := looks.text("✗ " + " ".join(problems))) != self._banner.content:
+        if problems and (banner := theme.text("✗ " + " ".join(problems))) != self._banner.content:
             self._banner.update(banner)
 
     def _offer_first_crawl(self, status: Status) -> None:
@@ -217,11 +217,11 @@ class ConsoleApp(TypeaheadApp):
         self.push_screen(Help(sections))
 
     def action_switch_theme(self) -> None:
-        self.theme = (looks.LIGHT if self.current_theme.dark else looks.DARK).name
+        self.theme = (theme.LIGHT if self.current_theme.dark else theme.DARK).name
 
-    def _remember_theme(self, theme: Theme) -> None:
-        if theme.name != (self._memory.theme or looks.DARK.name):
-            self._memory.remember_theme(theme.name)
+    def _remember_theme(self, chosen: Theme) -> None:
+        if chosen.name != (self._memory.theme or theme.DARK.name):
+            self._memory.remember_theme(chosen.name)
 
     @on(Tabs.Picked)
     def _picked(self, message: Tabs.Picked) -> None:

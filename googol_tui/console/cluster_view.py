@@ -10,15 +10,15 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from googol_tui import wording
-from googol_tui.console import looks
-from googol_tui.console.chart import Chart
-from googol_tui.console.news import tell_failure
-from googol_tui.console.questions import Confirmation
+from googol_tui.console import theme
+from googol_tui.console.dialogs.prompts import Confirmation
+from googol_tui.console.notifications import tell_failure
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
-from googol_tui.console.rows import Rows
-from googol_tui.console.table import Column, Table
 from googol_tui.console.view import View
+from googol_tui.console.widgets.chart import Chart
+from googol_tui.console.widgets.rows import Rows
+from googol_tui.console.widgets.table import Column, Table
 from rmi.errors import GoogolError
 from rmi.status import BarrelStatus, DownloaderStatus, HostQueue, Status, TopSearch
 
@@ -40,15 +40,15 @@ class Barrels(Table[BarrelStatus]):
 
     def cells(self, row: BarrelStatus) -> Sequence[Content]:
         return (
-            looks.text(row.name),
-            looks.state(row.state),
-            looks.text(str(row.partition)),
-            looks.number(row.pages, "bold"),
-            looks.text(wording.size(row.size_bytes)),
-            looks.text(wording.milliseconds(row.avg_response_ms)),
-            looks.number(row.lag, "$text-warning"),
-            looks.number(row.searches),
-            *(looks.text(str(fact), looks.MUTED) for fact in (row.engine, row.address, row.pid)),
+            theme.text(row.name),
+            theme.state(row.state),
+            theme.text(str(row.partition)),
+            theme.number(row.pages, "bold"),
+            theme.text(wording.size(row.size_bytes)),
+            theme.text(wording.milliseconds(row.avg_response_ms)),
+            theme.number(row.lag, "$text-warning"),
+            theme.number(row.searches),
+            *(theme.text(str(fact), theme.MUTED) for fact in (row.engine, row.address, row.pid)),
         )
 
     def identity(self, row: BarrelStatus) -> Hashable:
@@ -57,8 +57,8 @@ class Barrels(Table[BarrelStatus]):
 
 class Downloaders(Rows[DownloaderStatus]):
     def draw(self, row: DownloaderStatus, line: int, width: int) -> Content:
-        name = looks.state("online" if row.online else "offline") + "  " + looks.text(row.name)
-        return looks.ends(name, looks.text(wording.counted(row.pages, "page")), width)
+        name = theme.state("online" if row.online else "offline") + "  " + theme.text(row.name)
+        return theme.ends(name, theme.text(wording.counted(row.pages, "page")), width)
 
     def identity(self, row: DownloaderStatus) -> Hashable:
         return row.name
@@ -66,8 +66,8 @@ class Downloaders(Rows[DownloaderStatus]):
 
 class Queues(Rows[HostQueue]):
     def draw(self, row: HostQueue, line: int, width: int) -> Content:
-        depth = looks.bar(row.queued, self.rows[0].queued, width // 5) + f" {row.queued:>7,}"
-        return looks.ends(looks.text(row.host), depth, width)
+        depth = theme.bar(row.queued, self.rows[0].queued, width // 5) + f" {row.queued:>7,}"
+        return theme.ends(theme.text(row.host), depth, width)
 
     def identity(self, row: HostQueue) -> Hashable:
         return row.host
@@ -77,8 +77,8 @@ class TopSearches(Rows[TopSearch]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Search", tooltip="Run this search")]
 
     def draw(self, row: TopSearch, line: int, width: int) -> Content:
-        rank = looks.text(f"{self.rows.index(row) + 1:>2} ", looks.MUTED)
-        return looks.ends(rank + looks.text(row.query), looks.number(row.count, "bold"), width)
+        rank = theme.text(f"{self.rows.index(row) + 1:>2} ", theme.MUTED)
+        return theme.ends(rank + theme.text(row.query), theme.number(row.count, "bold"), width)
 
     def identity(self, row: TopSearch) -> Hashable:
         return row.query
@@ -115,22 +115,22 @@ class ClusterView(View):
         self._plot()
         if not status:
             for rows in (self._barrels, self._downloaders, self._queues, self._top):
-                rows.show((), looks.hint("Waiting for the gateway…"))
+                rows.show((), theme.hint("Waiting for the gateway…"))
             return
         totals = wording.cluster_totals(status) if connected else "as last seen: the gateway is away"
         if self._barrels.border_subtitle != totals:
             self._barrels.border_subtitle = totals
-        self._barrels.show(status.barrels, looks.hint("None. Start one with `googol node barrel`."))
-        self._downloaders.show(status.downloaders, looks.hint("None. Run `googol node downloader`."))
-        self._queues.show(status.hosts, looks.hint("Empty. `ctrl+n` crawls a site."))
-        self._top.show(status.top_searches, looks.hint("None yet. Press `F1`, type, and press `enter`."))
+        self._barrels.show(status.barrels, theme.hint("None. Start one with `googol node barrel`."))
+        self._downloaders.show(status.downloaders, theme.hint("None. Run `googol node downloader`."))
+        self._queues.show(status.hosts, theme.hint("Empty. `ctrl+n` crawls a site."))
+        self._top.show(status.top_searches, theme.hint("None yet. Press `F1`, type, and press `enter`."))
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._plot)
 
     def _plot(self) -> None:
         pages = self._speed.visible_part(self.rates.pages)
-        speed = f"now {looks.rate(pages[-1])} · peak {looks.rate(max(pages))}" if any(pages) else "idle"
+        speed = f"now {theme.rate(pages[-1])} · peak {theme.rate(max(pages))}" if any(pages) else "idle"
         self._speed.plot(pages, speed)
         times = self._latency.visible_part(self.rates.latency)
         shown = wording.milliseconds

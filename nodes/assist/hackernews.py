@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from nodes.assist.stories import Story, StoryApi, Unread, discussion_url
 from nodes.crawling.text import missing_word
 from nodes.crawling.urls import normalize
-from nodes.searching.parsing import parse
+from nodes.searching.query.parser import parse
 from rmi.crawls import CrawlInfo, UrlState
 from rmi.errors import InvalidQuery
 from rmi.jobs import Added, JobEvent, Missed, Progress

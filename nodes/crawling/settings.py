@@ -6,7 +6,7 @@ import socket
 from ipaddress import ip_network
 from typing import get_args
 
-from nodes.crawling.guard import may_dial
+from nodes.crawling.address_guard import may_dial
 from nodes.crawling.urls import hostname_of, is_address, is_loopback, origin_of
 from rmi.crawls import CrawlSettings, Scope
 from rmi.errors import InvalidRequest
@@ -37,7 +37,7 @@ def check_settings(settings: CrawlSettings) -> None:
     for network in settings.allow_network:
         _parse_network(network)
     if settings.content is not None:
-        from nodes.crawling.markup import css_selector
+        from nodes.crawling.html.tree import css_selector
 
         _check_texts("--content", (settings.content,))
         css_selector(settings.content)

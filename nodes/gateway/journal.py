@@ -7,7 +7,7 @@ import threading
 import msgspec
 from msgspec import Struct
 
-from nodes.crawling.catalog import Verdicts
+from nodes.crawling.frontier.catalog import Verdicts
 from nodes.gateway.store import Store
 from rmi.journal import Change, Position
 from rmi.limits import cluster as limits

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from nodes.gateway.roster import Member, Roster
+from nodes.gateway.membership import Member, Roster
 from rmi.contracts import Barrel
 from rmi.errors import BarrelsUnavailable, GoogolError, InvalidRequest, NotFound
 from rmi.limits import cluster as limits

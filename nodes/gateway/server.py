@@ -6,25 +6,25 @@ import sys
 import threading
 import time
 
-from nodes.folder import claim
-from nodes.gateway.barrels import BarrelDesk
-from nodes.gateway.crawls import CrawlDesk
-from nodes.gateway.jobs import JobDesk
-from nodes.gateway.ledger import Ledger
-from nodes.gateway.overview import Overview
-from nodes.gateway.popular import TopSearches
-from nodes.gateway.roster import Roster
+from nodes.gateway.crawl_service import CrawlDesk
+from nodes.gateway.job_service import JobDesk
+from nodes.gateway.lease_service import Workers
+from nodes.gateway.membership import Roster
+from nodes.gateway.replication_service import BarrelDesk
 from nodes.gateway.routing import Router
-from nodes.gateway.searches import SearchDesk
+from nodes.gateway.search_service import SearchDesk
+from nodes.gateway.state import Ledger
+from nodes.gateway.status_service import Overview
 from nodes.gateway.store import Store
-from nodes.gateway.workers import Workers
-from nodes.memory import keep_lean
-from nodes.node import FAREWELLS, Place, Ready, listen, vital_thread
+from nodes.gateway.top_searches import TopSearches
+from nodes.runtime.data_dir import claim
+from nodes.runtime.process import FAREWELLS, Place, Ready, listen, vital_thread
+from nodes.runtime.tuning import keep_lean
 from rmi.contracts import Barrel, Gateway
 from rmi.discovery import GATEWAY_NAME, Cluster
 from rmi.errors import BarrelsUnavailable, StorageFailed
 from rmi.journal import BarrelState
-from rmi.lines import Line
+from rmi.pool import Line
 from rmi.stubs import servant_for, stub_for
 
 _TIDY_SECONDS = 0.5

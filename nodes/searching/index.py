@@ -9,18 +9,23 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from nodes.searching import planning, ranking, snapshot, spelling, stored, words
-from nodes.searching.embedded import Embedded
-from nodes.searching.engine import EVERY_PAGE, Engine, Plan
-from nodes.searching.faults import translated
-from nodes.searching.fields import label
-from nodes.searching.graph import LinkGraph
+from nodes.searching.analysis import tokenizer
+from nodes.searching.analysis.schema import label
+from nodes.searching.engines.base import EVERY_PAGE, Engine, Plan
+from nodes.searching.engines.embedded import snapshot
+from nodes.searching.engines.embedded.engine import Embedded
+from nodes.searching.engines.embedded.errors import translated
+from nodes.searching.indexer import unpack_links, unpack_texts
+from nodes.searching.links.graph import LinkGraph
 from nodes.searching.manifest import FORMAT, Manifest, read_manifest, write_manifest
-from nodes.searching.packing import unpack_links, unpack_texts
 from nodes.searching.paging import first_of, page_count
-from nodes.searching.reading import Reading
-from nodes.searching.rescoring import in_order
-from nodes.searching.snippets import Excerpt, Highlighter
+from nodes.searching.query import builder as planning
+from nodes.searching.query.analyzed import Reading
+from nodes.searching.ranking import collector
+from nodes.searching.ranking.rescoring import in_order
+from nodes.searching.snippets.highlighter import Excerpt, Highlighter
+from nodes.searching.spelling import candidates as spelling
+from nodes.searching.stored import format as stored
 from rmi.errors import CannotStart, CorruptIndex, NotFound, StorageFailed
 from rmi.journal import Change, Position
 from rmi.limits import searching as limits
@@ -35,7 +40,7 @@ _PAGES_IN_READ = 50
 def _connect(url: str, owner: str, partition: int, partitions: int) -> Engine:
     if not find_spec("opensearchpy"):
         raise CannotStart("OpenSearch needs the extra googol[opensearch]. To add it: pip install opensearch-py")
-    from nodes.searching.opensearch.engine import OpenSearch
+    from nodes.searching.engines.opensearch.engine import OpenSearch
 
     return OpenSearch(url, owner, partition, partitions)
 
@@ -157,9 +162,9 @@ class Index:
 
     def _best(self, reading: Reading, sort: Sort, most: int) -> tuple[int, list[Hit]]:
         if sort == "links":
-            return ranking.by_links(self._engine, self._graph, self._matching(reading), most)
+            return collector.by_links(self._engine, self._graph, self._matching(reading), most)
         plan = planning.scoring(reading, self._graph.resolve)
-        return ranking.by_relevance(self._engine, self._graph, plan, label(reading.text), most)
+        return collector.by_relevance(self._engine, self._graph, plan, label(reading.text), most)
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
         with translated(self._folder):
@@ -195,7 +200,7 @@ class Index:
     def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
         with translated(self._folder):
             plan = self._matching(self._read(within)) if within.required or within.excluded else EVERY_PAGE
-            return spelling.complete(self._engine, words.fold(prefix), plan)
+            return spelling.complete(self._engine, tokenizer.fold(prefix), plan)
 
     def backlinks(self, url: str, page: int) -> LinkList:
         with translated(self._folder):

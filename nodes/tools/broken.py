@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.crawling.crawl import Crawl, Entry
-from nodes.crawling.scope import CrawlScope
+from nodes.crawling.frontier.state import Crawl, Entry
+from nodes.crawling.pipeline.processor import Visited, Visitor
+from nodes.crawling.policy.scope import CrawlScope
 from nodes.crawling.urls import host_of, origin_of
-from nodes.crawling.visitor import Visited, Visitor
 from nodes.tools.driver import ANSWERED, HANG_UP, drive, impatient, track
+from nodes.tools.link_status import is_broken, leads_somewhere
 from nodes.tools.run import Run
-from nodes.tools.verdicts import is_broken, leads_somewhere
 from nodes.tools.walk import Walk
 from rmi.crawls import CrawlSettings
 from rmi.limits.fetching import REDIRECTS

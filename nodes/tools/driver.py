@@ -5,8 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from nodes.crawling.crawl import Crawl, Entry
-from nodes.crawling.planner import Planner
+from nodes.crawling.frontier.frontier import Planner
+from nodes.crawling.frontier.state import Crawl, Entry
 from nodes.crawling.urls import host_of
 from nodes.tools.run import Run
 from rmi.limits import tools as limits

@@ -10,20 +10,20 @@ from typing import Literal, TextIO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.crawling.crawl import Crawl
-from nodes.crawling.fetch import Response
-from nodes.crawling.mediatypes import body_limit, document_type
-from nodes.crawling.orders import over_http
-from nodes.crawling.pdf import Pdf, read_pdf
-from nodes.crawling.planner import Planner
-from nodes.crawling.reasons import destination
-from nodes.crawling.retries import is_silence
+from nodes.crawling.fetch.fetcher import Response
+from nodes.crawling.formats.pdf import Pdf, read_pdf
+from nodes.crawling.formats.registry import body_limit, document_type
+from nodes.crawling.frontier.explain import destination
+from nodes.crawling.frontier.frontier import Planner
+from nodes.crawling.frontier.state import Crawl
+from nodes.crawling.pipeline.processor import Visitor
+from nodes.crawling.policy.retries import is_silence
+from nodes.crawling.seed import over_http
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import TypedURL, hostname_of, is_loopback, parse_typed
-from nodes.crawling.visitor import Visitor
 from nodes.tools.driver import ANSWERED, Changes, drive, impatient
+from nodes.tools.list_access import Reach
 from nodes.tools.pattern import Pattern
-from nodes.tools.reach import Reach
 from nodes.tools.run import Run
 from rmi.crawls import CrawlSettings
 from rmi.errors import InvalidRequest, InvalidURL

@@ -3,9 +3,9 @@
 import re2
 from lxml import etree
 
-from nodes.crawling.content import outermost
-from nodes.crawling.markup import Element, css_selector, parse_html, text_of
-from nodes.crawling.prose import read_prose
+from nodes.crawling.html.content import outermost
+from nodes.crawling.html.prose import read_prose
+from nodes.crawling.html.tree import Element, css_selector, parse_html, text_of
 from nodes.crawling.text import printable
 from rmi.errors import InvalidRequest
 from rmi.limits import tools as limits

@@ -4,7 +4,7 @@ import heapq
 import re
 from collections.abc import Iterator
 
-from nodes.crawling.hostqueue import HostQueue
+from nodes.crawling.url_queue import HostQueue
 
 # The scheduler prints URLs as they were typed, so it does without the crawler's normalisation.
 _URL = re.compile(r"(https?://)([^/?#@]*@)?(?:www\.)?([^/?#\s]+)(/[^?#]*)?(\?[^#]*)?(?:#.*)?", re.IGNORECASE)

@@ -4,12 +4,12 @@ from typing import Any
 
 from frostwork import Page
 
-from nodes.crawling.links import REFERRING_TAGS, Resolver, find_references
-from nodes.crawling.markup import parse_html
-from nodes.crawling.reading import Reading
+from nodes.crawling.html.links import REFERRING_TAGS, Resolver, find_references
+from nodes.crawling.html.parser import read_html
+from nodes.crawling.html.tree import parse_html
+from nodes.crawling.parsed import Reading
 from nodes.crawling.text import one_line
 from nodes.crawling.urls import normalize
-from nodes.crawling.webpage import read_html
 from rmi.pages import Document
 from rmi.visits import Failed
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nodes.crawling.crawl import Crawl
-from nodes.crawling.orders import Order
-from nodes.crawling.planner import Planner
-from nodes.crawling.reasons import crawled_page, destination, summary
+from nodes.crawling.frontier.explain import crawled_page, destination, summary
+from nodes.crawling.frontier.frontier import Planner
+from nodes.crawling.frontier.state import Crawl
+from nodes.crawling.pipeline.processor import Visited, Visitor
+from nodes.crawling.seed import Order
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import parse_typed
-from nodes.crawling.visitor import Visited, Visitor
 from nodes.tools.driver import Changes, drive, track
 from nodes.tools.run import Run
 from nodes.tools.skim import skim_html

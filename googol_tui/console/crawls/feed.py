@@ -1,0 +1,60 @@
+"""A crawl's pages as they arrive, the newest on top."""
+
+import asyncio
+from collections.abc import Hashable
+
+from textual import work
+from textual.content import Content
+
+from googol_tui.console import theme
+from googol_tui.console.crawls.pane import CrawlPane
+from rmi.crawls import CrawledPage, CrawlInfo
+from rmi.errors import GoogolError
+from rmi.limits import console as limits
+
+_SETTLE_SECONDS = 0.05
+_REDRAW_SECONDS = 0.25
+
+
+class Feed(CrawlPane[CrawledPage]):
+    def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
+        if not before:
+            self.say(theme.hint("Waiting for the first page…"))
+        if not before or before.state == "done" or crawl.visited < before.visited:
+            self._follow(str(crawl.id))
+
+    @work(exclusive=True)
+    async def _follow(self, crawl: str) -> None:
+        await asyncio.sleep(_SETTLE_SECONDS)
+        cursor = -limits.FEED_PAGES
+        while True:
+            try:
+                feed = await self.remote.call(self.remote.gateway.pages, crawl, cursor, links=False)
+            except GoogolError as error:
+                self.say(theme.hint(str(error), error=True))
+                self.crawl = None
+                return
+            pages = [*reversed(feed.pages), *(self.rows if cursor >= 0 else ())][: limits.FEED_PAGES]
+            nothing = "No page was fetched. Press `x` to see why." if feed.done else "Waiting for the first page…"
+            # On top, the cursor stays with the newest page; moved down, it stays with its own.
+            self.show(pages, theme.hint(nothing), keep=self.cursor > 0)
+            if feed.done:
+                return
+            fell_behind = cursor >= 0 and len(feed.pages) >= limits.FEED_PAGES
+            cursor = -limits.FEED_PAGES if fell_behind else feed.cursor
+            await asyncio.sleep(_REDRAW_SECONDS)
+
+    def draw(self, row: CrawledPage, line: int, width: int) -> Content:
+        status = row.status or 0
+        style = "$text-success" if 200 <= status < 300 else theme.MUTED if 300 <= status < 400 else "$text-error"
+        room = (width - 6) // 2
+        path = theme.text(self.relative(row.url), theme.MUTED)
+        if row.title:
+            path = path.truncate(room, ellipsis=True, pad=True) + "  " + theme.text(row.title)
+        return theme.text(f"{status or '---'} ", style) + path
+
+    def identity(self, row: CrawledPage) -> Hashable:
+        return row.url
+
+    def url_of(self, row: CrawledPage) -> str:
+        return row.url

@@ -1,0 +1,75 @@
+"""What a crawl did not index, by reason, down to each URL."""
+
+from collections.abc import Hashable
+
+from textual import work
+from textual.content import Content
+
+from googol_tui.console import theme
+from googol_tui.console.crawls.pane import CrawlPane
+from googol_tui.console.notifications import tell_failure
+from rmi.crawls import CrawlInfo, ReasonCount, Why
+from rmi.errors import GoogolError
+from rmi.limits import console as limits
+
+
+class Reasons(CrawlPane[ReasonCount | Why]):
+    """One reason at a time is open."""
+
+    _open: ReasonCount | None = None
+    _urls: tuple[Why, ...] = ()
+
+    def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
+        if not before:
+            self._open, self._urls = None, ()
+            self.say(Content())
+        self._redraw()
+
+    def _redraw(self) -> None:
+        rows: list[ReasonCount | Why] = []
+        reasons = self.crawl.reasons if self.crawl else []
+        for reason in sorted(reasons, key=lambda reason: (reason.state != "failed", reason.reason == "scope")):
+            rows += [reason, *(self._urls if self._is_open(reason) else ())]
+        self.show(rows, theme.hint("Nothing has failed or been skipped."))
+
+    def _is_open(self, reason: ReasonCount) -> bool:
+        return self._open is not None and self.identity(reason) == self.identity(self._open)
+
+    def action_choose(self) -> None:
+        row = self.current
+        if isinstance(row, ReasonCount) and self.crawl:
+            self._open, self._urls = None if self._is_open(row) else row, ()
+            self._redraw()
+            self._load(self.crawl, row)
+        else:
+            super().action_choose()
+
+    @work(exclusive=True)
+    async def _load(self, crawl: CrawlInfo, reason: ReasonCount) -> None:
+        if not self._open:
+            return
+        try:
+            read = self.remote.gateway.outcomes
+            urls = await self.remote.call(read, str(crawl.id), reason.state, reason.reason, limits.REASON_URLS)
+        except GoogolError as error:
+            tell_failure(self, error)
+        else:
+            self._urls = tuple(urls)
+            self._redraw()
+
+    def draw(self, row: ReasonCount | Why, line: int, width: int) -> Content:
+        if isinstance(row, Why):
+            return theme.text(f"  {self.relative(row.url)}  ") + theme.text(row.reason, theme.MUTED)
+        is_open = self._is_open(row)
+        label = theme.state(row.state) + theme.text("" if row.reason == row.state else f"  {row.reason}")
+        if row.reason == "scope":
+            label = theme.text("→ links that leave the scope", theme.MUTED)
+        label = Content("▾ " if is_open else "▸ ") + label
+        first = f"first {len(self._urls):,} of " if is_open and 0 < len(self._urls) < row.count else ""
+        return theme.ends(label, theme.text(f"{first}{row.count:,}", "bold"), width)
+
+    def identity(self, row: ReasonCount | Why) -> Hashable:
+        return row.url if isinstance(row, Why) else (row.state, row.reason)
+
+    def url_of(self, row: ReasonCount | Why) -> str | None:
+        return row.url if isinstance(row, Why) else None

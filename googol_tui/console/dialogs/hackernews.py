@@ -1,0 +1,71 @@
+"""Indexing Hacker News stories."""
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from googol_tui import wording
+from googol_tui.console import theme
+from googol_tui.console.dialogs.job import JobDialog
+from googol_tui.console.remote import Remote
+from googol_tui.console.widgets.field import Field
+from googol_tui.console.widgets.footer import KeyLine
+from googol_tui.console.widgets.url_rows import UrlRows
+from rmi.errors import GoogolError
+from rmi.jobs import Added, JobEvent, Missed, Progress
+from rmi.settings import setting
+
+
+class StoryList(UrlRows[Added | Missed]):
+    row_lines = 2
+
+    def draw(self, row: Added | Missed, line: int, width: int) -> Content:
+        added = isinstance(row, Added)
+        if line == 0:
+            outcome = theme.state("indexed", "added ") if added else theme.state("failed", "missed")
+            return outcome + "  " + theme.text(row.title, "bold")
+        detail = theme.text(row.reason, theme.MUTED) if isinstance(row, Missed) else theme.text(row.url, theme.LINK)
+        return detail.pad_left(10)
+
+    def url_of(self, row: Added | Missed) -> str:
+        return row.url
+
+
+class StoriesDialog(JobDialog):
+    def __init__(self, remote: Remote, words: str) -> None:
+        super().__init__(remote, words, "Words that a top story must contain")
+        self._networks = Field(placeholder="Private networks that stories may link into (optional)", compact=True)
+        self._progress = Static(id="progress")
+        self._stories = StoryList()
+
+    def compose(self) -> ComposeResult:
+        self._stories.hint = theme.hint("Type some words and press `enter`. Only the stories' own pages are indexed.")
+        with Vertical(classes="dialog large") as frame:
+            frame.border_title = "Hacker News"
+            yield from (self.box, self._progress, self._stories, self._networks)
+        yield KeyLine()
+
+    def start(self, words: str) -> str:
+        api_url = setting(self.remote.cluster.data, "hackernews_url")
+        return self.remote.gateway.hackernews(words, api_url, tuple(self._networks.value.replace(",", " ").split()))
+
+    def began(self) -> None:
+        self._progress.update(theme.hint("Asking for the top stories…"))
+        self._stories.say(theme.hint("Stories appear here as they are added. `esc` stops."))
+
+    def happened(self, events: list[JobEvent]) -> None:
+        if stories := [event for event in events if isinstance(event, Added | Missed)]:
+            added_first = sorted([*self._stories.rows, *stories], key=lambda story: isinstance(story, Missed))
+            self._stories.show(added_first)
+        if steps := [event for event in events if isinstance(event, Progress)]:
+            step = steps[-1]
+            counts = theme.text(f" {step.done:,}/{step.total:,} {step.stage}")
+            self._progress.update(theme.bar(step.done, step.total, 20) + counts)
+
+    def ended(self, error: GoogolError | None) -> None:
+        added = sum(isinstance(story, Added) for story in self._stories.rows)
+        summary = wording.stories_added(added, len(self._stories.rows) - added)
+        self._progress.update(theme.state("failed", str(error)) if error else theme.text(summary, "bold"))
+        if not self._stories.rows:
+            self._stories.say(theme.hint("Press `enter` to try again, with these words or others."))

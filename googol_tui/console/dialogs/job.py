@@ -1,0 +1,83 @@
+"""A dialog that starts a job on the gateway and follows it."""
+
+import asyncio
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from typing import ClassVar
+
+from textual import on, work
+from textual.binding import Binding, BindingType
+from textual.screen import ModalScreen
+from textual.widgets import Input
+
+from googol_tui.console.remote import Remote
+from googol_tui.console.widgets.field import Field
+from rmi.errors import GoogolError
+from rmi.jobs import JobEvent
+
+_REDRAW_SECONDS = 0.05
+
+
+class JobDialog(ModalScreen[None]):
+    """It starts at once if it was given words, and again on Enter. Closing it stops the job."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close")]
+
+    def __init__(self, remote: Remote, words: str, placeholder: str) -> None:
+        super().__init__()
+        self.remote = remote
+        self.box = Field(words, placeholder=placeholder, select_on_focus=False)
+        self._job: Future[str] | None = None
+
+    def start(self, words: str) -> str:
+        """Runs off the UI loop, and returns the job's id."""
+        raise NotImplementedError
+
+    def began(self) -> None:
+        raise NotImplementedError
+
+    def happened(self, events: list[JobEvent]) -> None:
+        raise NotImplementedError
+
+    def ended(self, error: GoogolError | None) -> None:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self._submitted()
+
+    def on_unmount(self) -> None:
+        self._cancel()
+
+    @on(Input.Submitted)
+    def _submitted(self) -> None:
+        if words := self.box.value.strip():
+            self._cancel()
+            self._follow(words)
+
+    def _cancel(self) -> None:
+        if self._job:
+            self.remote.begin(self._stop, self._job)
+            self._job = None
+
+    def _stop(self, job: Future[str]) -> None:
+        """Waits for a job that is still starting."""
+        with suppress(GoogolError, CancelledError):
+            self.remote.gateway.cancel_job(job.result())
+
+    @work(exclusive=True)
+    async def _follow(self, words: str) -> None:
+        self.began()
+        cursor, done = 0, False
+        self._job = self.remote.begin(self.start, words)
+        try:
+            job = await asyncio.wrap_future(self._job)
+            while not done:
+                feed = await self.remote.call(self.remote.gateway.follow_job, job, cursor)
+                cursor, done = feed.cursor, feed.done
+                self.happened(feed.events)
+                await asyncio.sleep(_REDRAW_SECONDS)
+        except GoogolError as error:
+            self.ended(error)
+        else:
+            self.ended(None)
+        self._job = None

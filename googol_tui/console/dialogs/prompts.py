@@ -1,0 +1,56 @@
+"""Small dialogs that ask one thing."""
+
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, Static
+
+from googol_tui.console import theme
+from googol_tui.console.widgets.field import Field
+from googol_tui.console.widgets.footer import KeyLine
+
+
+class Confirmation(ModalScreen[bool]):
+    """For what cannot be undone. The focus starts on the safe answer."""
+
+    AUTO_FOCUS = "#no"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "dismiss(True)", "Yes"),
+        Binding("n,escape", "dismiss(False)", "No"),
+        Binding("left,right", "app.focus_next", show=False),
+    ]
+
+    def __init__(self, verb: str, question: str) -> None:
+        super().__init__()
+        self._verb, self._question = verb, question
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog danger") as frame:
+            frame.border_title = self._verb
+            yield Static(theme.text(self._question), id="question")
+            with Horizontal(classes="buttons"):
+                yield Button(self._verb, variant="error", compact=True, id="yes", action="screen.dismiss(True)")
+                yield Button("Keep it", compact=True, id="no", action="screen.dismiss(False)")
+        yield KeyLine()
+
+
+class Prompt(ModalScreen[str | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
+
+    def __init__(self, title: str, placeholder: str) -> None:
+        super().__init__()
+        self._heading, self._placeholder = title, placeholder
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = self._heading
+            yield Field(placeholder=self._placeholder)
+        yield KeyLine()
+
+    @on(Input.Submitted)
+    def _answered(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip() or None)

@@ -1,0 +1,1 @@
+"""The console's search view: the search box and the results."""

@@ -1,0 +1,1 @@
+"""Widgets that several of the console's views and dialogs use."""

@@ -1,0 +1,59 @@
+"""The bottom line: the keys that work where the focus is."""
+
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.widget import Widget
+
+from googol_tui.console import theme
+
+_GAP = 2
+
+
+class KeyLine(Widget):
+    """Unlike Textual's Footer, it shows only whole entries, and makes no widgets when the focus moves."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._spans: list[tuple[range, str]] = []
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+
+    def render(self) -> Content:
+        local: dict[str, Binding] = {}
+        everywhere: dict[str, Binding] = {}
+        for node, binding, enabled, _ in self.screen.active_bindings.values():
+            if enabled and node is not self.app and (binding.show or binding.tooltip):
+                local.setdefault(binding.description, binding)
+            elif enabled and binding.show:
+                everywhere.setdefault(binding.description, binding)
+        self._spans = []
+        width = self.size.width
+        last = [binding for _, binding in sorted(everywhere.items())]
+        room = max(width + _GAP - sum(self._entry(binding).cell_length + _GAP for binding in last), 0)
+        # The keys that a binding does not ask to show come last, and so appear only where there is room.
+        first = sorted(local.values(), key=lambda binding: not binding.show)
+        return self._run(first, 0, room).truncate(room, pad=True) + self._run(last, room, width + _GAP)
+
+    def _run(self, bindings: list[Binding], start: int, stop: int) -> Content:
+        entries = []
+        for binding in bindings:
+            entry = self._entry(binding)
+            if start + entry.cell_length + _GAP > stop:
+                break
+            entries.append(entry)
+            self._spans.append((range(start, start + entry.cell_length), binding.key))
+            start += entry.cell_length + _GAP
+        return Content(" " * _GAP).join(entries)
+
+    def _entry(self, binding: Binding) -> Content:
+        return Content.assemble((self.app.get_key_display(binding), theme.KEY), f" {binding.description}")
+
+    def on_click(self, event: events.Click) -> None:
+        at = event.get_content_offset(self)
+        for span, key in self._spans:
+            if at and at.x in span:
+                self.app.simulate_key(key)

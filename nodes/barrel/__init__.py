@@ -1,0 +1,1 @@
+"""The barrel process: one replica of one partition of the index."""

@@ -1,0 +1,1 @@
+"""Crawl policies, one to a file. They do no I/O."""

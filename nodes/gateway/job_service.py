@@ -1,0 +1,114 @@
+"""AI answers and Hacker News runs: each in a thread, with its events kept for the client that follows it."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+
+from nodes.gateway.crawl_service import CrawlDesk
+from nodes.gateway.search_service import SearchDesk
+from rmi.client import chat_service, hackernews_networks
+from rmi.discovery import Cluster
+from rmi.errors import Busy, GoogolError, NotConfigured, NotFound, ServiceUnavailable
+from rmi.jobs import ChatService, JobEvent, JobFeed
+from rmi.limits import cluster as limits
+from rmi.settings import setting
+
+log = logging.getLogger(__name__)
+
+
+class _Job:
+    def __init__(self) -> None:
+        self.events: list[JobEvent] = []
+        self.news = threading.Condition()
+        self.done = False
+        self.error: GoogolError | None = None
+        self.watched_at = time.monotonic()
+
+    @property
+    def abandoned(self) -> bool:
+        return time.monotonic() - self.watched_at > limits.UNWATCHED_JOB_SECONDS
+
+    def run(self, events: Iterator[JobEvent]) -> None:
+        """This thread holds the only reference to `events`, so their connection closes as it ends."""
+        try:
+            for event in events:
+                if self.done:
+                    break
+                if self.abandoned:
+                    raise NotFound("Nobody followed that job for a while, so it was stopped. Start it again.")
+                if len(self.events) >= limits.JOB_EVENTS:
+                    raise ServiceUnavailable("The service's answer does not end, so it was cut off.")
+                with self.news:
+                    self.events.append(event)
+                    self.news.notify_all()
+        except GoogolError as error:
+            self.error = error
+        except Exception as error:
+            log.exception("A job failed")
+            self.error = GoogolError(f"The job failed inside the gateway ({type(error).__name__}). Its log has more.")
+        self.end()
+
+    def end(self) -> None:
+        with self.news:
+            self.done = True
+            self.news.notify_all()
+
+
+class JobDesk:
+    """The modules that do the work load on first use, since most gateways never need their HTTP client."""
+
+    def __init__(self, cluster: Cluster, crawls: CrawlDesk, searches: SearchDesk) -> None:
+        self._cluster = cluster
+        self._crawls = crawls
+        self._searches = searches
+        self._jobs: dict[str, _Job] = {}
+        self._lock = threading.Lock()
+
+    def can_ask(self) -> bool:
+        return setting(self._cluster.data, "ai_url") is not None
+
+    def ask(self, question: str, service: ChatService | None) -> str:
+        from nodes.assist.answers import answer
+
+        service = service or chat_service(self._cluster)
+        if service is None:
+            raise NotConfigured(
+                "No AI service is set. Set GOOGOL_AI_URL, GOOGOL_AI_MODEL and, if it needs one, GOOGOL_AI_KEY to an "
+                "OpenAI-compatible chat service, such as Ollama at http://localhost:11434/v1."
+            )
+        return self._start(answer(question, service, self._searches.passages(question)))
+
+    def hackernews(self, words: str, api_url: str | None, allow_network: tuple[str, ...]) -> str:
+        from nodes.assist.hackernews import index_stories
+
+        data = self._cluster.data
+        allowed = (*allow_network, *hackernews_networks(self._cluster))
+        return self._start(index_stories(words, api_url or setting(data, "hackernews_url"), allowed, self._crawls))
+
+    def follow_job(self, job: str, cursor: int) -> JobFeed:
+        found = self._jobs.get(job)
+        if found is None:
+            raise NotFound("That job is over, or the gateway has restarted. Start it again.")
+        found.watched_at = time.monotonic()
+        with found.news:
+            found.news.wait_for(lambda: found.done or len(found.events) > cursor, limits.POLL_SECONDS)
+            events = found.events[cursor:]
+            if found.error and not events:
+                raise found.error
+            return JobFeed(events, cursor + len(events), found.done and not found.error)
+
+    def cancel_job(self, job: str) -> None:
+        if found := self._jobs.get(job):
+            found.end()
+
+    def _start(self, events: Iterator[JobEvent]) -> str:
+        name, job = secrets.token_hex(8), _Job()
+        with self._lock:
+            self._jobs = {other: kept for other, kept in self._jobs.items() if not kept.abandoned}
+            if sum(not other.done for other in self._jobs.values()) >= limits.JOBS:
+                raise Busy(f"{limits.JOBS} answers and Hacker News runs are under way. Try again in a moment.")
+            self._jobs[name] = job
+        threading.Thread(target=job.run, args=(events,), name="job", daemon=True).start()
+        return name

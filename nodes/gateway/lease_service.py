@@ -1,0 +1,102 @@
+"""The gateway's side of downloaders: leasing, taking reports, and noticing the dead."""
+
+import time
+from collections import deque
+
+from nodes.gateway.state import Ledger
+from rmi.limits import cluster as limits
+from rmi.status import DownloaderStatus
+from rmi.visits import Lease, Report, Returned, Worker
+
+_LEASE_POLL_SECONDS = 1.0
+_OFFLINE_SECONDS = 2.5
+_LISTED_SECONDS = 3600.0
+# Hosts that fall due within this time of each other are leased together.
+_GRAIN_SECONDS = 0.005
+_LEASE_TASKS = 128
+
+
+class _Known:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.heard_at = time.monotonic()
+        self.pages = 0
+        self.held = 0
+        """About how many URLs it has yet to report."""
+
+    @property
+    def silence(self) -> float:
+        return time.monotonic() - self.heard_at
+
+
+class Workers:
+    def __init__(self, ledger: Ledger) -> None:
+        self.fetched = 0
+        self._ledger = ledger
+        self._known: dict[str, _Known] = {}
+        """By run. Replaced and never changed, so that it is read without a lock."""
+        self._replaced: deque[str] = deque(maxlen=limits.NODE_CONNECTIONS)
+
+    def lease(self, worker: Worker, most: int, holding: list[str]) -> Lease:
+        ledger, planner = self._ledger, self._ledger.planner
+        deadline = time.monotonic() + _LEASE_POLL_SECONDS
+        with ledger.lock:
+            known = self._hear(worker)
+            planner.take_back(worker.run, but=set(holding))
+            known.held = len(holding)
+            while True:
+                # Or else one downloader would take all that a host allows, while another stood idle.
+                if any(other.held < known.held and other.silence < _OFFLINE_SECONDS for other in self._known.values()):
+                    ledger.lock.wait(_GRAIN_SECONDS)
+                # A run that died while this call waited, and was replaced, would hold its URLs for ever.
+                stopped = ledger.store.problem or ledger.journal.full or worker.run not in self._known
+                tasks = [] if stopped else planner.lease(worker.run, min(most, _LEASE_TASKS))
+                if planner.catalog.touched:
+                    # URLs that were refused on their way out need not be on disk yet: they would be refused again.
+                    ledger.stage()
+                    ledger.lock.notify_all()
+                left = deadline - time.monotonic()
+                if tasks or left <= 0 or most <= 0:
+                    known.heard_at = time.monotonic()
+                    known.held += len(tasks)
+                    return Lease(tasks, ledger.partitions)
+                due = None if stopped else planner.next_due()
+                ledger.lock.wait(left if due is None else min(left, max(due, _GRAIN_SECONDS)))
+
+    def report(self, worker: Worker, report: Report) -> None:
+        with self._ledger.writing(report.parcel) as planner:
+            pages = sum(visit.kind == "page" and not isinstance(visit.outcome, Returned) for visit in report.visits)
+            known = self._hear(worker)
+            known.pages += pages
+            known.held -= len(report.visits)
+            self.fetched += pages
+            planner.report(worker.run, report.visits)
+
+    def any_online(self) -> bool:
+        return any(known.silence < _OFFLINE_SECONDS for known in self._known.values())
+
+    def expire(self) -> None:
+        """Needs the gateway's lock."""
+        for run, known in self._known.items():
+            if known.silence > limits.LEASE_SECONDS:
+                self._ledger.planner.take_back(run, died=True)
+        self._known = {run: known for run, known in self._known.items() if known.silence < _LISTED_SECONDS}
+
+    def statuses(self) -> list[DownloaderStatus]:
+        rows = sorted(self._known.values(), key=lambda known: known.worker.name)
+        return [DownloaderStatus(k.worker.name, k.worker.pid, k.silence < _OFFLINE_SECONDS, k.pages) for k in rows]
+
+    def _hear(self, worker: Worker) -> _Known:
+        known = self._known.get(worker.run)
+        if known is None:
+            known = _Known(worker)
+            # A new run under a known name is a restart. One that speaks after it was replaced only shares the name.
+            namesakes = {run for run, other in self._known.items() if other.worker.name == worker.name}
+            earlier = set() if worker.run in self._replaced else namesakes
+            self._replaced.extend(earlier)
+            for run in earlier:
+                known.pages += self._known[run].pages
+                self._ledger.planner.take_back(run, died=True)
+            self._known = {run: other for run, other in self._known.items() if run not in earlier} | {worker.run: known}
+        known.heard_at = time.monotonic()
+        return known

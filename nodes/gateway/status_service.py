@@ -1,0 +1,89 @@
+"""The cluster's status, and waiting for it to change."""
+
+import os
+import threading
+import time
+
+from nodes.gateway.crawl_service import CrawlDesk
+from nodes.gateway.lease_service import Workers
+from nodes.gateway.membership import Roster
+from nodes.gateway.search_service import SearchDesk
+from nodes.gateway.state import Ledger
+from nodes.gateway.top_searches import TopSearches
+from rmi.limits import cluster as limits
+from rmi.status import GatewayStatus, HostQueue, Status, StatusUpdate
+
+_LOOK_SECONDS = 0.2
+_LISTED_HOSTS = 20
+
+
+class Overview:
+    def __init__(
+        self,
+        address: str,
+        ledger: Ledger,
+        roster: Roster,
+        workers: Workers,
+        crawls: CrawlDesk,
+        searches: SearchDesk,
+        top: TopSearches,
+    ) -> None:
+        self._gateway = GatewayStatus(address, os.getpid())
+        self._ledger = ledger
+        self._roster = roster
+        self._workers = workers
+        self._crawls = crawls
+        self._searches = searches
+        self._top = top
+        self._looking = threading.Lock()
+        self._looked_at = float("-inf")
+        # Versions begin at the time, so that one from before a restart is never taken for a current one.
+        self._latest = StatusUpdate(time.time_ns() // 1000, self.status())
+
+    def status(self) -> Status:
+        ledger, searches = self._ledger, self._searches
+        with ledger.lock:
+            crawls = self._crawls.infos()
+            hosts = ledger.planner.frontier.longest_queues(_LISTED_HOSTS)
+        barrels = self._roster.statuses()
+        problem = ledger.store.problem
+        if ledger.journal.full:
+            problem = problem or "The journal is full of pages that no barrel has taken, so crawling is paused."
+        pages = 0
+        for partition in range(ledger.partitions):
+            replicas = [(m.serving, m.foreign, m.seq, m.state.pages) for m in self._roster.of(partition)]
+            pages += max(replicas)[-1] if replicas else 0
+        return Status(
+            top_searches=self._top.top(),
+            avg_response_ms=round(1000 * searches.seconds / (searches.answered or 1), 2),
+            queued=sum(crawl.queued for crawl in crawls),
+            gateway=self._gateway,
+            barrels=barrels,
+            downloaders=self._workers.statuses(),
+            crawls=crawls,
+            healthy=not self._roster.missing(),
+            pages=pages,
+            partitions=ledger.partitions,
+            searches=searches.answered,
+            fetched=self._workers.fetched,
+            hosts=[HostQueue(*host) for host in hosts],
+            problem=problem,
+        )
+
+    def watch_status(self, version: int) -> StatusUpdate | None:
+        """However many watch, the status is put together a few times a second, and not at all while none does."""
+        deadline = time.monotonic() + limits.POLL_SECONDS
+        while (update := self._look()).version == version:
+            if time.monotonic() >= deadline:
+                return None
+            time.sleep(_LOOK_SECONDS / 2)
+        return update
+
+    def _look(self) -> StatusUpdate:
+        with self._looking:
+            if time.monotonic() - self._looked_at >= _LOOK_SECONDS:
+                status = self.status()
+                self._looked_at = time.monotonic()
+                if status != self._latest.status:
+                    self._latest = StatusUpdate(self._latest.version + 1, status)
+            return self._latest

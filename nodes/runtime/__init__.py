@@ -1,0 +1,1 @@
+"""What every node process shares: start-up, the data folder, and supervision under `googol up`."""

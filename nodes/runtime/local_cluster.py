@@ -1,0 +1,168 @@
+"""The cluster that `googol up` runs: which nodes it has, and when it is ready."""
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from nodes.runtime.data_dir import claim, prepare, write_whole
+from nodes.runtime.process import patiently
+from nodes.runtime.supervisor import Plan, Supervisor
+from rmi.client import connect
+from rmi.discovery import Cluster
+from rmi.errors import CannotStart, GoogolError, InvalidRequest, Unavailable
+from rmi.limits import cluster as limits
+
+T = TypeVar("T")
+_LOOK_SECONDS = 0.03
+_HEALTHY_SECONDS = 5.0
+_MOST_USUAL_DOWNLOADERS = 8
+
+
+class Layout(Struct, frozen=True):
+    """None: as the data folder had it last time, or else the default."""
+
+    web_flags: list[str]
+    replicas: int | None = None
+    partitions: int | None = None
+    downloaders: int | None = None
+    opensearch: str | None = None
+    """A URL, or `off` to go back to the embedded engine."""
+
+
+class _Barrel(Struct, frozen=True):
+    name: str
+    partition: int
+    opensearch: str | None
+
+
+class _Remembered(Struct, frozen=True):
+    partitions: int
+    replicas: int
+    opensearch: str | None
+    leaving: list[_Barrel] = []
+    """Barrels of an earlier layout. They run until those of this one have all their pages."""
+
+    def barrels(self) -> list[_Barrel]:
+        kind = "opensearch" if self.opensearch else "barrel"
+        return [
+            _Barrel(f"{kind}-{partition}-{replica}", partition, self.opensearch)
+            for partition in range(self.partitions)
+            for replica in range(1, self.replicas + 1)
+        ]
+
+
+class LocalCluster:
+    """Use it in a `with`, which leaves no process behind. `tell` gets what the operator should hear."""
+
+    def __init__(self, cluster: Cluster, layout: Layout, tell: Callable[[str], None]) -> None:
+        if cluster.nameserver:
+            raise InvalidRequest("`googol up` runs a cluster of its own. To join another, use `googol node`.")
+        prepare(cluster)
+        claim(cluster, "cluster")
+        for role in ("nameserver", "gateway"):
+            os.close(claim(cluster, role))
+            (cluster.data / f"{role}.address").unlink(missing_ok=True)
+        self.gateway = connect(cluster)
+        self._cluster = cluster
+        self._layout = layout
+        self._tell = tell
+        self._file = cluster.data / "layout.json"
+        self._supervisor = Supervisor(cluster.data / "logs", tell)
+
+    def __enter__(self) -> "LocalCluster":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._supervisor.stop()
+
+    def start(self) -> str:
+        """Returns the web page's URL once a search can be answered, or once it is plain that barrels need longer."""
+        layout, last = self._layout, self._recall()
+        partitions = layout.partitions or (last.partitions if last else None)
+        if partitions is None and not (self._cluster.data / "gateway").exists():
+            partitions = 1
+        self._run("nameserver", "nameserver", "--port", "0")
+        self._run("gateway", "gateway", *(["--partitions", str(partitions)] if partitions else []))
+        self._run("web", "web", *layout.web_flags)
+        now = self._arrange(partitions or self._until(lambda: self.gateway.status().partitions), last)
+        barrels = [*now.barrels(), *now.leaving]
+        for barrel in barrels:
+            flags = ("--name", barrel.name, "--partition", str(barrel.partition))
+            self._run(barrel.name, "barrel", *flags, GOOGOL_OPENSEARCH=barrel.opensearch or "off")
+        downloaders = layout.downloaders or min(max(2, (os.cpu_count() or 1) // 2), _MOST_USUAL_DOWNLOADERS)
+        for number in range(1, downloaders + 1):
+            self._run(f"downloader-{number}", "downloader", "--name", f"downloader-{number}")
+        self._until(lambda: {b.name for b in barrels} <= {b.name for b in self.gateway.status().barrels if b.online})
+        url = self._until(lambda: self._supervisor.children["web"].address)
+        patience = time.monotonic() + _HEALTHY_SECONDS
+        self._until(lambda: self._serving(now) or time.monotonic() > patience)
+        self._remember(now)
+        if now.leaving:
+            threading.Thread(target=self._hand_over, args=(now,), daemon=True).start()
+        return url
+
+    def _arrange(self, partitions: int, last: _Remembered | None) -> _Remembered:
+        layout = self._layout
+        opensearch = layout.opensearch or (last.opensearch if last else None)
+        opensearch = None if opensearch == "off" else opensearch
+        same_engine = last is not None and bool(last.opensearch) == bool(opensearch)
+        # OpenSearch keeps replicas of its own.
+        replicas = layout.replicas or (last.replicas if last and same_engine else 1 if opensearch else 2)
+        if partitions * replicas > limits.LOCAL_NODES:
+            raise InvalidRequest(f"That makes more than {limits.LOCAL_NODES} barrels. Use several machines.")
+        now = _Remembered(partitions, replicas, opensearch)
+        staying = {barrel.name for barrel in now.barrels()}
+        earlier = {barrel.name: barrel for barrel in [*last.leaving, *last.barrels()]} if last else {}
+        return msgspec.structs.replace(now, leaving=[b for name, b in earlier.items() if name not in staying])
+
+    def _hand_over(self, now: _Remembered) -> None:
+        staying = {barrel.name for barrel in now.barrels()}
+        while not staying <= {b.name for b in patiently(self.gateway.status).barrels if b.state == "ready"}:
+            time.sleep(limits.HEARTBEAT_SECONDS)
+        names = [barrel.name for barrel in now.leaving]
+        self._supervisor.stop(*names)
+        while any(b.online and b.name in names for b in patiently(self.gateway.status).barrels):
+            time.sleep(limits.HEARTBEAT_SECONDS)
+        for name in names:
+            with contextlib.suppress(GoogolError):
+                self.gateway.retire(name)
+        self._remember(msgspec.structs.replace(now, leaving=[]))
+        self._tell(f"{', '.join(names)}: no longer needed. The files stay in {self._cluster.data / 'barrels'}.")
+
+    def _serving(self, now: _Remembered) -> bool:
+        status = self.gateway.status()
+        opening = any(barrel.state == "copying" for barrel in status.barrels) and not now.leaving
+        return status.healthy and not opening and bool(status.downloaders)
+
+    def _until(self, look: Callable[[], T | None]) -> T:
+        deadline = time.monotonic() + limits.START_SECONDS
+        while time.monotonic() < deadline:
+            self._supervisor.check()
+            with contextlib.suppress(Unavailable):
+                if found := look():
+                    return found
+            time.sleep(_LOOK_SECONDS)
+        raise CannotStart(f"The cluster did not come up. Its logs are in {self._cluster.data / 'logs'}.")
+
+    def _run(self, name: str, *arguments: str, **variables: str) -> None:
+        cluster = self._cluster
+        flags = ["--data", str(cluster.data), *([] if cluster.own_key else ["--key", str(cluster.key)])]
+        self._supervisor.start(Plan(name, [*arguments, *flags], variables))
+
+    def _recall(self) -> _Remembered | None:
+        try:
+            return msgspec.json.decode(self._file.read_bytes(), type=_Remembered)
+        except FileNotFoundError:
+            return None
+        except msgspec.DecodeError as error:
+            raise CannotStart(f"{self._file} is damaged ({error}). Delete it and give the flags again.") from error
+
+    def _remember(self, now: _Remembered) -> None:
+        if now != self._recall():
+            write_whole(self._file, msgspec.json.encode(now))

@@ -1,0 +1,176 @@
+"""A search over all partitions, as the gateway runs it."""
+
+import time
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import Protocol, TypeVar
+
+from msgspec.structs import replace
+
+from nodes.searching.analysis import tokenizer
+from nodes.searching.paging import first_of, page_count
+from nodes.searching.query.analyzed import is_filter, is_loose
+from nodes.searching.query.parser import as_command, parse, printable
+from nodes.searching.ranking.rescoring import final_score, in_order
+from nodes.searching.spelling import correction
+from rmi.errors import BarrelsUnavailable, InvalidQuery
+from rmi.limits import searching as limits
+from rmi.pages import page_id
+from rmi.queries import BarrelQueries, Clause, Hit, Matches, Query, Shown
+from rmi.searches import Passage, Result, SearchReply, SearchRequest, Sort
+
+T = TypeVar("T")
+Part = TypeVar("Part", Result, Passage)
+
+_DOUBT = 0.7
+"""What a less likely respelling's best match is worth, against that of the likeliest."""
+
+
+class Shards(Protocol):
+    count: int
+
+    def ask(self, call: Callable[[int, BarrelQueries], T], partitions: Iterable[int] | None = None) -> dict[int, T]:
+        """Calls one replica of each partition. Leaves out those that are down; if all are, BarrelsUnavailable."""
+
+
+class _Search:
+    """The calls of one search, and whether any partition missed one."""
+
+    def __init__(self, shards: Shards) -> None:
+        self._shards = shards
+        self.partial = False
+
+    def ask(self, call: Callable[[BarrelQueries], T]) -> list[T]:
+        answers = self._shards.ask(lambda _, barrel: call(barrel))
+        self.partial |= len(answers) < self._shards.count
+        return list(answers.values())
+
+    def find(self, query: Query, sort: Sort, stop: int) -> Matches:
+        answers = self.ask(lambda barrel: barrel.find(query, sort, stop))
+        hits = in_order(list(chain.from_iterable(answer.hits for answer in answers)))
+        unseen = [word for word in answers[0].unseen if all(word in answer.unseen for answer in answers)]
+        return Matches(sum(answer.total for answer in answers), hits[:stop], unseen)
+
+    def show(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+        if self._shards.count == 1:
+            return self.ask(lambda barrel: barrel.search(query, sort, start, stop))[0]
+        matches = self.find(query, sort, stop)
+        results = self.fetch(matches.hits[start:], lambda barrel, ids: barrel.show(query, ids))
+        return Shown(matches.total, results, matches.unseen)
+
+    def fetch(self, hits: list[Hit], call: Callable[[BarrelQueries, list[int]], list[Part]]) -> list[Part]:
+        """Asks for each hit where its text is, and keeps their order."""
+        ids: dict[int, list[int]] = {}
+        for hit in hits:
+            ids.setdefault(hit.id % self._shards.count, []).append(hit.id)
+        answers: dict[int, list[Part]] = {}
+        if ids:
+            with suppress(BarrelsUnavailable):
+                answers = self._shards.ask(lambda partition, barrel: call(barrel, ids[partition]), ids)
+        self.partial |= len(answers) < len(ids)
+        shown = {page_id(one.url): one for answer in answers.values() for one in answer}
+        return [shown[hit.id] for hit in hits if hit.id in shown]
+
+    def complete(self, prefix: str, within: Query) -> list[str]:
+        odds: defaultdict[str, float] = defaultdict(float)
+        for word, likelihood in chain.from_iterable(self.ask(lambda barrel: barrel.complete(prefix, within))):
+            odds[word] += likelihood
+        return sorted(odds, key=lambda word: (-odds[word], word))[: limits.SUGGESTIONS]
+
+    def respell(self, typed: str, read: Callable[[str], Query], only: list[str] | None) -> str:
+        """The reading that has the best match; failing any, the likeliest. `only` narrows it to some folded words."""
+        suspects = correction.suspects(read(typed))
+        suspects = [suspect for suspect in suspects if only is None or tokenizer.fold(suspect.word) in only]
+        if not suspects:
+            return typed
+        answers = self.ask(lambda barrel: barrel.spell([suspect.word for suspect in suspects]))
+        likeliest, others = correction.respellings(typed, suspects, answers)
+        if only or not others:
+            return likeliest
+
+        def merit(reading: str) -> float:
+            hits = self.find(read(reading), "relevance", 1).hits if reading != typed else []
+            return final_score(hits[0]) * (1 if reading == likeliest else _DOUBT) if hits else 0
+
+        return max([likeliest, *others], key=merit)
+
+
+def search(request: SearchRequest, shards: Shards) -> SearchReply:
+    """Tries the query as typed, then respelt, then with only some of its words."""
+    began = time.perf_counter()
+    query = parse(request.words, request.prefix)
+    start = first_of(request.page, limits.RESULTS_PER_PAGE)
+    run, read = _Search(shards), partial(parse, prefix=request.prefix)
+    if (command := as_command(request.words)) and run.find(command, "links", 0).total:
+        read = partial(read, command=True)
+        query = read(request.words)
+
+    def find(query: Query) -> Shown:
+        return run.show(query, request.sort, start, start + limits.RESULTS_PER_PAGE)
+
+    corrected, relaxed = None, False
+    matches = find(query)
+    if matches.unseen or not matches.total:
+        typed = printable(request.words)
+        respelt = run.respell(typed, read, matches.unseen if matches.total else None)
+        if respelt != typed and ((better := find(read(respelt))).total or not matches.total):
+            corrected, query, matches = respelt.strip(), read(respelt), better
+    if not matches.total and any(is_loose(clause) for group in query.required for clause in group):
+        matches = find(replace(query, relaxed=True))
+        relaxed = matches.total > 0
+    return SearchReply(
+        total=matches.total,
+        page=request.page,
+        pages=page_count(matches.total, limits.RESULTS_PER_PAGE),
+        took_ms=round((time.perf_counter() - began) * 1000, 2),
+        corrected=corrected if matches.total else None,
+        relaxed=relaxed,
+        partial=run.partial,
+        results=matches.results,
+    )
+
+
+def suggest(words: str, shards: Shards) -> list[str]:
+    """Whole queries that finish the last word and have results, the likeliest first."""
+    try:
+        query = parse(words, prefix=True)
+    except InvalidQuery:
+        return []
+    if not query.required or (last := query.required[-1][-1]).kind != "prefix" or last.in_title:
+        return []
+    run, within = _Search(shards), replace(query, required=query.required[:-1])
+    head = printable(words).removesuffix(last.text)
+    if endings := run.complete(last.text, within):
+        return [head + ending for ending in endings]
+    # No compound such as `os.path` begins so, but its last word may go on.
+    lead, begun = _last_word(last.text)
+    if not lead or begun.isdigit():
+        return []
+    within.required.append([Clause("words", lead)])
+    return [head + lead + ending for ending in run.complete(begun, within)]
+
+
+def _last_word(text: str) -> tuple[str, str]:
+    """What leads up to it, and the word."""
+    word = tokenizer.split(text)[-1]
+    return text.removesuffix(word), word
+
+
+def passages(question: str, shards: Shards, most: int) -> list[Passage]:
+    """A question is prose: its dashes and quotes are no operators, and a page need not hold all of its words."""
+    filters = [group for group in parse(question).required if all(map(is_filter, group))]
+    filtering = {clause.text for group in filters for clause in group}
+    chunks = [chunk for chunk in printable(question).split() if chunk.partition(":")[2] not in filtering]
+    query = Query([*filters, *([Clause("words", chunk)] for chunk in chunks)], relaxed=True)
+    run = _Search(shards)
+    return run.fetch(run.find(query, "relevance", most).hits, lambda barrel, ids: barrel.passages(query, ids))
+
+
+def normalise_query(words: str) -> str:
+    """One form for the queries that differ only in case and spacing. `OR` is not `or`."""
+    chunks = unicodedata.normalize("NFKC", printable(words)).split()
+    return " ".join(chunk if chunk in ("OR", "AND") else chunk.lower() for chunk in chunks)

@@ -1,0 +1,1 @@
+"""The two text engines behind one interface. They run in barrels."""

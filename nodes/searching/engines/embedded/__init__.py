@@ -1,0 +1,1 @@
+"""The default engine: tantivy and SQLite, in the barrel's own folder."""

@@ -1,0 +1,1 @@
+"""The link graph: backlinks, anchor text and aliases. It runs in barrels."""

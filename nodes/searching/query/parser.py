@@ -1,0 +1,90 @@
+"""The query language. Whatever is typed means something: what is no operator is words."""
+
+import re
+from itertools import pairwise
+
+from nodes.searching.analysis import tokenizer
+from rmi.errors import InvalidQuery
+from rmi.limits import searching as limits
+from rmi.queries import Clause, ClauseKind, Query
+
+_QUOTES = '"“”„«»'
+# A minus before one letter, a number or another minus is a flag or a sign, as in `python -m venv`.
+_PIECE = re.compile(
+    rf"""(?P<minus>-(?![a-z](?!\S))(?=[^\W\d]|\d+[^\W\d]|[{_QUOTES}]))?
+         (?:(?P<operator>site|title|intitle|type|filetype):(?=[^\s:]))?
+         (?:[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]|(?P<bare>\S+))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_URL = re.compile(r"https?://[^/]", re.IGNORECASE)
+_FILTERS: dict[str, ClauseKind] = {"site": "site", "type": "type", "filetype": "type"}
+
+
+def printable(typed: str) -> str:
+    """The same length, with spaces for what no page holds and no wire carries."""
+    return _UNPRINTABLE.sub(" ", typed)
+
+
+def parse(typed: str, prefix: bool = False, command: bool = False) -> Query:
+    """With `prefix`, a last word that nothing follows may be unfinished. In a `command`, `-word` is a flag."""
+    typed = printable(typed)
+    _check(typed)
+    required: list[list[Clause]] = []
+    excluded: list[Clause] = []
+    pieces = list(_PIECE.finditer(typed))
+    joining = False
+    for index, piece in enumerate(pieces):
+        between = 0 < index < len(pieces) - 1 and not (pieces[index - 1]["minus"] or pieces[index + 1]["minus"])
+        if piece[0] in ("OR", "AND") and between and required and not joining:
+            joining = piece[0] == "OR"
+            continue
+        clause = _clause(piece, prefix and piece.end() == len(typed))
+        if command and _is_flag(piece):
+            required.append([Clause("words", piece[0], piece.start())])
+        elif piece["minus"]:
+            excluded.append(clause)
+        elif joining:
+            required[-1].append(clause)
+        elif clause.text.strip():
+            required.append([clause])
+        joining = False
+    return Query(required, excluded)
+
+
+def as_command(typed: str) -> Query | None:
+    """Matches the pages that show an exclusion as a flag after the same word, as `rm -rf`. None without exclusions."""
+    pairs = pairwise(_PIECE.finditer(printable(typed)))
+    phrases = [Clause("phrase", f"{before[0]} {piece[0]}") for before, piece in pairs if _is_flag(piece)]
+    return Query([phrases[: limits.RANKED_WORDS]]) if phrases else None
+
+
+def _is_flag(piece: re.Match[str]) -> bool:
+    return bool(piece["minus"] and piece["bare"] and not piece["operator"] and tokenizer.flags_in(piece[0]))
+
+
+def _check(typed: str) -> None:
+    if not typed.strip():
+        raise InvalidQuery("The query is empty. Type a word to search for.")
+    if len(typed) > limits.QUERY_CHARACTERS:
+        raise InvalidQuery(f"The query is too long: {len(typed):,} characters, of at most {limits.QUERY_CHARACTERS:,}.")
+    if (count := len(tokenizer.split(typed))) > limits.QUERY_WORDS:
+        raise InvalidQuery(f"The query is too long: {count:,} words, of at most {limits.QUERY_WORDS:,}.")
+
+
+def _clause(piece: re.Match[str], unfinished: bool) -> Clause:
+    operator = (piece["operator"] or "").lower()
+    group = "bare" if piece["quoted"] is None else "quoted"
+    text = piece[group]
+    kind: ClauseKind
+    if operator in _FILTERS:
+        kind = _FILTERS[operator]
+    elif group == "quoted":
+        kind = "phrase"
+    elif _URL.match(text):
+        kind = "url"
+    elif unfinished and not piece["minus"] and text[-1].isalnum() and not tokenizer.is_unspaced(text[-1]):
+        kind = "prefix"
+    else:
+        kind = "words"
+    return Clause(kind, text, piece.start(group), operator.endswith("title"))

@@ -1,0 +1,1 @@
+"""The order of matches: collecting the best, and rescoring them by links."""

@@ -1,0 +1,1 @@
+"""Snippets and highlights. They are made in barrels."""

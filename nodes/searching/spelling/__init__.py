@@ -1,0 +1,1 @@
+"""Spelling correction and completion, from the index's vocabulary."""

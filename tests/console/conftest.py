@@ -1,3 +1,0 @@
-from tests.cli.conftest import site
-
-__all__ = ["site"]

@@ -1,0 +1,3 @@
+from tests.googol_tui.cli.conftest import site
+
+__all__ = ["site"]

@@ -1,0 +1,29 @@
+import pytest
+
+from nodes.crawling.pipeline.processor import Visitor
+from rmi.visits import Access, Task
+
+LOOPBACK = Access(networks=("127.0.0.1/32",))
+
+
+@pytest.fixture
+async def visit(monkeypatch):
+    """Visits a URL on 127.0.0.1. Takes the fields of Task."""
+    for scheme in ("http", "https", "all", "no"):
+        monkeypatch.delenv(f"{scheme}_proxy", raising=False)
+        monkeypatch.delenv(f"{scheme.upper()}_PROXY", raising=False)
+    async with Visitor() as visitor:
+        yield lambda url, **fields: visitor.visit(Task(1, 0, url, **{"access": LOOPBACK} | fields))
+
+
+@pytest.fixture
+def read(serve, visit):
+    """Serves one reply at a path and visits it."""
+    site = serve()
+
+    def serve_and_visit(reply, path="/dir/page", **fields):
+        site.pages[path] = reply
+        return visit(site.url(path), **fields)
+
+    serve_and_visit.site = site
+    return serve_and_visit

@@ -1,0 +1,89 @@
+"""Indexes fed as a barrel feeds them, and searched as the gateway searches them."""
+
+from nodes.searching import coordinator
+from nodes.searching.index import Index
+from nodes.searching.indexer import pack
+from rmi.errors import BarrelsUnavailable
+from rmi.journal import Change, Position
+from rmi.pages import Document, StoredPage
+from rmi.searches import SearchRequest
+
+SITE = "http://site.test/"
+
+
+def url(name):
+    return name if "://" in name else SITE + name
+
+
+def page(name, text="", title="Page", links=(), link_texts=(), **document):
+    texts = [(url(target), words) for target, words in link_texts]
+    targets = dict.fromkeys([*map(url, links), *(target for target, _ in texts)])
+    return StoredPage(url(name), Document(title, text, **document), list(targets), texts)
+
+
+def changes(seq, partitions, pages=(), aliases=(), removed=()):
+    parcel = pack(pages, partitions)
+    kept, aliases = [one.url for one in pages], [(url(name), url(target)) for name, target in aliases]
+    return [Change(seq, parcel.links, texts, kept, aliases, list(map(url, removed))) for texts in parcel.texts]
+
+
+def names(urls):
+    return [getattr(one, "url", one).removeprefix(SITE) for one in urls]
+
+
+def marked(result):
+    return [result.snippet[start:end] for start, end in result.highlights]
+
+
+class Corpus:
+    """One index for each partition."""
+
+    def __init__(self, folder, partitions=1, opensearch=None):
+        self.folder, self.count, self.opensearch = folder, partitions, opensearch
+        self.down = set()
+        self.calls = 0
+        self.open()
+
+    def open(self):
+        self.indexes = [Index(self.folder / str(k), k, self.count, self.opensearch) for k in range(self.count)]
+        self.index = self.indexes[0]
+        self.seq = self.index.position.seq
+
+    def close(self):
+        for index in self.indexes:
+            index.close()
+
+    def reopen(self):
+        self.close()
+        self.open()
+
+    def add(self, *pages, aliases=(), removed=(), commit=True):
+        self.seq += 1
+        for index, change in zip(self.indexes, changes(self.seq, self.count, pages, aliases, removed), strict=True):
+            index.apply(change)
+            if commit:
+                index.commit(Position("epoch", self.seq))
+        return self
+
+    def ask(self, call, partitions=None):
+        up = [k for k in (range(self.count) if partitions is None else partitions) if k not in self.down]
+        if not up:
+            raise BarrelsUnavailable("No barrel is up.")
+        self.calls += len(up)
+        return {k: call(k, self.indexes[k]) for k in up}
+
+    def search(self, words, **options):
+        return coordinator.search(SearchRequest(words, **options), self)
+
+    def results(self, words, **options):
+        """Those of every page."""
+        pages = self.search(words, **options).pages
+        return [result for number in range(pages) for result in self.search(words, page=number + 1, **options).results]
+
+    def order(self, words, **options):
+        """The names of the pages that match the query as it was typed."""
+        reply = self.search(words, **options)
+        return [] if reply.corrected or reply.relaxed else names(self.results(words, **options))
+
+    def found(self, words, **options):
+        return set(self.order(words, **options))

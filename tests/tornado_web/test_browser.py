@@ -1,0 +1,205 @@
+"""The pages in real Chromium, at the sizes of a desktop and of a phone."""
+
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.nodes.assist.services import Chat, delta, event, hacker_news, think_until_hung_up
+from tests.processes import free_port
+from tests.site import html
+from tests.tornado_web.clients import gated_site, web_node
+from tests.tornado_web.conftest import HOSTILE
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
+both_sizes = pytest.mark.parametrize("page", SIZES, indirect=True)
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser, up, zoo, request):
+    """Fails its test for a script error, a breach of the content policy, or a page wider than the screen."""
+    with browser.new_context(base_url=up.web, viewport=SIZES[getattr(request, "param", "desktop")]) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        yield page
+        assert_fits(page)
+        assert not faults
+
+
+@pytest.fixture
+def settings(up):
+    file = up.data / "googol.toml"
+    yield lambda **values: file.write_text("".join(f'{name} = "{value}"\n' for name, value in values.items()))
+    file.unlink(missing_ok=True)
+
+
+def assert_fits(page):
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+@both_sizes
+def test_search_paging_and_backlinks(page, zoo):
+    page.goto("/")
+    page.get_by_role("combobox").press_sequentially("ott")
+    expect(page.get_by_role("option")).to_have_text(["otter"])
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator("#total")).to_contain_text("25 results")
+    expect(page.locator(".results > li")).to_have_count(10)
+    expect(page.locator("mark").first).to_have_text("otter", ignore_case=True)
+    assert_fits(page)
+
+    page.get_by_role("link", name="Most linked").click()
+    page.get_by_role("link", name="Page 3").click()
+    expect(page.locator(".results > li")).to_have_count(5)
+    assert page.url.endswith("/?words=otter&sort=links&page=3")
+    page.get_by_role("link", name="Page 1").click()
+    page.get_by_role("link", name="25 backlinks").click()
+    expect(page.locator("#links li")).to_have_count(25)
+    page.get_by_role("link", name="Outlinks", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Links from")
+
+
+def test_search_needs_no_javascript(browser, up, zoo):
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(up.web)
+        page.get_by_label("Search words").fill("waesel")
+        page.keyboard.press("Enter")
+        expect(page.locator(".notice:visible")).to_have_text("Showing results for weasel")
+        expect(page.locator(".results h2")).to_have_text(HOSTILE)
+        expect(page.locator("mark")).to_have_text("weasel")
+        expect(page.locator("#ask")).to_be_hidden()
+
+
+@both_sizes
+def test_a_live_crawl_is_stopped_rejoined_mapped_and_forgotten(page, serve):
+    site = gated_site(serve)
+    rows, state = page.locator("#arrivals a"), page.locator("[data-state-name]")
+
+    def start():
+        page.goto("/crawl")
+        page.get_by_label("Start address").fill(f"127.0.0.1:{site.port}")
+        press(page, "Crawl")
+        expect(rows).to_have_text(["Second", "First"])
+
+    start()
+    press(page, "Pause")
+    expect(state).to_have_text("paused")
+    press(page, "Resume")
+    expect(state).to_have_text("running")
+    start()
+    press(page, "Stop watching")
+    site.gate.set()
+    expect(state).to_have_text("done")
+    expect(rows).to_have_count(2)
+
+    press(page, "Watch again")
+    expect(rows).to_have_text(["Fourth", "Third", "Second", "First"])
+    expect(page.locator("#picture .dot")).to_have_count(4)
+    press(page, "Pages under Second")
+    expect(page.locator("#tree a")).to_have_text(["First", "Second", "Third"])
+    assert site.hits("/") == 1
+    assert_fits(page)
+
+    with page.expect_navigation():
+        press(page, "Recrawl")
+    expect(page.locator("#map")).to_be_visible()
+    assert site.hits("/") == 2
+
+    press(page, "Forget…")
+    press(page, "Forget it")
+    expect(page.get_by_role("heading", name="Crawl a site")).to_be_visible()
+    expect(page.locator("#crawls")).not_to_contain_text(str(site.port))
+
+
+def test_a_wrong_address_and_a_missing_page_are_explained(page, zoo):
+    page.goto("/crawl")
+    page.get_by_label("Start address").fill("ftp://127.0.0.1/")
+    press(page, "Crawl")
+    expect(page.get_by_role("alert")).to_contain_text("not a valid URL")
+    page.get_by_label("A page's address").fill(zoo.url("/missing"))
+    press(page, "Explain")
+    expect(page.locator("#outcomes")).to_contain_text("404")
+    page.get_by_role("link", name=f"Crawl {zoo.crawl.id}").click()
+    expect(page.locator("#tree").get_by_role("link", name=HOSTILE)).to_be_visible()
+    page.get_by_role("link", name="1 failed: HTTP 404").click()
+    expect(page.locator("#outcomes li")).to_contain_text(["/missing"])
+
+
+@both_sizes
+def test_status_is_live(page, http):
+    page.goto("/status")
+    expect(page.locator("#barrels .badge")).to_have_text(["ready", "ready"])
+    expect(page.locator("#downloaders .badge")).to_have_text(["online"])
+    words = f"<b>{page.viewport_size['width']}</b>"
+    http.get("/search", params={"words": words})
+    expect(page.locator("#top")).to_contain_text(words)
+
+
+def test_an_answer_says_how_to_set_a_service_and_then_streams_as_text(page, serve, settings):
+    page.goto("/?words=weasel")
+    press(page, "Answer with AI")
+    expect(page.locator("#answer .setup")).to_be_visible()
+
+    more, hung_up = threading.Event(), threading.Event()
+    chat = Chat(
+        [
+            event(delta("It <b>said</b> ")),
+            lambda _: more.wait(60),
+            event(delta("so [1], not [9].")),
+            think_until_hung_up(hung_up),
+        ]
+    )
+    settings(ai_url=serve({"/v1/chat/completions": chat}).url("/v1"), ai_model="tiny", ai_key="sk-secret")
+    page.reload()
+    assert not chat.bodies
+    press(page, "Answer with AI")
+    expect(page.locator("#answer .text")).to_have_text("It <b>said</b>")
+    expect(page.locator("#answer .sources a")).to_have_text([HOSTILE])
+    more.set()
+    expect(page.locator("#answer .text a")).to_have_text(["1"])
+    assert "sk-secret" not in page.content()
+    press(page, "Stop")
+    assert hung_up.wait(60)
+
+
+def test_hacker_news_stories_are_added_from_a_result_page(page, serve, settings):
+    blog = serve({"/post": html("Post", "All about the axolotl.")})
+    items = {1: {"title": "A post", "url": blog.url("/post")}, 2: {"title": "Gone", "url": blog.url("/gone")}}
+    settings(hackernews_url=serve(hacker_news(items)).url("/v0"), hackernews_allow_network="127.0.0.1/32")
+    page.goto("/?words=axolotl")
+    press(page, "Index Hacker News stories")
+    expect(page.locator("#stories .text")).to_have_text("Added 1 story.")
+    expect(page.locator("#stories summary")).to_have_text("1 story could not be read")
+    page.get_by_role("link", name="Search again").click()
+    expect(page.locator("#total")).to_contain_text("1 result ")
+
+
+def test_status_comes_back_after_the_web_server_does(page, up, http):
+    port = free_port()
+    with web_node(up.data, port):
+        page.goto(f"http://127.0.0.1:{port}/status")
+        expect(page.locator("#health")).to_have_text("healthy")
+    expect(page.locator("#connection")).to_contain_text("Reconnecting")
+    http.get("/search?words=meanwhile")
+    with web_node(up.data, port):
+        expect(page.locator("#top")).to_contain_text("meanwhile")
+        expect(page.locator("#connection")).to_be_hidden()
