@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import uvloop
 
-from nodes.crawling.pipeline.processor import Visited, Visitor
-from nodes.runtime.process import Place, Ready, listen, patiently, vital_thread
-from nodes.runtime.tuning import keep_lean
+from nodes.crawling.pipeline.processor import PageProcessor, Processed
+from nodes.runtime.process import ListenAddress, Ready, critical_thread, listen, with_retries
+from nodes.runtime.tuning import tune_memory
 from nodes.searching.indexer import Analysed, analyse, parcel_of
 from rmi.client import connect
 from rmi.contracts import Downloader, Gateway
@@ -31,10 +31,10 @@ _GATHER_SECONDS = 0.2
 _LEASE_AT_LEAST = 32
 
 
-def run(cluster: Cluster, place: Place, name: str, ready: Ready) -> None:
+def run(cluster: Cluster, place: ListenAddress, name: str, ready: Ready) -> None:
     # Searches and indexing come before fetching more, when the cores are short.
     os.nice(5)
-    keep_lean(arenas=1)
+    tune_memory(arenas=1)
     work = _Work(connect(cluster, limits.NODE_CALL_SECONDS), Worker(name, os.getpid(), secrets.token_hex(8)))
     listener, address = listen(cluster, place)
     listener.serve(f"googol.downloader.{name}", servant_for(Downloader, work))
@@ -68,10 +68,10 @@ class _Work:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        async with Visitor() as visitor, asyncio.TaskGroup() as visits:
+        async with PageProcessor() as processor, asyncio.TaskGroup() as visits:
 
             async def visit(task: Task) -> None:
-                visited = await visitor.visit(task)
+                visited = await processor.visit(task)
                 size, analysed = _characters(visited), None
                 if visited.page and size > _INLINE_CHARACTERS:
                     analysed = await asyncio.to_thread(analyse, visited.page)
@@ -83,8 +83,8 @@ class _Work:
                 for task in tasks:
                     visits.create_task(visit(task))
 
-            vital_thread(lambda: loop.call_soon_threadsafe(begin, self._lease()))
-            vital_thread(self._report)
+            critical_thread(lambda: loop.call_soon_threadsafe(begin, self._lease()))
+            critical_thread(self._report)
             while True:
                 # This timer runs outside Python, so it also ends a process that is stuck in a C library.
                 faulthandler.dump_traceback_later(limits.STUCK_SECONDS, exit=True)
@@ -97,7 +97,7 @@ class _Work:
                 held = list(self._held)
             return self._gateway.lease(self._worker, limits.DOWNLOADER_TASKS - len(held), held)
 
-        lease = patiently(ask)
+        lease = with_retries(ask)
         self._partitions = lease.partitions
         if lease.tasks:
             self._ahead = any(task.ahead for task in lease.tasks)
@@ -109,7 +109,7 @@ class _Work:
         batch = self._next_batch()
         parcel = parcel_of([finished.page for finished in batch if finished.page], self._partitions)
         report = Report([finished.visit for finished in batch], parcel)
-        patiently(lambda: self._gateway.report(self._worker, report))
+        with_retries(lambda: self._gateway.report(self._worker, report))
         with self._room:
             self._held -= Counter(visit.url for visit in report.visits)
             self._room.notify()
@@ -131,7 +131,7 @@ class _Work:
         return batch
 
 
-def _characters(visited: Visited) -> int:
+def _characters(visited: Processed) -> int:
     outcome, page = visited.visit.outcome, visited.page
     if isinstance(outcome, SitemapFile):
         return sum(map(len, outcome.pages))

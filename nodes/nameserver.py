@@ -9,12 +9,12 @@ from Pyro5.nameserver import NameServer
 from Pyro5.serializers import MsgpackSerializer
 
 from nodes.runtime.data_dir import claim
-from nodes.runtime.process import Place, Ready, listen
+from nodes.runtime.process import ListenAddress, Ready, listen
 from rmi.discovery import NAMESERVER_NAME, Cluster
 from rmi.keys import host_certificate
 
 
-def run(cluster: Cluster, place: Place, ready: Ready) -> None:
+def run(cluster: Cluster, place: ListenAddress, ready: Ready) -> None:
     claim(cluster, "nameserver")
     hosts = [socket.gethostname(), place.host or "localhost"]
     with tempfile.NamedTemporaryFile() as certificate:

@@ -17,7 +17,7 @@ def connect(cluster: Cluster, seconds: float = CALL_SECONDS) -> Gateway:
     It dials on first use and again after a failure, so it outlives restarts. While the gateway cannot be reached,
     calls raise GatewayUnavailable, as does one that has no answer within `seconds`.
     """
-    return stub_for(Gateway, cluster.gateway_line(seconds))  # type: ignore[type-abstract]
+    return stub_for(Gateway, cluster.gateway_pool(seconds))  # type: ignore[type-abstract]
 
 
 def chat_service(cluster: Cluster) -> ChatService | None:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
 from rmi.jobs import ChatService, JobFeed
-from rmi.journal import Admission, BarrelState, JournalRun, Position
+from rmi.journal import BarrelState, JoinPlan, JournalRun, Position
 from rmi.pages import Document, PageChunk, StoredPage
 from rmi.queries import BarrelQueries
 from rmi.searches import LinkList, SearchReply, SearchRequest
@@ -92,7 +92,7 @@ class Jobs(Protocol):
     def cancel_job(self, job: str) -> None: ...
 
 
-class Membership(Protocol):
+class Nodes(Protocol):
     """The cluster itself, and the calls that downloaders and barrels make."""
 
     def status(self) -> Status: ...
@@ -109,7 +109,7 @@ class Membership(Protocol):
     def report(self, worker: Worker, report: Report) -> None:
         """Returns once the report is on disk."""
 
-    def admit(self, barrel: BarrelState, given: bool = False) -> Admission:
+    def admit(self, barrel: BarrelState, given: bool = False) -> JoinPlan:
         """`given` says that the barrel has done a `give`. Raises CannotStart for a barrel that does not fit."""
 
     def heartbeat(self, barrel: BarrelState) -> None: ...
@@ -127,7 +127,7 @@ class Membership(Protocol):
         """That barrel's `read_snapshot`."""
 
 
-class Gateway(Searches, Crawls, Jobs, Membership, Protocol):
+class Gateway(Searches, Crawls, Jobs, Nodes, Protocol):
     """Registered with the name server as `googol.gateway`."""
 
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from rmi.backoff import Backoff
 from rmi.errors import GatewayUnavailable, GoogolError, InvalidRequest, Unavailable
 from rmi.limits import cluster as limits
-from rmi.pool import Line
+from rmi.pool import ConnectionPool
 from rmi.settings import setting
 from rmi.transport import tls_context
 
@@ -36,7 +36,7 @@ class Cluster:
         self.own_key = named_key is None
         self.key = Path(named_key or self.data / "cluster.pem").expanduser().absolute()
         self._context: ssl.SSLContext | None = None
-        self._names = Line(
+        self._names = ConnectionPool(
             NAMESERVER_NAME, self._nameserver_address, self.context, self._no_nameserver, limits.CONNECT_SECONDS
         )
 
@@ -48,8 +48,8 @@ class Cluster:
             self._context = tls_context(self.key, server=False)
         return self._context
 
-    def gateway_line(self, seconds: float) -> Line:
-        return Line(GATEWAY_NAME, self._gateway_address, self.context, self._no_gateway, seconds)
+    def gateway_pool(self, seconds: float) -> ConnectionPool:
+        return ConnectionPool(GATEWAY_NAME, self._gateway_address, self.context, self._no_gateway, seconds)
 
     def announce(self, name: str, address: str) -> None:
         """Keeps a name registered for as long as the process lives, whenever the name server starts or returns."""

@@ -51,7 +51,7 @@ class BarrelState(Struct, frozen=True):
     """While it rests, the entry up to which it would commit for a query. `pages` then counts those too."""
 
 
-class Admission(Struct, frozen=True):
+class JoinPlan(Struct, frozen=True):
     """What a barrel must do to come level with the journal."""
 
     action: Action

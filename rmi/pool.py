@@ -11,7 +11,7 @@ from rmi.transport import Connection, Unreachable
 _KEPT_CONNECTIONS = 32
 
 
-class Line:
+class ConnectionPool:
     def __init__(
         self,
         name: str,

@@ -8,7 +8,7 @@ from rmi.contracts import Gateway
 from rmi.errors import Busy
 from rmi.limits import web as limits
 from rmi.limits.cluster import CALL_SECONDS
-from rmi.pool import Line
+from rmi.pool import ConnectionPool
 from rmi.stubs import method_of
 from rmi.transport import BEGIN_BYTES, Connection, Unreachable
 from tornado_web.threads import BUSY, Threads
@@ -20,7 +20,7 @@ T = TypeVar("T")
 class Calls:
     """Only a connection that is already open is used here. Whatever may dial blocks, and is left to a thread."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: ConnectionPool) -> None:
         self._line = line
         self._threads = Threads(limits.CALL_THREADS, limits.WAITING_CALLS)
         self._turns = asyncio.Semaphore(limits.CALL_THREADS)

@@ -17,7 +17,7 @@ class Context:
         self.public_url = public_url
         self.trust = Trust(cluster.data, public)
         self.gateway = connect(cluster)
-        self.call = Calls(cluster.gateway_line(CALL_SECONDS))
+        self.call = Calls(cluster.gateway_pool(CALL_SECONDS))
         self.watch = Threads(limits.WATCH_THREADS, limits.WAITING_WATCHES)
         """For calls that block or bring much, so that they never take a search's turn."""
         self.status_feed = StatusFeed(self.gateway)

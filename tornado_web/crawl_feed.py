@@ -61,8 +61,8 @@ class CrawlFeeds:
             await outbox.send_pieces(done_pieces(await asyncio.shield(site_map), info))
 
         while not done:
-            await _patiently(send_pages)
-        await _patiently(send_map)
+            await _with_retries(send_pages)
+        await _with_retries(send_map)
 
     def _poll(self, crawl: str, cursor: int, links: bool) -> asyncio.Future[_Batch]:
         key = crawl, cursor, links
@@ -78,7 +78,7 @@ def _batch(feed: PageFeed, links: bool) -> _Batch:
     return _Batch([message("page", page) for page in pages], feed.cursor, feed.done)
 
 
-async def _patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+async def _with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
     backoff = Backoff()
     while True:
         try:

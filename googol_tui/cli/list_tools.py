@@ -112,12 +112,12 @@ def schedule_command(file: Path, as_json: bool) -> None:
     Example:
       googol schedule jobs/monday.txt
     """
-    from nodes.runtime.data_dir import whole_file
+    from nodes.runtime.data_dir import atomic_file
     from nodes.tools.script import Script
 
     gc.disable()  # The queues hold no cycle, and walking a million of them again and again doubles the time.
     script, output, lines = Script(file), file.with_name(f"{file.stem}-out{file.suffix}"), 0
-    with whole_file(output) as draft:
+    with atomic_file(output) as draft:
         for item in script:
             draft.write(f"{item}\n".encode())
             lines += 1

@@ -15,7 +15,7 @@ import click
 
 from googol_tui.cli.options import Command, cluster_options, opensearch_option, partitions_option, web_options
 from nodes.runtime.data_dir import prepare
-from nodes.runtime.process import FAREWELLS, Place
+from nodes.runtime.process import SHUTDOWN_HOOKS, ListenAddress
 from nodes.runtime.supervisor import READY
 from rmi.discovery import NAMESERVER_PORT, Cluster
 from rmi.errors import InvalidRequest
@@ -52,7 +52,7 @@ def _node(command: Command) -> Command:
 
 def _leave(*_: object) -> None:
     """Every node is made to survive being killed, so there is nothing to wait for but what it asked to do last."""
-    for farewell in FAREWELLS:
+    for farewell in SHUTDOWN_HOOKS:
         farewell()
     os._exit(0)
 
@@ -71,7 +71,7 @@ def _place_options(port: int = 0) -> Callable[[Command], Command]:
         )
         @functools.wraps(command)
         def placed(host: str | None, port: int, **others: Any) -> Any:
-            return command(place=Place(host, port), **others)
+            return command(place=ListenAddress(host, port), **others)
 
         return placed
 
@@ -91,7 +91,7 @@ def _name(given: str | None, usual: str) -> str:
 @node_command.command()
 @_place_options(NAMESERVER_PORT)
 @_node
-def nameserver(cluster: Cluster, place: Place) -> None:
+def nameserver(cluster: Cluster, place: ListenAddress) -> None:
     """Where the other nodes find each other.
 
     \b
@@ -107,7 +107,7 @@ def nameserver(cluster: Cluster, place: Place) -> None:
 @partitions_option
 @_place_options()
 @_node
-def gateway(cluster: Cluster, place: Place, partitions: int | None) -> None:
+def gateway(cluster: Cluster, place: ListenAddress, partitions: int | None) -> None:
     """The frontier, the journal, and the door for clients. A cluster has one.
 
     \b
@@ -125,7 +125,9 @@ def gateway(cluster: Cluster, place: Place, partitions: int | None) -> None:
 @opensearch_option
 @_place_options()
 @_node
-def barrel(cluster: Cluster, place: Place, name: str | None, partition: int | None, opensearch: str | None) -> None:
+def barrel(
+    cluster: Cluster, place: ListenAddress, name: str | None, partition: int | None, opensearch: str | None
+) -> None:
     """One replica of one partition of the index.
 
     \b
@@ -144,7 +146,7 @@ def barrel(cluster: Cluster, place: Place, name: str | None, partition: int | No
 @click.option("--name", help="Unique in the cluster. [default: HOSTNAME-PID]")
 @_place_options()
 @_node
-def downloader(cluster: Cluster, place: Place, name: str | None) -> None:
+def downloader(cluster: Cluster, place: ListenAddress, name: str | None) -> None:
     """Fetches and extracts pages. It stores nothing, so run as many as you like.
 
     \b

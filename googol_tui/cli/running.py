@@ -57,7 +57,7 @@ def up_command(
       googol up docs.python.org/3/
     """
     from nodes.runtime.local_cluster import Layout, LocalCluster
-    from nodes.runtime.process import patiently
+    from nodes.runtime.process import with_retries
 
     _check(urls, settings)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in web.items() if value is not None]
@@ -75,7 +75,7 @@ def up_command(
     with LocalCluster(cluster, Layout(flags, replicas, partitions, downloaders, opensearch), tell) as local:
         try:
             url = local.start()
-            crawls = [patiently(functools.partial(local.gateway.enqueue, typed, settings)) for typed in urls]
+            crawls = [with_retries(functools.partial(local.gateway.enqueue, typed, settings)) for typed in urls]
             click.echo(f"Googol is up at {url}")
             if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):
                 tell(f"Its data is in {cluster.data}. Ctrl-C stops it.")
@@ -112,13 +112,13 @@ def _check(urls: tuple[str, ...], settings: CrawlSettings | None) -> None:
 
 def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[str], None]) -> None:
     from googol_tui.cli.waiting import Notes
-    from nodes.runtime.process import patiently
+    from nodes.runtime.process import with_retries
 
     waiting = {crawl.id for crawl in crawls}
     notes = Notes()
     version = 0
     while waiting:
-        update = patiently(functools.partial(gateway.watch_status, version))
+        update = with_retries(functools.partial(gateway.watch_status, version))
         if update is None:
             continue
         version = update.version

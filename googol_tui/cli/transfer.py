@@ -37,7 +37,7 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
     Example:
       googol export pages.jsonl
     """
-    from nodes.runtime.data_dir import whole_file
+    from nodes.runtime.data_dir import atomic_file
     from nodes.transfer import exported
     from rmi.client import connect
 
@@ -46,7 +46,7 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
     gateway = connect(cluster)
     status = gateway.status()
     counts = {"pages": 0, "aliases": 0}
-    target = contextlib.nullcontext(sys.stdout.buffer) if file == "-" else whole_file(Path(file))
+    target = contextlib.nullcontext(sys.stdout.buffer) if file == "-" else atomic_file(Path(file))
     with target as output, progress("Exporting") as bar:
         for page in exported(gateway, status.partitions):
             output.write(msgspec.json.encode(page) + b"\n")
@@ -70,7 +70,7 @@ def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
     Example:
       googol import pages.jsonl
     """
-    from nodes.runtime.process import patiently
+    from nodes.runtime.process import with_retries
     from nodes.transfer import batches
     from rmi.client import connect
 
@@ -86,7 +86,7 @@ def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
 
     with progress("Importing") as bar:
         for batch in batches(file, refuse):
-            crawls.update(patiently(functools.partial(gateway.import_pages, batch)))
+            crawls.update(with_retries(functools.partial(gateway.import_pages, batch)))
             for page in batch:
                 counts["aliases" if page.alias_of else "pages"] += 1
             bar.update(counts["pages"], None)

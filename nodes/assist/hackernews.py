@@ -20,7 +20,7 @@ _PROGRESS_STEP = 10
 _PUNCTUATION = "\"'()[],;:!?"
 
 
-class StoryDesk(Protocol):
+class CrawlService(Protocol):
     """What the job needs of the gateway."""
 
     def enqueue_picks(
@@ -37,12 +37,12 @@ class StoryDesk(Protocol):
 
 
 def index_stories(
-    words: str, api_url: str | None, allow_network: tuple[str, ...], desk: StoryDesk
+    words: str, api_url: str | None, allow_network: tuple[str, ...], crawls: CrawlService
 ) -> Iterator[JobEvent]:
     """Blocks, and ends once what it added is searchable. Raises ServiceUnavailable when the API is down."""
     wanted = wanted_words(words)
     stories = yield from _read_stories(api_url)
-    yield from _index_texts([story for story in stories if not story.url], wanted, desk)
+    yield from _index_texts([story for story in stories if not story.url], wanted, crawls)
     linked: dict[str, list[Story]] = {}
     for story in stories:
         if story.url and (url := normalize(story.url)):
@@ -53,8 +53,8 @@ def index_stories(
         # A crawl for each set of words, so that one topic can be forgotten and two jobs never mix their words.
         label = "https://news.ycombinator.com/news?" + urlencode({"about": " ".join(wanted)})
         notes = {url: "\n".join(story.note for story in posts) for url, posts in linked.items()}
-        crawl = desk.enqueue_picks(label, notes, wanted, allow_network)
-        yield from _follow(crawl, {url: posts[0].title or url for url, posts in linked.items()}, desk)
+        crawl = crawls.enqueue_picks(label, notes, wanted, allow_network)
+        yield from _follow(crawl, {url: posts[0].title or url for url, posts in linked.items()}, crawls)
 
 
 def wanted_words(typed: str) -> tuple[str, ...]:
@@ -83,28 +83,28 @@ def _read_stories(api_url: str | None) -> Generator[JobEvent, None, list[Story]]
     return stories
 
 
-def _index_texts(stories: list[Story], wanted: tuple[str, ...], desk: StoryDesk) -> Iterator[JobEvent]:
+def _index_texts(stories: list[Story], wanted: tuple[str, ...], crawls: CrawlService) -> Iterator[JobEvent]:
     """Stories with no link are indexed as the API gave them, so the site itself is never fetched."""
     matches = [story for story in stories if missing_word(story.note, wanted) is None]
     if not matches:
         return
-    crawls = desk.import_pages([StoredPage(story.discussion, Document(story.title, story.note)) for story in matches])
+    owners = crawls.import_pages([StoredPage(story.discussion, Document(story.title, story.note)) for story in matches])
     deadline = time.monotonic() + limits.LINKED_PAGES_SECONDS
-    for crawl in crawls:
-        while desk.watch_crawl(str(crawl)).state == "running" and time.monotonic() < deadline:
+    for crawl in owners:
+        while crawls.watch_crawl(str(crawl)).state == "running" and time.monotonic() < deadline:
             yield Progress("Indexing stories", 0, len(matches))
     yield from (Added(story.discussion, story.title) for story in matches)
 
 
-def _follow(crawl: CrawlInfo, titles: dict[str, str], desk: StoryDesk) -> Iterator[JobEvent]:
+def _follow(crawl: CrawlInfo, titles: dict[str, str], crawls: CrawlService) -> Iterator[JobEvent]:
     waiting = dict(titles)
     deadline = time.monotonic() + limits.LINKED_PAGES_SECONDS
     last = False
     while not last:
         yield Progress("Reading linked pages", len(titles) - len(waiting), len(titles))
-        last = desk.watch_crawl(str(crawl.id)).state != "running" or time.monotonic() > deadline
+        last = crawls.watch_crawl(str(crawl.id)).state != "running" or time.monotonic() > deadline
         for url in list(waiting):
-            state, reason, sentence = desk.fate(crawl.id, url)
+            state, reason, sentence = crawls.fate(crawl.id, url)
             if state in ("queued", "unknown") and not last:
                 continue
             title = waiting.pop(url)

@@ -10,20 +10,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from nodes.runtime.process import patiently
+from nodes.runtime.process import with_retries
 from nodes.searching.engines.embedded.snapshot import copy_index
 from nodes.searching.index import Index
 from nodes.searching.indexer import pack
 from rmi.contracts import Gateway
 from rmi.errors import GoogolError, Unavailable
-from rmi.journal import Admission, Change, Position
+from rmi.journal import Change, JoinPlan, Position
 from rmi.limits import cluster as limits
 from rmi.pages import PageChunk, every_chunk, partition_of
 
 log = logging.getLogger(__name__)
 
 
-def copy_files(gateway: Gateway, admission: Admission, folder: Path) -> bool:
+def copy_files(gateway: Gateway, admission: JoinPlan, folder: Path) -> bool:
     """The quick way, between embedded barrels. Unless it succeeds, it leaves no folder."""
     assert admission.peer is not None
     copied = False
@@ -39,7 +39,7 @@ def copy_files(gateway: Gateway, admission: Admission, folder: Path) -> bool:
     return copied
 
 
-def copy_pages(gateway: Gateway, admission: Admission, partition: int, index: Index, tell: Callable[[], None]) -> None:
+def copy_pages(gateway: Gateway, admission: JoinPlan, partition: int, index: Index, tell: Callable[[], None]) -> None:
     """The way between any two engines. `tell` is called as the index grows."""
     assert admission.peer is not None
     committed = time.monotonic()
@@ -58,8 +58,8 @@ def _change_of(chunk: PageChunk, partition: int, partitions: int) -> Change:
     return Change(0, parcel.links, parcel.texts[partition], [page.url for page in pages], aliases, [])
 
 
-def give_pages(gateway: Gateway, admission: Admission, partition: int, index: Index) -> None:
+def give_pages(gateway: Gateway, admission: JoinPlan, partition: int, index: Index) -> None:
     log.warning("The gateway's journal is not the one that this index came from. Handing the pages back.")
     for chunk in every_chunk(index.read_pages):
         own = [page for page in chunk.pages if partition_of(page.url, admission.partitions) == partition]
-        patiently(partial(gateway.import_pages, own, False))
+        with_retries(partial(gateway.import_pages, own, False))

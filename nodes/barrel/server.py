@@ -17,16 +17,16 @@ from msgspec import Struct
 
 from nodes.barrel.commit_policy import Cadence
 from nodes.barrel.recovery import copy_files, copy_pages, give_pages
-from nodes.runtime.data_dir import claim, write_whole
-from nodes.runtime.process import Place, Ready, listen, patiently, vital_thread
-from nodes.runtime.tuning import keep_lean
+from nodes.runtime.data_dir import claim, write_atomically
+from nodes.runtime.process import ListenAddress, Ready, critical_thread, listen, with_retries
+from nodes.runtime.tuning import tune_memory
 from nodes.searching.index import Index
 from rmi.backoff import Backoff
 from rmi.client import connect
 from rmi.contracts import Barrel
 from rmi.discovery import Cluster
 from rmi.errors import BarrelsUnavailable, CannotStart, CorruptIndex, GatewayUnavailable, StorageFailed, Unavailable
-from rmi.journal import Admission, BarrelState, Position
+from rmi.journal import BarrelState, JoinPlan, Position
 from rmi.limits import cluster as limits
 from rmi.stubs import servant_for
 
@@ -50,17 +50,17 @@ class _Label(Struct):
     partitions: int | None = None
 
 
-def run(cluster: Cluster, place: Place, options: BarrelOptions, ready: Ready) -> None:
+def run(cluster: Cluster, place: ListenAddress, options: BarrelOptions, ready: Ready) -> None:
     claim(cluster, f"barrel {options.name}")
     # A search lets go of the interpreter at each call into the engine, and must not wait long to have it back.
     sys.setswitchinterval(0.0005)
-    keep_lean(arenas=4)
+    tune_memory(arenas=4)
     listener, address = listen(cluster, place)
     replica = _Replica(cluster, options, address)
     listener.serve(f"googol.barrel.{options.name}", servant_for(Barrel, _Queries(replica)))
     cluster.announce(f"googol.barrel.{options.name}", address)
     ready(address)
-    vital_thread(replica.beat)
+    critical_thread(replica.beat)
     replica.run()
 
 
@@ -160,7 +160,7 @@ class _Replica:
             (self._folder / "index").mkdir(parents=True, exist_ok=True)
             if label.partitions is None:
                 written = msgspec.structs.replace(label, partitions=partitions)
-                write_whole(self._folder / "barrel.json", msgspec.json.encode(written))
+                write_atomically(self._folder / "barrel.json", msgspec.json.encode(written))
                 self._label = written
         except OSError as error:
             raise StorageFailed(f"Cannot write to {self._folder}: {error.strerror}.") from error
@@ -199,8 +199,8 @@ class _Replica:
         self._state = self._describe()
         self._news.set()
 
-    def _admit(self, given: bool = False) -> Admission:
-        return patiently(lambda: self._gateway.admit(self._describe(), given))
+    def _admit(self, given: bool = False) -> JoinPlan:
+        return with_retries(lambda: self._gateway.admit(self._describe(), given))
 
     def _come_level(self, index: Index) -> Index:
         given = False
@@ -227,9 +227,9 @@ class _Replica:
         return index
 
     def _journal_knows(self, position: Position) -> bool:
-        return patiently(lambda: self._gateway.knows(position))
+        return with_retries(lambda: self._gateway.knows(position))
 
-    def _copy(self, index: Index, admission: Admission) -> Index | None:
+    def _copy(self, index: Index, admission: JoinPlan) -> Index | None:
         """The filled index, or None if the peer went away."""
         log.info("Copying %s.", admission.peer)
         self.copying, self._problem = True, None

@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from nodes.crawling.html.links import Inspection, References, Resolver
+from nodes.crawling.html.links import Inspection, LinkResolver, References
 from rmi.pages import Document
 
 
-class Reading(Struct):
+class ParsedDocument(Struct):
     document: Document
     """Its title is empty when the page gives none, and so is its text when that was not asked for."""
     references: References
-    resolve: Resolver
+    resolve: LinkResolver
     link_texts: list[tuple[str, str]] = []
     """Pairs of a normalised URL and the text of a link to it in the main content."""
     needs_javascript: bool = False

@@ -12,7 +12,7 @@ from rmi.crawls import CrawlSettings
 from rmi.visits import Access
 
 
-class Order(Struct, frozen=True):
+class Seed(Struct, frozen=True):
     url: str
     settings: CrawlSettings
     access: Access
@@ -24,15 +24,15 @@ class Order(Struct, frozen=True):
     def spellings(self) -> list[str]:
         return [self.url, over_http(self.url)] if self.try_http else [self.url]
 
-    def on_top_of(self, url: str, earlier: CrawlSettings) -> "Order":
+    def on_top_of(self, url: str, earlier: CrawlSettings) -> "Seed":
         """For a crawl that exists: a flag that was not given stays, so that adding one never drops a login."""
         named = {_name(header) for header in self.settings.headers}
         headers = (*(header for header in earlier.headers if _name(header) not in named), *self.settings.headers)
         merged = replace(earlier, **given(self.settings) | {"headers": headers})
-        return replace(Order.of(url, merged), whole=True)
+        return replace(Seed.of(url, merged), whole=True)
 
     @classmethod
-    def of(cls, typed: str, settings: CrawlSettings | None = None) -> "Order":
+    def of(cls, typed: str, settings: CrawlSettings | None = None) -> "Seed":
         """May wait for DNS. Raises InvalidURL or InvalidRequest."""
         start = parse_typed(typed)
         settings = settings or CrawlSettings()

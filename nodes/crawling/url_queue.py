@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 
 
-class HostQueue:
+class UrlQueue:
     """Lower ranks leave first, and equal ranks in order of arrival. A URL costs one pointer."""
 
     __slots__ = ("_ranks", "_size", "_urls")

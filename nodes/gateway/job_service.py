@@ -6,8 +6,8 @@ import threading
 import time
 from collections.abc import Iterator
 
-from nodes.gateway.crawl_service import CrawlDesk
-from nodes.gateway.search_service import SearchDesk
+from nodes.gateway.crawl_service import CrawlService
+from nodes.gateway.search_service import SearchService
 from rmi.client import chat_service, hackernews_networks
 from rmi.discovery import Cluster
 from rmi.errors import Busy, GoogolError, NotConfigured, NotFound, ServiceUnavailable
@@ -56,10 +56,10 @@ class _Job:
             self.news.notify_all()
 
 
-class JobDesk:
+class JobService:
     """The modules that do the work load on first use, since most gateways never need their HTTP client."""
 
-    def __init__(self, cluster: Cluster, crawls: CrawlDesk, searches: SearchDesk) -> None:
+    def __init__(self, cluster: Cluster, crawls: CrawlService, searches: SearchService) -> None:
         self._cluster = cluster
         self._crawls = crawls
         self._searches = searches

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-from nodes.gateway.state import Ledger
+from nodes.gateway.state import GatewayState
 from rmi.limits import cluster as limits
 from rmi.status import DownloaderStatus
 from rmi.visits import Lease, Report, Returned, Worker
@@ -29,42 +29,42 @@ class _Known:
         return time.monotonic() - self.heard_at
 
 
-class Workers:
-    def __init__(self, ledger: Ledger) -> None:
+class LeaseService:
+    def __init__(self, state: GatewayState) -> None:
         self.fetched = 0
-        self._ledger = ledger
+        self._state = state
         self._known: dict[str, _Known] = {}
         """By run. Replaced and never changed, so that it is read without a lock."""
         self._replaced: deque[str] = deque(maxlen=limits.NODE_CONNECTIONS)
 
     def lease(self, worker: Worker, most: int, holding: list[str]) -> Lease:
-        ledger, planner = self._ledger, self._ledger.planner
+        state, planner = self._state, self._state.planner
         deadline = time.monotonic() + _LEASE_POLL_SECONDS
-        with ledger.lock:
+        with state.lock:
             known = self._hear(worker)
             planner.take_back(worker.run, but=set(holding))
             known.held = len(holding)
             while True:
                 # Or else one downloader would take all that a host allows, while another stood idle.
                 if any(other.held < known.held and other.silence < _OFFLINE_SECONDS for other in self._known.values()):
-                    ledger.lock.wait(_GRAIN_SECONDS)
+                    state.lock.wait(_GRAIN_SECONDS)
                 # A run that died while this call waited, and was replaced, would hold its URLs for ever.
-                stopped = ledger.store.problem or ledger.journal.full or worker.run not in self._known
+                stopped = state.store.problem or state.journal.full or worker.run not in self._known
                 tasks = [] if stopped else planner.lease(worker.run, min(most, _LEASE_TASKS))
                 if planner.catalog.touched:
                     # URLs that were refused on their way out need not be on disk yet: they would be refused again.
-                    ledger.stage()
-                    ledger.lock.notify_all()
+                    state.stage()
+                    state.lock.notify_all()
                 left = deadline - time.monotonic()
                 if tasks or left <= 0 or most <= 0:
                     known.heard_at = time.monotonic()
                     known.held += len(tasks)
-                    return Lease(tasks, ledger.partitions)
+                    return Lease(tasks, state.partitions)
                 due = None if stopped else planner.next_due()
-                ledger.lock.wait(left if due is None else min(left, max(due, _GRAIN_SECONDS)))
+                state.lock.wait(left if due is None else min(left, max(due, _GRAIN_SECONDS)))
 
     def report(self, worker: Worker, report: Report) -> None:
-        with self._ledger.writing(report.parcel) as planner:
+        with self._state.writing(report.parcel) as planner:
             pages = sum(visit.kind == "page" and not isinstance(visit.outcome, Returned) for visit in report.visits)
             known = self._hear(worker)
             known.pages += pages
@@ -79,7 +79,7 @@ class Workers:
         """Needs the gateway's lock."""
         for run, known in self._known.items():
             if known.silence > limits.LEASE_SECONDS:
-                self._ledger.planner.take_back(run, died=True)
+                self._state.planner.take_back(run, died=True)
         self._known = {run: known for run, known in self._known.items() if known.silence < _LISTED_SECONDS}
 
     def statuses(self) -> list[DownloaderStatus]:
@@ -96,7 +96,7 @@ class Workers:
             self._replaced.extend(earlier)
             for run in earlier:
                 known.pages += self._known[run].pages
-                self._ledger.planner.take_back(run, died=True)
+                self._state.planner.take_back(run, died=True)
             self._known = {run: other for run, other in self._known.items() if run not in earlier} | {worker.run: known}
         known.heard_at = time.monotonic()
         return known

@@ -10,7 +10,7 @@ from nodes.gateway.journal import Journal
 from nodes.gateway.store import Store
 from rmi.contracts import Barrel
 from rmi.errors import BarrelsUnavailable, Busy, CannotStart, InvalidRequest, NotFound
-from rmi.journal import Action, Admission, BarrelState, Position
+from rmi.journal import Action, BarrelState, JoinPlan, Position
 from rmi.limits import cluster as limits
 from rmi.status import BarrelStatus
 
@@ -51,7 +51,7 @@ class _Saved(Struct):
     searchable: int = 0
 
 
-class Roster:
+class Membership:
     def __init__(self, store: Store, journal: Journal, partitions: int, dial: Dial) -> None:
         self.changed = threading.Condition()
         self.members: dict[str, Member] = {}
@@ -90,15 +90,15 @@ class Roster:
                 member.heard_at = float("-inf")
                 self.changed.notify_all()
 
-    def admit(self, state: BarrelState, given: bool) -> tuple[Admission, bool]:
+    def admit(self, state: BarrelState, given: bool) -> tuple[JoinPlan, bool]:
         """Also says whether the partition's pages are lost, with no replica left to copy. Needs the gateway's lock."""
         self.heartbeat(state)
         member, journal = self.members[state.name], self._journal
         trimmed = journal.trimmed
 
-        def verdict(action: Action, seq: int, peer: Member | None = None) -> Admission:
+        def verdict(action: Action, seq: int, peer: Member | None = None) -> JoinPlan:
             member.copy_from = seq if action == "copy" else None
-            return Admission(action, Position(journal.epoch, seq), self._partitions, peer.state.name if peer else None)
+            return JoinPlan(action, Position(journal.epoch, seq), self._partitions, peer.state.name if peer else None)
 
         if member.foreign and not given:
             return verdict("give", 0), False
@@ -137,7 +137,7 @@ class Roster:
         return [partition for partition in range(self._partitions) if partition not in served]
 
     def tidy(self) -> None:
-        """Trims the journal and stores the roster with it. Needs the gateway's lock."""
+        """Trims the journal and stores the membership with it. Needs the gateway's lock."""
         members = self.members.values()
         safe = min(max((member.seq for member in self.of(p)), default=0) for p in range(self._partitions))
         trimmed = self._journal.trimmed

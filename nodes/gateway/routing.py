@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from nodes.gateway.membership import Member, Roster
+from nodes.gateway.membership import Member, Membership
 from rmi.contracts import Barrel
 from rmi.errors import BarrelsUnavailable, GoogolError, InvalidRequest, NotFound
 from rmi.limits import cluster as limits
@@ -16,10 +16,10 @@ NO_BARRELS = "No barrel is up to answer. `googol status` shows them; crawled pag
 
 
 class Router:
-    def __init__(self, roster: Roster, partitions: int) -> None:
+    def __init__(self, membership: Membership, partitions: int) -> None:
         self.partitions = partitions
         self.threads = ThreadPoolExecutor(limits.NODE_CONNECTIONS, "partition")
-        self._roster = roster
+        self._membership = membership
         self._turn = itertools.count()
 
     def route(self, chosen: dict[int, str] | None = None) -> "Route":
@@ -27,7 +27,7 @@ class Router:
 
     def in_order(self, partition: int, turn: int, favourite: str | None) -> list[Member]:
         """Those that are alive and furthest come first, and equals take turns."""
-        members = [member for member in self._roster.of(partition) if not member.state.copying]
+        members = [member for member in self._membership.of(partition) if not member.state.copying]
         members.sort(key=_fitness, reverse=True)
         best = [member for member in members if _fitness(member) == _fitness(members[0])]
         if len(best) > 1:

@@ -21,7 +21,7 @@ _REMEMBERED_ROUTES = 4096
 _PASSAGES = 5
 
 
-class SearchDesk:
+class SearchService:
     def __init__(self, router: Router, top: TopSearches) -> None:
         self.answered = 0
         self.seconds = 0.0

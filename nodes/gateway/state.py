@@ -35,7 +35,7 @@ class _Log(Struct):
     rows: int = 0
 
 
-class Ledger:
+class GatewayState:
     def __init__(self, store: Store, partitions: int | None) -> None:
         self.store = store
         self.lock = threading.Condition()

@@ -4,11 +4,11 @@ import os
 import threading
 import time
 
-from nodes.gateway.crawl_service import CrawlDesk
-from nodes.gateway.lease_service import Workers
-from nodes.gateway.membership import Roster
-from nodes.gateway.search_service import SearchDesk
-from nodes.gateway.state import Ledger
+from nodes.gateway.crawl_service import CrawlService
+from nodes.gateway.lease_service import LeaseService
+from nodes.gateway.membership import Membership
+from nodes.gateway.search_service import SearchService
+from nodes.gateway.state import GatewayState
 from nodes.gateway.top_searches import TopSearches
 from rmi.limits import cluster as limits
 from rmi.status import GatewayStatus, HostQueue, Status, StatusUpdate
@@ -17,21 +17,21 @@ _LOOK_SECONDS = 0.2
 _LISTED_HOSTS = 20
 
 
-class Overview:
+class StatusService:
     def __init__(
         self,
         address: str,
-        ledger: Ledger,
-        roster: Roster,
-        workers: Workers,
-        crawls: CrawlDesk,
-        searches: SearchDesk,
+        state: GatewayState,
+        membership: Membership,
+        leases: LeaseService,
+        crawls: CrawlService,
+        searches: SearchService,
         top: TopSearches,
     ) -> None:
         self._gateway = GatewayStatus(address, os.getpid())
-        self._ledger = ledger
-        self._roster = roster
-        self._workers = workers
+        self._state = state
+        self._membership = membership
+        self._leases = leases
         self._crawls = crawls
         self._searches = searches
         self._top = top
@@ -41,17 +41,17 @@ class Overview:
         self._latest = StatusUpdate(time.time_ns() // 1000, self.status())
 
     def status(self) -> Status:
-        ledger, searches = self._ledger, self._searches
-        with ledger.lock:
+        state, searches = self._state, self._searches
+        with state.lock:
             crawls = self._crawls.infos()
-            hosts = ledger.planner.frontier.longest_queues(_LISTED_HOSTS)
-        barrels = self._roster.statuses()
-        problem = ledger.store.problem
-        if ledger.journal.full:
+            hosts = state.planner.frontier.longest_queues(_LISTED_HOSTS)
+        barrels = self._membership.statuses()
+        problem = state.store.problem
+        if state.journal.full:
             problem = problem or "The journal is full of pages that no barrel has taken, so crawling is paused."
         pages = 0
-        for partition in range(ledger.partitions):
-            replicas = [(m.serving, m.foreign, m.seq, m.state.pages) for m in self._roster.of(partition)]
+        for partition in range(state.partitions):
+            replicas = [(m.serving, m.foreign, m.seq, m.state.pages) for m in self._membership.of(partition)]
             pages += max(replicas)[-1] if replicas else 0
         return Status(
             top_searches=self._top.top(),
@@ -59,13 +59,13 @@ class Overview:
             queued=sum(crawl.queued for crawl in crawls),
             gateway=self._gateway,
             barrels=barrels,
-            downloaders=self._workers.statuses(),
+            downloaders=self._leases.statuses(),
             crawls=crawls,
-            healthy=not self._roster.missing(),
+            healthy=not self._membership.missing(),
             pages=pages,
-            partitions=ledger.partitions,
+            partitions=state.partitions,
             searches=searches.answered,
-            fetched=self._workers.fetched,
+            fetched=self._leases.fetched,
             hosts=[HostQueue(*host) for host in hosts],
             problem=problem,
         )

@@ -28,7 +28,7 @@ def prepare(cluster: Cluster) -> None:
             # A folder with other things in it is not ours to lock down. Our files in it are private all the same.
             if {entry.name for entry in data.iterdir()} <= _MAY_PRECEDE:
                 data.chmod(0o700)
-            write_whole(marker, f"{FORMAT}\n".encode())
+            write_atomically(marker, f"{FORMAT}\n".encode())
         if cluster.own_key and cluster.nameserver is None and not cluster.key.exists():
             from rmi.keys import write_key
 
@@ -56,7 +56,7 @@ def claim(cluster: Cluster, name: str) -> int:
 
 
 @contextlib.contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """After a failure or a crash the file is as it was, or as it should be."""
     if path.exists() and not path.is_file():
         with path.open("wb") as device:
@@ -78,8 +78,8 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    with whole_file(path) as file:
+def write_atomically(path: Path, content: bytes) -> None:
+    with atomic_file(path) as file:
         file.write(content)
 
 

@@ -10,9 +10,9 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from nodes.runtime.data_dir import claim, prepare, write_whole
-from nodes.runtime.process import patiently
-from nodes.runtime.supervisor import Plan, Supervisor
+from nodes.runtime.data_dir import claim, prepare, write_atomically
+from nodes.runtime.process import with_retries
+from nodes.runtime.supervisor import NodeSpec, Supervisor
 from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.errors import CannotStart, GoogolError, InvalidRequest, Unavailable
@@ -123,11 +123,11 @@ class LocalCluster:
 
     def _hand_over(self, now: _Remembered) -> None:
         staying = {barrel.name for barrel in now.barrels()}
-        while not staying <= {b.name for b in patiently(self.gateway.status).barrels if b.state == "ready"}:
+        while not staying <= {b.name for b in with_retries(self.gateway.status).barrels if b.state == "ready"}:
             time.sleep(limits.HEARTBEAT_SECONDS)
         names = [barrel.name for barrel in now.leaving]
         self._supervisor.stop(*names)
-        while any(b.online and b.name in names for b in patiently(self.gateway.status).barrels):
+        while any(b.online and b.name in names for b in with_retries(self.gateway.status).barrels):
             time.sleep(limits.HEARTBEAT_SECONDS)
         for name in names:
             with contextlib.suppress(GoogolError):
@@ -153,7 +153,7 @@ class LocalCluster:
     def _run(self, name: str, *arguments: str, **variables: str) -> None:
         cluster = self._cluster
         flags = ["--data", str(cluster.data), *([] if cluster.own_key else ["--key", str(cluster.key)])]
-        self._supervisor.start(Plan(name, [*arguments, *flags], variables))
+        self._supervisor.start(NodeSpec(name, [*arguments, *flags], variables))
 
     def _recall(self) -> _Remembered | None:
         try:
@@ -165,4 +165,4 @@ class LocalCluster:
 
     def _remember(self, now: _Remembered) -> None:
         if now != self._recall():
-            write_whole(self._file, msgspec.json.encode(now))
+            write_atomically(self._file, msgspec.json.encode(now))

@@ -20,7 +20,7 @@ T = TypeVar("T")
 Ready = Callable[[str], None]
 """Told the node's address once it listens."""
 
-FAREWELLS: list[Callable[[], None]] = []
+SHUTDOWN_HOOKS: list[Callable[[], None]] = []
 """What the node does last when it is asked to stop."""
 
 log = logging.getLogger(__name__)
@@ -28,24 +28,24 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 _QUIET_SECONDS = 2.0
 
 
-class Place(Struct, frozen=True):
+class ListenAddress(Struct, frozen=True):
     host: str | None = None
     """None: the address that faces the name server, which on one machine is loopback."""
     port: int = 0
 
 
-def listen(cluster: Cluster, place: Place, certificate: Path | None = None) -> tuple[Listener, str]:
+def listen(cluster: Cluster, place: ListenAddress, certificate: Path | None = None) -> tuple[Listener, str]:
     """A listener, and the address at which the other nodes reach it."""
-    host = place.host or patiently(cluster.facing_host)
+    host = place.host or with_retries(cluster.facing_host)
     listener = Listener(host, place.port, tls_context(cluster.key, server=True, certificate=certificate))
     if host in _EVERY_ADDRESS:
-        host = patiently(cluster.facing_host)
+        host = with_retries(cluster.facing_host)
         if host in ("127.0.0.1", "::1"):
             host = socket.gethostname()
     return listener, address_of(host, listener.port)
 
 
-def patiently(call: Callable[[], T]) -> T:
+def with_retries(call: Callable[[], T]) -> T:
     """Repeats a call for as long as the other side is unavailable, and logs an outage that lasts."""
     backoff = Backoff()
     began, told = time.monotonic(), ""
@@ -63,7 +63,7 @@ def patiently(call: Callable[[], T]) -> T:
             return answer
 
 
-def vital_thread(step: Callable[[], object]) -> None:
+def critical_thread(step: Callable[[], object]) -> None:
     """Repeats a step for ever. If it fails the process ends, since a node with a dead thread would only seem alive."""
 
     def repeat() -> None:

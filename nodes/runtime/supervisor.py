@@ -21,7 +21,7 @@ _STEADY_SECONDS = 10.0
 _LOG_BYTES = 8 * 2**20
 
 
-class Plan(Struct, frozen=True):
+class NodeSpec(Struct, frozen=True):
     name: str
     arguments: list[str]
     """After `googol node`."""
@@ -32,7 +32,7 @@ class Plan(Struct, frozen=True):
 class Child:
     """A node's standard input is a pipe from the supervisor, so it ends even if the supervisor is killed outright."""
 
-    def __init__(self, plan: Plan, logs: Path, tell: Callable[[str], None]) -> None:
+    def __init__(self, plan: NodeSpec, logs: Path, tell: Callable[[str], None]) -> None:
         self.name = plan.name
         self.address: str | None = None
         self.failure: str | None = None
@@ -121,7 +121,7 @@ class Supervisor:
         self._logs = logs
         self._tell = tell
 
-    def start(self, plan: Plan) -> None:
+    def start(self, plan: NodeSpec) -> None:
         self.children[plan.name] = Child(plan, self._logs, self._tell)
 
     def check(self) -> None:

@@ -4,14 +4,14 @@ import ctypes
 import gc
 import time
 
-from nodes.runtime.process import vital_thread
+from nodes.runtime.process import critical_thread
 
 _TRIM_SECONDS = 1.0
 _YOUNG_OBJECTS = 20_000
 _M_ARENA_MAX = -8
 
 
-def keep_lean(arenas: int) -> None:
+def tune_memory(arenas: int) -> None:
     """Call it before any other thread starts. Each of glibc's `arenas` spares a busy thread some waiting."""
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)
@@ -24,4 +24,4 @@ def keep_lean(arenas: int) -> None:
         time.sleep(_TRIM_SECONDS)
         libc.malloc_trim(0)
 
-    vital_thread(trim)
+    critical_thread(trim)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from nodes.crawling.frontier.state import Crawl, Entry
-from nodes.crawling.pipeline.processor import Visited, Visitor
+from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.crawling.policy.scope import CrawlScope
 from nodes.crawling.urls import host_of, origin_of
 from nodes.tools.driver import ANSWERED, HANG_UP, drive, impatient, track
@@ -66,7 +66,7 @@ class _Check:
             self._crawls.append(site)
             self._unexcluded = CrawlScope(site.brief.start, CrawlSettings("web", exclude=site.brief.settings.exclude))
 
-    def _read_own_page(self, visited: Visited) -> Visit:
+    def _read_own_page(self, visited: Processed) -> Visit:
         visit, page = visited.visit, visited.visit.outcome
         if not isinstance(page, Fetched):
             return visit
@@ -89,7 +89,7 @@ class _Check:
             access = task.access
             if not self._is_own(task.url):
                 access = Access(origin_of(task.url), (HANG_UP,), access.networks)
-            visit = self._read_ids(await visitor.visit(replace(task, access=access, etag=None, modified=None)))
+            visit = self._read_ids(await processor.visit(replace(task, access=access, etag=None, modified=None)))
             match outcome := visit.outcome:
                 case Redirected() if not self._is_wanted(outcome.target):
                     return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
@@ -101,7 +101,7 @@ class _Check:
 
         planner, brief = self._walk.planner, site.brief
         pace = CrawlSettings(delay=brief.settings.delay, connections=brief.settings.connections)
-        async with Visitor(read_text=False, inspect=True) as visitor:
+        async with PageProcessor(read_text=False, inspect=True) as processor:
             # --delay and --connections speak for the user's own site, so other people's get the polite defaults.
             for own, settings in ((True, pace), (False, CrawlSettings())):
                 urls = {url: "" for url in rest if self._is_own(url) == own}
@@ -109,7 +109,7 @@ class _Check:
                 self._crawls.append(picked := planner.rounds.pick(label, urls, settings, brief.access))
                 await drive(planner, picked, step if own else impatient(step), lambda _: track(run, self._crawls))
 
-    def _read_ids(self, visited: Visited) -> Visit:
+    def _read_ids(self, visited: Processed) -> Visit:
         visit, page = visited.visit, visited.visit.outcome
         if not isinstance(page, Fetched):
             return visit

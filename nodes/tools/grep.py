@@ -16,7 +16,7 @@ from nodes.crawling.formats.registry import body_limit, document_type
 from nodes.crawling.frontier.explain import destination
 from nodes.crawling.frontier.frontier import Planner
 from nodes.crawling.frontier.state import Crawl
-from nodes.crawling.pipeline.processor import Visitor
+from nodes.crawling.pipeline.processor import PageProcessor
 from nodes.crawling.policy.retries import is_silence
 from nodes.crawling.seed import over_http
 from nodes.crawling.settings import check_settings
@@ -113,7 +113,7 @@ class _ListSearch:
     def __init__(self, pattern: Pattern, conclude: _Conclude, settings: CrawlSettings, jobs: int) -> None:
         self._pattern, self._conclude, self._settings, self._jobs = pattern, conclude, settings, jobs
         self._planner = Planner()
-        self._visitor = Visitor(read_text=False)
+        self._processor = PageProcessor(read_text=False)
         self._reach = Reach(settings)
         self._lines: dict[str, str] = {}
         self._waiting: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
@@ -138,7 +138,7 @@ class _ListSearch:
             self._settings = replace(self._settings, connections=min(self._jobs, CONNECTIONS))
         self._later.extend(hosts.values())
         self._crawl = self._pick([])
-        async with self._visitor:
+        async with self._processor:
             await drive(self._planner, self._crawl, impatient(self._step), self._heed, self._jobs)
 
     def _pick(self, urls: list[str]) -> Crawl:
@@ -149,8 +149,8 @@ class _ListSearch:
 
     async def _visit(self, task: Task) -> Visit:
         if task.kind != "page":
-            return (await self._visitor.visit(task)).visit
-        answer = await self._visitor.fetcher.fetch(task.url, task.access, body=_body_limit)
+            return (await self._processor.visit(task)).visit
+        answer = await self._processor.fetcher.fetch(task.url, task.access, body=_body_limit)
         if not isinstance(answer, Response):
             return Visit(task.crawl, task.round, task.url, task.kind, answer)
         return Visit(task.crawl, task.round, task.url, task.kind, await self._read(answer), answer.seconds)

@@ -4,7 +4,7 @@ import heapq
 import re
 from collections.abc import Iterator
 
-from nodes.crawling.url_queue import HostQueue
+from nodes.crawling.url_queue import UrlQueue
 
 # The scheduler prints URLs as they were typed, so it does without the crawler's normalisation.
 _URL = re.compile(r"(https?://)([^/?#@]*@)?(?:www\.)?([^/?#\s]+)(/[^?#]*)?(\?[^#]*)?(?:#.*)?", re.IGNORECASE)
@@ -16,7 +16,7 @@ class Scheduler:
 
     def __init__(self) -> None:
         self._places: dict[str, int] = {}
-        self._queues: list[HostQueue] = []
+        self._queues: list[UrlQueue] = []
         self._queued: set[str] = set()
         # A heap of the places that may hold URLs, so that `take` never walks over empty hosts twice.
         self._filled: list[int] = []
@@ -33,7 +33,7 @@ class Scheduler:
         if url not in self._queued:
             place = self._places.setdefault(host, len(self._queues))
             if place == len(self._queues):
-                self._queues.append(HostQueue())
+                self._queues.append(UrlQueue())
             if not self._queues[place]:
                 heapq.heappush(self._filled, place)
             self._queues[place].push(url, path.count("/"))
@@ -72,12 +72,12 @@ class Scheduler:
         self._queued.clear()
         self._filled.clear()
 
-    def _queue_of(self, typed: str) -> HostQueue:
+    def _queue_of(self, typed: str) -> UrlQueue:
         host = typed.lower()
         place = self._places.get(host, self._places.get(host.removeprefix("www.")))
-        return HostQueue() if place is None else self._queues[place]
+        return UrlQueue() if place is None else self._queues[place]
 
-    def _pop(self, queue: HostQueue, count: int) -> list[str]:
+    def _pop(self, queue: UrlQueue, count: int) -> list[str]:
         urls = [queue.pop() for _ in range(min(count, len(queue)))]
         self._queued.difference_update(urls)
         return urls

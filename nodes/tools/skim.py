@@ -4,10 +4,10 @@ from typing import Any
 
 from frostwork import Page
 
-from nodes.crawling.html.links import REFERRING_TAGS, Resolver, find_references
+from nodes.crawling.html.links import REFERRING_TAGS, LinkResolver, find_references
 from nodes.crawling.html.parser import read_html
 from nodes.crawling.html.tree import parse_html
-from nodes.crawling.parsed import Reading
+from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.text import one_line
 from nodes.crawling.urls import normalize
 from rmi.pages import Document
@@ -25,7 +25,7 @@ _SCAN = (
 
 def skim_html(
     url: str, markup: str, charset: str, *, with_text: bool, inspect: bool, **others: Any
-) -> Reading | Failed:
+) -> ParsedDocument | Failed:
     """As `read_html`, but that the links with a `rel` come after those without.
 
     One scan takes the plain links, and cuts out the few other elements that refer to something. Only those are parsed,
@@ -38,6 +38,6 @@ def skim_html(
         if title and not found["needs_tree"] and not isinstance(root, Failed):
             references = find_references(root)
             references.links[:0] = found["plain_links"]
-            resolve = Resolver((references.base and normalize(references.base, url)) or url, charset)
-            return Reading(Document(title, ""), references, resolve)
+            resolve = LinkResolver((references.base and normalize(references.base, url)) or url, charset)
+            return ParsedDocument(Document(title, ""), references, resolve)
     return read_html(url, markup, charset, with_text=with_text, inspect=inspect, **others)

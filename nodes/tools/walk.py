@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from nodes.crawling.frontier.explain import crawled_page, destination, summary
 from nodes.crawling.frontier.frontier import Planner
 from nodes.crawling.frontier.state import Crawl
-from nodes.crawling.pipeline.processor import Visited, Visitor
-from nodes.crawling.seed import Order
+from nodes.crawling.pipeline.processor import PageProcessor, Processed
+from nodes.crawling.seed import Seed
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import parse_typed
 from nodes.tools.driver import Changes, drive, track
@@ -84,15 +84,15 @@ class Walk:
         self,
         run: Run[Any],
         heed: Callable[[Crawl, Changes], None] | None = None,
-        inspect: Callable[[Visited], Visit] | None = None,
+        inspect: Callable[[Processed], Visit] | None = None,
     ) -> Crawl:
         """`heed` hears nothing until the start URL has given a page. If it gives none, raises NotFound."""
-        crawl = self.planner.start(Order.of(self._typed, self._settings))
+        crawl = self.planner.start(Seed.of(self._typed, self._settings))
         untold: Changes = []
         begun = False
 
         async def step(task: Task) -> Visit:
-            visited = await visitor.visit(task)
+            visited = await processor.visit(task)
             return inspect(visited) if inspect else visited.visit
 
         def on_changes(changes: Changes) -> None:
@@ -107,7 +107,7 @@ class Walk:
                     heed(crawl, untold)
                 untold = []
 
-        async with Visitor(read_text=False, inspect=bool(inspect), html_reader=skim_html) as visitor:
+        async with PageProcessor(read_text=False, inspect=bool(inspect), html_reader=skim_html) as processor:
             await drive(self.planner, crawl, step, on_changes)
         run.note = summary(crawl).note if crawl.pages else None
         return crawl

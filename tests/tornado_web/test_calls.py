@@ -17,7 +17,7 @@ from tornado_web import calls
 @pytest.fixture
 async def call(up):
     """With one open connection, so that the next call takes no thread."""
-    made = calls.Calls(up.cluster.gateway_line(30))
+    made = calls.Calls(up.cluster.gateway_pool(30))
     await made(up.gateway.status)
     return made
 

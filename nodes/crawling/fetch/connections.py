@@ -35,7 +35,7 @@ class AddressRefused(PermissionError):
         self.address = address
 
 
-class Dialer:
+class ConnectionPools:
     """Keeps a connection pool for each set of allowed networks, so that no crawl inherits another's reach."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from w3lib.encoding import html_to_unicode
 
 from nodes.crawling.fetch import errors as faults
-from nodes.crawling.fetch.connections import Dialer
+from nodes.crawling.fetch.connections import ConnectionPools
 from nodes.crawling.fetch.content_encoding import Damaged, TooLarge, inflate
 from nodes.crawling.policy.robots import AGENT
 from nodes.crawling.urls import normalize, origin_of
@@ -65,13 +65,13 @@ class Fetcher:
     """Holds the connections. It knows nothing of politeness or robots.txt."""
 
     def __init__(self) -> None:
-        self._dialer = Dialer()
+        self._pools = ConnectionPools()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        await self._dialer.close()
+        await self._pools.close()
 
     async def fetch(
         self,
@@ -113,7 +113,7 @@ class Fetcher:
         status = None
         try:
             # Straight to the transport: httpx's client would add only cookies and redirects, and both are unwanted.
-            transport = await self._dialer.transport(url, access.networks)
+            transport = await self._pools.transport(url, access.networks)
             encoded = [(name.encode(), value.encode()) for name, value in sent.items()]
             request = httpx.Request("GET", spelling, headers=encoded, extensions={"timeout": timeouts})
             started = time.monotonic()

@@ -11,7 +11,7 @@ class _Line:
     waiting: deque[tuple[int, asyncio.Future[bool]]] = field(default_factory=deque)
 
 
-class Turns:
+class HostSlots:
     """First come, first served. A host that nobody uses takes no memory."""
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 It does no I/O and takes no lock. The gateway drives it for many downloaders and stores what changes; the site tools
 drive it in one process:
 
-    crawl = planner.start(Order.of("example.org/docs"))
+    crawl = planner.start(Seed.of("example.org/docs"))
     while crawl.brief.ended_at is None:
         for task in planner.lease("me", 100): ...  # else sleep until `planner.next_due()` or a visit ends
         planner.report("me", visits)
@@ -25,7 +25,7 @@ from nodes.crawling.frontier.tasks import Dispatch
 from nodes.crawling.policy.politeness import Manners
 from nodes.crawling.policy.retries import backoff, is_rate_limit, is_silence, tries_for
 from nodes.crawling.policy.robots import Robots
-from nodes.crawling.seed import Order
+from nodes.crawling.seed import Seed
 from nodes.crawling.urls import host_of, origin_of
 from rmi.limits import crawls as limits
 from rmi.visits import (
@@ -58,7 +58,7 @@ class Planner:
         self.crawls = self.rounds.crawls
         self._crashes: Counter[str] = Counter()
 
-    def start(self, order: Order) -> Crawl:
+    def start(self, order: Seed) -> Crawl:
         """Starts a crawl, or joins the one that has this start URL."""
         return self.rounds.start(order)
 

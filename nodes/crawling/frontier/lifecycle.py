@@ -13,7 +13,7 @@ from nodes.crawling.frontier.queues import Frontier
 from nodes.crawling.frontier.state import Brief, Crawl, Entry, Holding
 from nodes.crawling.frontier.tasks import Dispatch, past_max_pages
 from nodes.crawling.policy.robots import Robots
-from nodes.crawling.seed import Order, other_slash, over_http
+from nodes.crawling.seed import Seed, other_slash, over_http
 from nodes.crawling.urls import host_of, normalize, origin_of
 from rmi.crawls import CrawlSettings
 from rmi.errors import InvalidRequest
@@ -49,7 +49,7 @@ class Rounds:
                 return crawl
         return None
 
-    def start(self, order: Order) -> Crawl:
+    def start(self, order: Seed) -> Crawl:
         """Joins a crawl that exists, and goes over it again only with new settings or when it has nothing."""
         crawl = self.by_url(*order.spellings)
         if crawl is None:

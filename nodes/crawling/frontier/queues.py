@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from nodes.crawling.policy.politeness import Manners, Pace
-from nodes.crawling.url_queue import HostQueue
+from nodes.crawling.url_queue import UrlQueue
 from nodes.crawling.urls import host_of, hostname_of, is_loopback, origin_of
 from rmi.visits import TaskKind
 
@@ -33,7 +33,7 @@ class Lane:
         self.crawl = crawl
         self.origin = origin
         self.host = host
-        self.pages = HostQueue()
+        self.pages = UrlQueue()
         self.chores: list[tuple[str, TaskKind]] = []
         """robots.txt and sitemaps, which go before the pages."""
         self.manners = Manners()

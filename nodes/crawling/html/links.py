@@ -33,7 +33,7 @@ _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.I)
 _CACHED_CHARACTERS = 400
 
 
-class Resolver:
+class LinkResolver:
     """Turns a page's hrefs into normalised URLs. Pages of one folder share their menus, and so a cache."""
 
     def __init__(self, base: str, charset: str = "utf-8") -> None:
@@ -132,7 +132,7 @@ def _add_meta(found: References, element: Element) -> None:
         found.refresh = found.refresh or element.get("content")
 
 
-def resolve_all(hrefs: list[str], resolve: Resolver, own: str) -> dict[str, None]:
+def resolve_all(hrefs: list[str], resolve: LinkResolver, own: str) -> dict[str, None]:
     """The distinct URLs other than `own`, in order."""
     distinct = dict.fromkeys([href.partition("#")[0] for href in hrefs if href])
     urls = dict.fromkeys(filter(None, map(resolve.without_fragment, distinct)))
@@ -145,7 +145,7 @@ def ids_in(element: Element) -> list[str]:
     return ids
 
 
-def inspect_page(root: Element, found: References, resolve: Resolver) -> Inspection:
+def inspect_page(root: Element, found: References, resolve: LinkResolver) -> Inspection:
     fragments: dict[tuple[str, str], None] = {}
     malformed = []
     links = dict.fromkeys(found.links + found.nofollow)

@@ -5,10 +5,10 @@ import re
 from nodes.crawling.html.content import declared_main, guessed_main, outermost
 from nodes.crawling.html.descriptions import describe_images, page_description
 from nodes.crawling.html.headline import headline_outside
-from nodes.crawling.html.links import Resolver, find_references, ids_in, inspect_page
+from nodes.crawling.html.links import LinkResolver, find_references, ids_in, inspect_page
 from nodes.crawling.html.prose import Prose, label, read_prose
 from nodes.crawling.html.tree import Element, css_selector, parse_html, text_of
-from nodes.crawling.parsed import Reading
+from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.text import one_line
 from nodes.crawling.urls import normalize
 from rmi.pages import Document
@@ -34,17 +34,17 @@ def read_html(
     content: str | None = None,
     with_text: bool = True,
     inspect: bool = False,
-) -> Reading | Failed:
+) -> ParsedDocument | Failed:
     """`content` is a CSS selector for the main content. Where it matches nothing, the content is found as usual."""
     root = parse_html(markup)
     if isinstance(root, Failed):
         return root
     references = find_references(root)
-    resolve = Resolver((references.base and normalize(references.base, url)) or url, charset)
+    resolve = LinkResolver((references.base and normalize(references.base, url)) or url, charset)
     inspection = inspect_page(root, references, resolve) if inspect else None
     title = _title(root)
     if not with_text:
-        return Reading(Document(title or _headline(root), ""), references, resolve, inspection=inspection)
+        return ParsedDocument(Document(title or _headline(root), ""), references, resolve, inspection=inspection)
     language = _language(root)
     scripted = any("json" not in script.get("type", "") for script in root.iter("script"))
     alts = describe_images(root)
@@ -63,10 +63,10 @@ def read_html(
     ids = [name for main in mains for name in ids_in(main) if name and name.isprintable()]
     title = title or next(iter(prose.headings), "")
     document = Document(title, prose.text, "html", language, prose.headings, prose.terms, ids, prose.anchors)
-    return Reading(document, references, resolve, _link_texts(prose, resolve), shell, inspection)
+    return ParsedDocument(document, references, resolve, _link_texts(prose, resolve), shell, inspection)
 
 
-def _link_texts(prose: Prose, resolve: Resolver) -> list[tuple[str, str]]:
+def _link_texts(prose: Prose, resolve: LinkResolver) -> list[tuple[str, str]]:
     pairs = ((resolve(href), label(marked)) for href, marked in dict.fromkeys(prose.links))
     return [(target, text) for target, text in pairs if target and text]
 

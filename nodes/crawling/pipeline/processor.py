@@ -10,14 +10,14 @@ from typing import NamedTuple, Self
 from msgspec import structs
 
 from nodes.crawling.fetch.fetcher import Answer, Fetcher, Response
-from nodes.crawling.fetch.host_slots import Turns
+from nodes.crawling.fetch.host_slots import HostSlots
 from nodes.crawling.formats.pdf import Pdf, read_pdf
 from nodes.crawling.formats.plaintext import read_markdown, read_plain
 from nodes.crawling.formats.registry import body_limit, document_type
 from nodes.crawling.formats.sitemaps import read_sitemap
-from nodes.crawling.html.links import Inspection, References, Resolver
+from nodes.crawling.html.links import Inspection, LinkResolver, References
 from nodes.crawling.html.parser import read_html
-from nodes.crawling.parsed import Reading
+from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.pipeline.results import outcome_of, stored_page
 from nodes.crawling.policy.traps import is_generated, leads_deeper
 from nodes.crawling.text import one_line
@@ -34,28 +34,32 @@ _INLINE_MARKDOWN_BYTES = 2**15
 _SLOW_READERS = 2
 
 
-class Visited(NamedTuple):
+class Processed(NamedTuple):
     visit: Visit
     page: StoredPage | None = None
     """Set when the page is to be indexed."""
     inspection: Inspection | None = None
-    """Set for an HTML page when the visitor was asked to inspect."""
+    """Set for an HTML page when the processor was asked to inspect."""
 
 
-class Visitor:
+class PageProcessor:
     """With `read_text` off, the work that only an index needs is left out. `inspect` is for link checks.
 
     `html_reader` takes the arguments of `read_html`.
     """
 
     def __init__(
-        self, *, read_text: bool = True, inspect: bool = False, html_reader: Callable[..., Reading | Failed] = read_html
+        self,
+        *,
+        read_text: bool = True,
+        inspect: bool = False,
+        html_reader: Callable[..., ParsedDocument | Failed] = read_html,
     ) -> None:
         self.fetcher = Fetcher()
         self._read_text = read_text
         self._inspect = inspect
         self._read_html = html_reader
-        self._turns = Turns()
+        self._slots = HostSlots()
         self._slow_readers = asyncio.Semaphore(_SLOW_READERS)
 
     async def __aenter__(self) -> Self:
@@ -65,10 +69,10 @@ class Visitor:
     async def __aexit__(self, *error: object) -> None:
         await self.fetcher.__aexit__(*error)
 
-    async def visit(self, task: Task) -> Visited:
+    async def visit(self, task: Task) -> Processed:
         """Never raises for anything that a server sends."""
         host = host_of(task.url)
-        if not await self._turns.take(host, task.connections):
+        if not await self._slots.take(host, task.connections):
             return _visited(task, Returned())
         pause = False
         # The turn lasts until the body is read, so that bodies cannot pile up behind a slow reader.
@@ -80,9 +84,9 @@ class Visitor:
             log.exception("Cannot read %s", task.url)
             return _visited(task, Failed("unreadable", f"Googol could not read it ({type(error).__name__})."))
         finally:
-            self._turns.give_back(host, send_away=pause)
+            self._slots.give_back(host, send_away=pause)
 
-    async def _visit(self, task: Task) -> Visited:
+    async def _visit(self, task: Task) -> Processed:
         if task.kind == "page":
             limit = body_limit if self._read_text else _limit_for_links
             answer = await self.fetcher.fetch(task.url, task.access, body=limit, headers=_conditions(task))
@@ -95,7 +99,7 @@ class Visitor:
         async with self._slow_readers:
             return _visited(task, await asyncio.to_thread(read_sitemap, answer.url, answer.body or b""), answer)
 
-    async def _page(self, task: Task, response: Response) -> Visited:
+    async def _page(self, task: Task, response: Response) -> Processed:
         if response.location:
             return _visited(task, Redirected(response.status, response.location), response)
         if response.status == 304:
@@ -103,7 +107,9 @@ class Visitor:
             return _visited(task, Unchanged() if task.etag or task.modified else unasked, response)
         if not self._read_text and body_limit(response) and response.body is None:
             response.body = response.url.encode()  # A PDF that was left unread is no copy of another.
-            return self._conclude(task, response, Reading(Document("", "", "pdf"), References([]), Resolver(task.url)))
+            return self._conclude(
+                task, response, ParsedDocument(Document("", "", "pdf"), References([]), LinkResolver(task.url))
+            )
         kind = document_type(response)
         if kind is None:
             return _visited(task, _unwanted(response), response)
@@ -112,14 +118,18 @@ class Visitor:
         if kind == "pdf":
             async with self._slow_readers:
                 pdf = await read_pdf(response.body)
-            reading = Reading(pdf.document, References(pdf.links), Resolver(task.url)) if isinstance(pdf, Pdf) else pdf
-            return self._conclude(task, response, reading)
+            parsed = (
+                ParsedDocument(pdf.document, References(pdf.links), LinkResolver(task.url))
+                if isinstance(pdf, Pdf)
+                else pdf
+            )
+            return self._conclude(task, response, parsed)
         if len(response.body) > (_INLINE_MARKDOWN_BYTES if kind == "markdown" else _INLINE_BYTES):
             async with self._slow_readers:
                 return await asyncio.to_thread(self._read, task, response, kind)
         return self._read(task, response, kind)
 
-    def _read(self, task: Task, response: Response, kind: DocumentType) -> Visited:
+    def _read(self, task: Task, response: Response, kind: DocumentType) -> Processed:
         charset, text = response.decoded()
         if kind == "text":
             return self._conclude(task, response, read_plain(task.url, text))
@@ -134,18 +144,18 @@ class Visitor:
             return self._conclude(task, response, read(with_text=True))
         return visited
 
-    def _conclude(self, task: Task, response: Response, reading: Reading | Failed | Skipped) -> Visited:
-        if not isinstance(reading, Reading):
-            return _visited(task, structs.replace(reading, status=response.status), response)
-        outcome = outcome_of(task, response, reading)
+    def _conclude(self, task: Task, response: Response, parsed: ParsedDocument | Failed | Skipped) -> Processed:
+        if not isinstance(parsed, ParsedDocument):
+            return _visited(task, structs.replace(parsed, status=response.status), response)
+        outcome = outcome_of(task, response, parsed)
         indexed = self._read_text and isinstance(outcome, Fetched) and not outcome.unindexed
-        page = stored_page(task, outcome, reading) if indexed and isinstance(outcome, Fetched) else None
-        return Visited(_visited(task, outcome, response).visit, page, reading.inspection)
+        page = stored_page(task, outcome, parsed) if indexed and isinstance(outcome, Fetched) else None
+        return Processed(_visited(task, outcome, response).visit, page, parsed.inspection)
 
 
-def _visited(task: Task, outcome: Outcome, answer: Answer | None = None) -> Visited:
+def _visited(task: Task, outcome: Outcome, answer: Answer | None = None) -> Processed:
     seconds = answer.seconds if isinstance(answer, Response) else 0.0
-    return Visited(Visit(task.crawl, task.round, task.url, task.kind, outcome, seconds))
+    return Processed(Visit(task.crawl, task.round, task.url, task.kind, outcome, seconds))
 
 
 def _conditions(task: Task) -> dict[str, str]:

@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from nodes.crawling.fetch.fetcher import Response
 from nodes.crawling.html.links import resolve_all
-from nodes.crawling.parsed import Reading
+from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.policy.directives import header_canonical, parse_refresh, robots_rules
 from nodes.crawling.policy.traps import sketch
 from nodes.crawling.text import lines, missing_word, one_line
@@ -20,8 +20,8 @@ _REFRESH_SECONDS = 10
 _VALIDATOR_CHARACTERS = 500
 
 
-def outcome_of(task: Task, response: Response, reading: Reading) -> Fetched | Redirected | Failed:
-    url, headers, found, resolve = response.url, response.headers, reading.references, reading.resolve
+def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetched | Redirected | Failed:
+    url, headers, found, resolve = response.url, response.headers, parsed.references, parsed.resolve
     if refresh := parse_refresh(found.refresh or headers.get("refresh", "")):
         seconds, href = refresh
         if seconds <= _REFRESH_SECONDS and (target := resolve(href)) and target != url:
@@ -39,40 +39,40 @@ def outcome_of(task: Task, response: Response, reading: Reading) -> Fetched | Re
     canonical = resolve(found.canonical or header_canonical(headers.get("link", "")) or url)
     return Fetched(
         status=response.status,
-        title=reading.document.title or _title_from(url),
+        title=parsed.document.title or _title_from(url),
         links=links,
         nofollow=nofollow,
         assets=assets,
-        fingerprint=_fingerprint(response, reading.document),
-        sketch=sketch(url, f"{reading.document.title}\n{reading.document.text}", links),
+        fingerprint=_fingerprint(response, parsed.document),
+        sketch=sketch(url, f"{parsed.document.title}\n{parsed.document.text}", links),
         canonical=canonical if canonical and canonical != url and host_of(canonical) == host_of(url) else None,
         etag=_validator(headers.get("etag")),
         modified=_validator(headers.get("last-modified")),
-        unindexed=_why_unindexed(task, response, reading, rules),
+        unindexed=_why_unindexed(task, response, parsed, rules),
     )
 
 
-def stored_page(task: Task, fetched: Fetched, reading: Reading) -> StoredPage:
-    document = reading.document
+def stored_page(task: Task, fetched: Fetched, parsed: ParsedDocument) -> StoredPage:
+    document = parsed.document
     if task.note or not document.title:
         text = "\n".join(filter(None, [document.text, lines(task.note.splitlines())]))
         document = structs.replace(document, title=fetched.title, text=text)
     links = fetched.links + fetched.nofollow
     targets = set(links)
     return StoredPage(
-        task.url, document, links, [pair for pair in dict.fromkeys(reading.link_texts) if pair[0] in targets]
+        task.url, document, links, [pair for pair in dict.fromkeys(parsed.link_texts) if pair[0] in targets]
     )
 
 
-def _why_unindexed(task: Task, response: Response, reading: Reading, rules: set[str]) -> Skipped | None:
+def _why_unindexed(task: Task, response: Response, parsed: ParsedDocument, rules: set[str]) -> Skipped | None:
     if "noindex" in rules:
-        where = "a robots meta element" if "noindex" in robots_rules(reading.references.robots) else "X-Robots-Tag"
+        where = "a robots meta element" if "noindex" in robots_rules(parsed.references.robots) else "X-Robots-Tag"
         return Skipped("noindex", f"The page asks not to be indexed, with noindex in {where}.", response.status)
-    if reading.needs_javascript:
+    if parsed.needs_javascript:
         detail = "The page is an empty shell that JavaScript fills, and Googol runs none. Crawl a prerendered copy."
         return Skipped("javascript", detail, response.status)
     if task.must_contain:
-        said = f"{reading.document.title}\n{reading.document.text}\n{task.note}"
+        said = f"{parsed.document.title}\n{parsed.document.text}\n{task.note}"
         if word := missing_word(said, task.must_contain):
             return Skipped("no_match", f"The page does not hold the word {one_line(word)!r}.", response.status)
     return None

@@ -1,6 +1,6 @@
 import pytest
 
-from nodes.crawling.pipeline.processor import Visitor
+from nodes.crawling.pipeline.processor import PageProcessor
 from rmi.visits import Access, Task
 
 LOOPBACK = Access(networks=("127.0.0.1/32",))
@@ -12,8 +12,8 @@ async def visit(monkeypatch):
     for scheme in ("http", "https", "all", "no"):
         monkeypatch.delenv(f"{scheme}_proxy", raising=False)
         monkeypatch.delenv(f"{scheme.upper()}_PROXY", raising=False)
-    async with Visitor() as visitor:
-        yield lambda url, **fields: visitor.visit(Task(1, 0, url, **{"access": LOOPBACK} | fields))
+    async with PageProcessor() as processor:
+        yield lambda url, **fields: processor.visit(Task(1, 0, url, **{"access": LOOPBACK} | fields))
 
 
 @pytest.fixture

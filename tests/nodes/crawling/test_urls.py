@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nodes.crawling.html.links import Resolver
+from nodes.crawling.html.links import LinkResolver
 from nodes.crawling.urls import host_of, hostname_of, is_loopback, normalize, origin_of, parse_typed
 from rmi.errors import InvalidURL
 
@@ -60,7 +60,7 @@ def test_a_fragment_or_tracking_never_makes_another_page(href, fragment):
 @given(hrefs)
 def test_the_cache_by_folder_resolves_as_the_page_itself_would(href):
     for base in ("http://example.org/a/one?x=/y", "http://example.org/a/two"):
-        assert Resolver(base)(href) == normalize(href.partition("#")[0], base)
+        assert LinkResolver(base)(href) == normalize(href.partition("#")[0], base)
 
 
 def test_cuts():

@@ -3,7 +3,7 @@
 import zlib
 
 from nodes.crawling.frontier.frontier import Planner
-from nodes.crawling.seed import Order
+from nodes.crawling.seed import Seed
 from rmi.crawls import CrawlSettings
 from rmi.visits import Access, Failed, Fetched, RobotsFile, Unchanged, Visit
 
@@ -27,7 +27,7 @@ class Web:
         self.aliases = {}
 
     def start(self, url, **settings):
-        return self.planner.start(Order(url, CrawlSettings(**settings), Access()))
+        return self.planner.start(Seed(url, CrawlSettings(**settings), Access()))
 
     def answer(self, task):
         self.asked.append((self.now, task.url))

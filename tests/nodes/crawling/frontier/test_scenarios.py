@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from nodes.crawling.frontier.explain import explain, summary
-from nodes.crawling.seed import Order
+from nodes.crawling.seed import Seed
 from rmi.crawls import CrawlSettings
 from rmi.limits import crawls as limits
 from rmi.pages import Document, StoredPage
@@ -212,7 +212,7 @@ def test_a_repeated_report_of_a_page_leaves_its_lease_as_a_sitemap_alone():
 def test_pages_imported_into_a_crawl_that_never_reached_its_site_outlast_its_fall_back_to_http():
     home = "https://h.test/"
     web = Web({f"{home}robots.txt": DOWN, f"{H}robots.txt": DOWN})
-    crawl = web.planner.start(Order(home, CrawlSettings(), Access(), try_http=True))
+    crawl = web.planner.start(Seed(home, CrawlSettings(), Access(), try_http=True))
     web.planner.rounds.adopt(StoredPage(f"{home}a", Document("A", "text")))
     web.planner.catalog.verdicts.void(f"{home}a")
     web.run()
@@ -245,7 +245,7 @@ def test_pages_are_read_in_full_again_when_the_headers_change():
 def test_a_crawl_with_no_login_does_not_remove_what_one_with_a_login_holds():
     secret = f"{H}in/secret"
     web = Web({H: page("home", secret), f"{H}in/": page("in", secret), secret: page("secret")})
-    web.planner.start(Order(f"{H}in/", CrawlSettings(), Access(H[:-1], (("Cookie", "a=b"),))))
+    web.planner.start(Seed(f"{H}in/", CrawlSettings(), Access(H[:-1], (("Cookie", "a=b"),))))
     web.run()
     web.answers[secret] = Redirected(302, f"{H}login")
     stranger = web.start(H)
@@ -256,7 +256,7 @@ def test_a_crawl_with_no_login_does_not_remove_what_one_with_a_login_holds():
 
 def test_a_login_is_not_sent_over_http_because_https_failed():
     web = Web({"https://h.test/robots.txt": DOWN})
-    web.planner.start(Order("https://h.test/", CrawlSettings(), Access("https://h.test", (("Cookie", "a=b"),)), True))
+    web.planner.start(Seed("https://h.test/", CrawlSettings(), Access("https://h.test", (("Cookie", "a=b"),)), True))
     web.run()
     assert web.times("https:") and not web.times("http:")
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nodes.crawling.html.parser import read_html
-from nodes.crawling.pipeline.processor import Visitor
+from nodes.crawling.pipeline.processor import PageProcessor
 from rmi.visits import Redirected, Task
 from tests.nodes.crawling.conftest import LOOPBACK
 from tests.site import Reply, html
@@ -229,8 +229,8 @@ async def test_a_link_check_gets_fragments_ids_and_malformed_hrefs(serve):
     site = serve(
         {"/": '<title>T</title><a name=n href="#%C3%A9"></a><p id=i><a href=b#c></a><a href="//[x"><a href=tel:1>'}
     )
-    async with Visitor(read_text=False, inspect=True) as visitor:
-        visited = await visitor.visit(Task(1, 0, site.url(), access=LOOPBACK))
+    async with PageProcessor(read_text=False, inspect=True) as processor:
+        visited = await processor.visit(Task(1, 0, site.url(), access=LOOPBACK))
     assert (visited.page, visited.visit.outcome.title, visited.visit.outcome.links) == (None, "T", [site.url("/b")])
     assert visited.inspection == ([(site.url(), "é"), (site.url("/b"), "c")], {"n", "i"}, ["//[x"])
 
