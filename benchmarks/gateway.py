@@ -15,8 +15,8 @@ from benchmarks.processes import cpu_seconds, running, until
 from benchmarks.report import figure, print_machine, print_table
 from rmi.client import connect
 from rmi.discovery import Cluster
-from rmi.pages import Parcel, page_id
-from rmi.visits import Fetched, Outcome, Report, RobotsFile, SitemapFile, Task, Visit, Worker
+from rmi.pages import PackedPage, page_id
+from rmi.visits import Fetched, Outcome, RobotsFile, SitemapFile, Task, Visit, Worker
 
 _CHILDREN = 10
 _REPORT_PAGES = 128
@@ -32,7 +32,7 @@ def main(pages: int, links: int, page_bytes: int) -> None:
     urls = [f"http://127.0.0.1:9/manual/chapter-{number // 100}/section-{number}.html" for number in range(pages)]
     numbers = {url: number for number, url in enumerate(urls)}
     urls[0] = "http://127.0.0.1:9/manual/"
-    text, chance = os.urandom(page_bytes * _REPORT_PAGES), random.Random(0)
+    page, chance = PackedPage(b"", os.urandom(page_bytes)), random.Random(0)
 
     def outcome(task: Task) -> Outcome:
         if task.kind != "page":
@@ -51,9 +51,9 @@ def main(pages: int, links: int, page_bytes: int) -> None:
         began, busy, done = time.perf_counter(), cpu_seconds(pid), 0
         gateway.enqueue(urls[0])
         while done < pages:
-            tasks = gateway.lease(worker, _REPORT_PAGES, []).tasks
-            visits = [Visit(task.crawl, task.round, task.url, task.kind, outcome(task)) for task in tasks]
-            gateway.report(worker, Report(visits, Parcel(b"", [text[: page_bytes * len(visits)]])))
+            tasks = gateway.lease(worker, _REPORT_PAGES, [])
+            visits = [Visit(task.crawl, task.round, task.url, task.kind, outcome(task), page=page) for task in tasks]
+            gateway.report(worker, visits)
             done += sum(task.kind == "page" for task in tasks)
         rows = {
             "pages a second": pages / (time.perf_counter() - began),

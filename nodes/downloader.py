@@ -11,17 +11,18 @@ from collections import Counter
 from typing import NamedTuple
 
 import uvloop
+from msgspec.structs import replace
 
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.runtime.process import ListenAddress, Ready, critical_thread, listen, with_retries
 from nodes.runtime.tuning import tune_memory
-from nodes.searching.indexer import Analysed, analyse, parcel_of
+from nodes.searching.indexer import pack
 from rmi.client import connect
 from rmi.contracts import Downloader, Gateway
 from rmi.discovery import Cluster
 from rmi.limits import cluster as limits
 from rmi.stubs import servant_for
-from rmi.visits import Fetched, Lease, Report, SitemapFile, Task, Visit, Worker
+from rmi.visits import Fetched, SitemapFile, Task, Visit, Worker
 
 _REPORT_PAGES = 128
 _REPORT_CHARACTERS = 8 * 2**20
@@ -45,7 +46,6 @@ def run(cluster: Cluster, place: ListenAddress, name: str, ready: Ready) -> None
 
 class _Finished(NamedTuple):
     visit: Visit
-    page: Analysed | None
     characters: int
 
 
@@ -55,7 +55,6 @@ class _Work:
     def __init__(self, gateway: Gateway, worker: Worker) -> None:
         self._gateway = gateway
         self._worker = worker
-        self._partitions = 1
         self._ahead = False
         """URLs are leased ahead of their turn, as a loopback host's are. No host then waits for a report."""
         self._held: Counter[str] = Counter()
@@ -74,10 +73,10 @@ class _Work:
                 visited = await processor.visit(task)
                 size, analysed = _characters(visited), None
                 if visited.page and size > _INLINE_CHARACTERS:
-                    analysed = await asyncio.to_thread(analyse, visited.page)
+                    analysed = await asyncio.to_thread(pack, visited.page)
                 elif visited.page:
-                    analysed = analyse(visited.page)
-                self._finished.put(_Finished(visited.visit, analysed, size))
+                    analysed = pack(visited.page)
+                self._finished.put(_Finished(replace(visited.visit, page=analysed), size))
 
             def begin(tasks: list[Task]) -> None:
                 for task in tasks:
@@ -91,27 +90,25 @@ class _Work:
                 await asyncio.sleep(limits.STUCK_SECONDS / 10)
 
     def _lease(self) -> list[Task]:
-        def ask() -> Lease:
+        def ask() -> list[Task]:
             with self._room:
                 self._room.wait_for(lambda: len(self._held) <= limits.DOWNLOADER_TASKS - _LEASE_AT_LEAST, 1.0)
                 held = list(self._held)
             return self._gateway.lease(self._worker, limits.DOWNLOADER_TASKS - len(held), held)
 
-        lease = with_retries(ask)
-        self._partitions = lease.partitions
-        if lease.tasks:
-            self._ahead = any(task.ahead for task in lease.tasks)
+        tasks = with_retries(ask)
+        if tasks:
+            self._ahead = any(task.ahead for task in tasks)
         with self._room:
-            self._held.update(task.url for task in lease.tasks)
-        return lease.tasks
+            self._held.update(task.url for task in tasks)
+        return tasks
 
     def _report(self) -> None:
         batch = self._next_batch()
-        parcel = parcel_of([finished.page for finished in batch if finished.page], self._partitions)
-        report = Report([finished.visit for finished in batch], parcel)
-        with_retries(lambda: self._gateway.report(self._worker, report))
+        visits = [finished.visit for finished in batch]
+        with_retries(lambda: self._gateway.report(self._worker, visits))
         with self._room:
-            self._held -= Counter(visit.url for visit in report.visits)
+            self._held -= Counter(visit.url for visit in visits)
             self._room.notify()
 
     def _next_batch(self) -> list[_Finished]:

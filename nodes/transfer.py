@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from nodes.crawling.urls import normalize
 from rmi.contracts import Gateway
+from rmi.documents import Document
 from rmi.errors import InvalidRequest
 from rmi.limits import cluster as limits
 from rmi.limits.fetching import TITLE_CHARACTERS, URL_CHARACTERS
-from rmi.pages import Document, StoredPage, every_chunk
+from rmi.pages import StoredPage, every_chunk
 
 _BATCH_PAGES = 200
 _BATCH_BYTES = 4 * 2**20

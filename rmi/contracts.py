@@ -6,28 +6,32 @@ A call blocks only where it says so, and then for at most `limits.cluster.POLL_S
 from typing import Protocol
 
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
+from rmi.documents import Document
 from rmi.jobs import ChatService, JobFeed
 from rmi.journal import BarrelState, JoinPlan, JournalRun, Position
-from rmi.pages import Document, PageChunk, StoredPage
+from rmi.pages import PageChunk, StoredPage
 from rmi.queries import BarrelQueries
 from rmi.searches import LinkList, SearchReply, SearchRequest
 from rmi.status import Status, StatusUpdate
-from rmi.visits import Lease, Report, Worker
+from rmi.visits import Task, Visit, Worker
 
 
 class Searches(Protocol):
-    """Reading the index. With no barrel to ask, each raises BarrelsUnavailable."""
+    """Reading the index. With no barrel to ask, each raises BarrelsUnavailable.
+
+    With `guest`, the answer is what it would be if no private crawl existed.
+    """
 
     def search(self, request: SearchRequest) -> SearchReply: ...
 
-    def suggest(self, words: str) -> list[str]:
+    def suggest(self, words: str, guest: bool = False) -> list[str]:
         """Whole queries that finish the last word, best first."""
 
-    def backlinks(self, url: str, page: int = 1) -> LinkList: ...
+    def backlinks(self, url: str, page: int = 1, guest: bool = False) -> LinkList: ...
 
-    def outlinks(self, url: str, page: int = 1) -> LinkList: ...
+    def outlinks(self, url: str, page: int = 1, guest: bool = False) -> LinkList: ...
 
-    def document(self, url: str) -> Document:
+    def document(self, url: str, guest: bool = False) -> Document:
         """The stored text of a page, or NotFound."""
 
     def export_pages(self, partition: int, after: int = -1) -> PageChunk:
@@ -37,10 +41,13 @@ class Searches(Protocol):
 class Crawls(Protocol):
     """Running crawls. A `crawl` is named by its id or its start URL. What changes is on disk before the answer."""
 
-    def enqueue(self, url: str, settings: CrawlSettings | None = None, reset: bool = False) -> CrawlInfo:
+    def enqueue(
+        self, url: str, settings: CrawlSettings | None = None, reset: bool = False, clear: tuple[str, ...] = ()
+    ) -> CrawlInfo:
         """Starts a crawl of a URL as typed, or joins the one that exists.
 
-        Settings that are not the defaults change that crawl's, and the others stay unless `reset` is given.
+        Settings that are not the defaults change that crawl's, and the others stay. `clear` names settings that
+        go back to their defaults, and `reset` sends back all that are not given.
         """
 
     def crawl(self, crawl: str) -> CrawlInfo: ...
@@ -52,7 +59,8 @@ class Crawls(Protocol):
 
     def resume(self, crawl: str) -> CrawlInfo: ...
 
-    def recrawl(self, crawl: str) -> CrawlInfo: ...
+    def recrawl(self, crawl: str, accept: bool = False) -> CrawlInfo:
+        """Starts a new round. With `accept`, the changes that were held back are applied first."""
 
     def forget(self, crawl: str) -> CrawlInfo:
         """Removes the crawl, and the pages that no other holds. Returns it as it was; a repeat raises NotFound."""
@@ -103,10 +111,10 @@ class Nodes(Protocol):
     def retire(self, barrel: str) -> None:
         """Stops waiting for a barrel that is offline and will not return."""
 
-    def lease(self, worker: Worker, most: int, holding: list[str]) -> Lease:
+    def lease(self, worker: Worker, most: int, holding: list[str]) -> list[Task]:
         """Blocks while no URL is due. Renews the leases on the URLs in `holding`, and ends the worker's others."""
 
-    def report(self, worker: Worker, report: Report) -> None:
+    def report(self, worker: Worker, visits: list[Visit]) -> None:
         """Returns once the report is on disk."""
 
     def admit(self, barrel: BarrelState, given: bool = False) -> JoinPlan:

@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 Scope = Literal["prefix", "host", "domain", "web"]
+Visibility = Literal["public", "private"]
+Health = Literal["ok", "attention", "failed"]
 UrlState = Literal["indexed", "queued", "redirected", "duplicate", "skipped", "failed", "unknown"]
 
 
@@ -27,6 +29,12 @@ class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     every: float | None = None
     """Seconds from the end of one round to the start of the next."""
     allow_network: tuple[str, ...] = ()
+    visibility: Visibility | None = None
+    """None: private if the crawl sends credentials, and otherwise public."""
+    drop: tuple[str, ...] = ()
+    """Selectors for parts of a page to leave out."""
+    fields: tuple[str, ...] = ()
+    """Each `NAME=SELECTOR`: where a page's title, date or tags are."""
 
 
 class ReasonCount(Struct, frozen=True):
@@ -60,6 +68,22 @@ class CrawlInfo(Struct, frozen=True):
     """Most frequent first."""
     note: str | None
     """A sentence for the user: why nothing is indexed, what the crawl waits for, or that it met a trap or a limit."""
+    visibility: Visibility = "public"
+    health: Health = "ok"
+    """`attention`: changes are held back, or many URLs could not be fetched. `failed`: it ended with no page.
+
+    Unless it is `ok`, `note` gives the cause.
+    """
+    cause: str | None = None
+    """Unless the health is `ok`, the most frequent reason code behind it, such as `http_404` or `look_alike`."""
+    sample_urls: list[str] = []
+    """A few of the URLs that `cause` applies to."""
+    held: int = 0
+    """Pages whose change is held back. They are counted in `reasons` as the state `indexed` with the reason `held`."""
+    last_run: str | None = None
+    """When the last round ended, in ISO 8601."""
+    next_run: str | None = None
+    """When the next scheduled round or retry starts, in ISO 8601."""
 
 
 class Why(Struct, frozen=True):

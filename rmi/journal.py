@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from rmi.pages import Audience, PackedPage
+
 Action = Literal["follow", "copy", "give", "wait"]
 
 
@@ -15,19 +17,47 @@ class Position(Struct, frozen=True):
     seq: int = 0
 
 
+class _Operation(Struct, frozen=True, array_like=True, gc=False):
+    """A change to one variant of one URL. Operations are stored in the journal, so their tags must not change."""
+
+    url: str
+    variant: int
+
+
+class Put(_Operation, frozen=True, tag="put"):
+    """Adds a page, in place of any page or alias that was there."""
+
+    audience: Audience
+    page: PackedPage
+
+
+class Alias(_Operation, frozen=True, tag="alias"):
+    """Makes the URL another name for `target`, which may itself be an alias or unknown."""
+
+    audience: Audience
+    target: str
+
+
+class SetAudience(_Operation, frozen=True, tag="audience"):
+    """Changes who is shown a stored page or alias. Does nothing if there is none."""
+
+    audience: Audience
+
+
+class Remove(_Operation, frozen=True, tag="remove"):
+    """Removes a page or an alias."""
+
+
+Operation = Put | Alias | SetAudience | Remove
+
+
 class Change(Struct, frozen=True, array_like=True):
-    """One journal entry, for one partition. A URL stands in at most one list. Applying it twice changes nothing."""
+    """One journal entry, with at most one operation for each variant of a URL. Applying it twice changes nothing."""
 
     seq: int
-    links: bytes
-    texts: bytes
-    """The parcel's part for this partition. Both blobs are empty when nothing is kept."""
-    kept: list[str]
-    """The parcel's pages to add or replace. Its other pages are ignored."""
-    aliases: list[tuple[str, str]]
-    """Each URL stops being a page of its own and becomes a name for the second, which may be an alias or unknown."""
-    removed: list[str]
-    """Pages and aliases to forget."""
+    operations: list[Operation]
+    purge: bool = False
+    """A crawl was forgotten: erase what has been removed so far from the barrel's files too."""
 
 
 class BarrelState(Struct, frozen=True):
@@ -47,6 +77,8 @@ class BarrelState(Struct, frozen=True):
     copying: bool = False
     """Its index is not fit to search until it has copied a peer."""
     problem: str | None = None
+    public_pages: int = 0
+    """Those of `pages` that guests can find."""
     resting_at: int = 0
     """While it rests, the entry up to which it would commit for a query. `pages` then counts those too."""
 

@@ -6,7 +6,14 @@ from typing import Literal
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-DocumentType = Literal["html", "pdf", "text", "markdown"]
+from rmi.documents import Document
+
+Audience = Literal["everyone", "guests", "readers", "nobody"]
+"""Who is shown one variant of a URL. Guests have no token; readers have one, or the cluster key.
+
+Crawls that may see different text at one URL, such as one with a login and one without, each store their own variant
+of it. The gateway sets the audiences so that a guest or a reader is shown at most one variant of each URL.
+"""
 
 
 def page_id(url: str) -> int:
@@ -16,24 +23,6 @@ def page_id(url: str) -> int:
 
 def partition_of(url: str, partitions: int) -> int:
     return page_id(url) % partitions
-
-
-class Document(Struct, frozen=True, omit_defaults=True):
-    """What a page says. No string holds a control character other than the line feeds of `text`."""
-
-    title: str
-    text: str
-    """The main content, headings included, one block to a line."""
-    type: DocumentType = "html"
-    language: str = ""
-    """The primary subtag that the page declares, in lower case."""
-    headings: list[str] = []
-    terms: list[str] = []
-    """What the page defines: `dt`, `dfn` and the like."""
-    ids: list[str] = []
-    """Element ids within the main content."""
-    anchors: list[tuple[int, str]] = []
-    """Where sections begin: a character offset into `text` and the URL fragment that leads there, ascending."""
 
 
 class StoredPage(Struct, frozen=True, omit_defaults=True):
@@ -48,19 +37,22 @@ class StoredPage(Struct, frozen=True, omit_defaults=True):
     """Distinct pairs of a target among `links` and the text of a link to it in the main content."""
     alias_of: str | None = None
     """This URL redirects to that one or repeats it, and links to this one count for that one."""
+    variant: int = 0
+    """Tells apart the stored variants of one URL. The index is keyed by URL and variant."""
+    audience: Audience = "everyone"
 
 
-class Parcel(Struct, frozen=True, array_like=True):
-    """Pages made ready for the barrels. The gateway passes it on unopened."""
+class PackedPage(Struct, frozen=True, array_like=True, gc=False):
+    """One page, analysed and encoded for the barrels. The gateway stores and forwards it without decoding it."""
 
     links: bytes
-    """For every barrel: each holds the whole link graph."""
-    texts: list[bytes]
-    """One for each partition."""
+    """For every barrel, since each has the whole link graph."""
+    text: bytes
+    """For the barrels of the page's own partition. The others get it empty."""
 
 
 class PageChunk(Struct, frozen=True):
-    """A bounded run of a barrel's pages, in order of id."""
+    """A bounded run of a barrel's pages, in order of id. All variants of a URL are in the same chunk."""
 
     pages: list[StoredPage]
     after: int | None

@@ -4,7 +4,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from rmi.pages import Document
+from rmi.documents import Document
 from rmi.searches import LinkList, Passage, Result, Sort
 
 ClauseKind = Literal["words", "phrase", "prefix", "url", "site", "type"]
@@ -82,9 +82,9 @@ class BarrelQueries(Protocol):
     def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
         """Words or compounds that begin so on the pages that match, each with how likely it is meant."""
 
-    def backlinks(self, url: str, page: int) -> LinkList: ...
+    def backlinks(self, url: str, page: int, guest: bool) -> LinkList: ...
 
-    def outlinks(self, url: str, page: int) -> LinkList: ...
+    def outlinks(self, url: str, page: int, guest: bool) -> LinkList: ...
 
-    def document(self, url: str) -> Document | None:
+    def document(self, url: str, guest: bool) -> Document | None:
         """The page that the URL names or is an alias of, if this partition holds its text."""

@@ -15,6 +15,8 @@ class SearchRequest(Struct, frozen=True):
     """The last word may be unfinished. For search-as-you-type."""
     submitted: bool = True
     """A person asked for this search, so its first page counts among the top searches. False for keystrokes."""
+    guest: bool = False
+    """Answer as if no private crawl existed."""
 
 
 class Result(Struct, frozen=True):

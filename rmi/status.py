@@ -67,6 +67,8 @@ class Status(Struct, frozen=True):
     """The longest queues first."""
     problem: str | None
     """What stops the cluster's work, such as a full disk."""
+    public_pages: int = 0
+    """Those of `pages` that guests can find."""
 
 
 class StatusUpdate(Struct, frozen=True):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rmi.pages import Parcel
+from rmi.pages import PackedPage
 
 TaskKind = Literal["page", "robots", "sitemap"]
 
@@ -19,6 +19,21 @@ class Access(Struct, frozen=True, array_like=True):
     """Private networks that may be dialled, in CIDR form. The start URL's own addresses are among them."""
 
 
+class ParseOptions(Struct, frozen=True, array_like=True):
+    """The crawl settings that shape a page's indexed text. When they change, the page is fetched again in full."""
+
+    content: str | None = None
+    """A selector for the main content."""
+    drop: tuple[str, ...] = ()
+    """Selectors for parts to leave out."""
+    fields: tuple[str, ...] = ()
+    """Each `NAME=SELECTOR`: where the title, date or tags are."""
+    note: str = ""
+    """Text to index with the page, such as the title of the Hacker News story that links to it."""
+    must_contain: tuple[str, ...] = ()
+    """Index the page only if it or its `note` contains all these words."""
+
+
 class Task(Struct, frozen=True, array_like=True):
     """One request, which may start at once."""
 
@@ -30,14 +45,9 @@ class Task(Struct, frozen=True, array_like=True):
     access: Access = Access()
     connections: int = 1
     """The most requests that the holder may have open to this URL's host."""
-    content: str | None = None
-    """A CSS selector for the main content."""
+    options: ParseOptions = ParseOptions()
     etag: str | None = None
     modified: str | None = None
-    must_contain: tuple[str, ...] = ()
-    """Index the page only if it or its `note` holds all these words."""
-    note: str = ""
-    """What the page's recommender said about it. It is indexed with the page."""
     ahead: bool = False
     """Leased before its turn, with many more of its host: its report is not what the host's next request waits for."""
 
@@ -75,6 +85,8 @@ class Fetched(_Outcome, frozen=True):
     modified: str | None = None
     unindexed: Skipped | None = None
     """Why the page stays out of the index, though its links count."""
+    excerpt: str = ""
+    """A sample of the title and text, from `policy.mass_change.excerpt`."""
 
 
 class Unchanged(_Outcome, frozen=True):
@@ -122,6 +134,8 @@ class Visit(Struct, frozen=True, array_like=True):
     outcome: Outcome
     seconds: float = 0.0
     """How long the server took to begin its answer."""
+    page: PackedPage | None = None
+    """Set when the outcome is a page that may be indexed."""
 
 
 class Worker(Struct, frozen=True):
@@ -129,14 +143,3 @@ class Worker(Struct, frozen=True):
     pid: int
     run: str
     """New at each start of the process: leases of an earlier run are void."""
-
-
-class Lease(Struct, frozen=True):
-    tasks: list[Task]
-    partitions: int
-
-
-class Report(Struct, frozen=True):
-    visits: list[Visit]
-    parcel: Parcel
-    """The text and links of the visits that may be indexed."""

@@ -11,10 +11,11 @@ from nodes.crawling.text import missing_word
 from nodes.crawling.urls import normalize
 from nodes.searching.query.parser import parse
 from rmi.crawls import CrawlInfo, UrlState
+from rmi.documents import Document
 from rmi.errors import InvalidQuery
 from rmi.jobs import Added, JobEvent, Missed, Progress
 from rmi.limits import assist as limits
-from rmi.pages import Document, StoredPage
+from rmi.pages import StoredPage
 
 _PROGRESS_STEP = 10
 _PUNCTUATION = "\"'()[],;:!?"

@@ -43,8 +43,7 @@ class Cadence:
         now = self._clock()
         self._since = min(self._since, now)
         for change in run.changes:
-            self._urls += len(change.kept) + len(change.aliases) + len(change.removed)
-            self._bytes += len(change.links) + len(change.texts)
+            self._urls += len(change.operations)
         waited = now - self._since
         if not run.more or waited < limits.COMMIT_SECONDS:
             return not run.more

@@ -13,12 +13,12 @@ from pathlib import Path
 from nodes.runtime.process import with_retries
 from nodes.searching.engines.embedded.snapshot import copy_index
 from nodes.searching.index import Index
-from nodes.searching.indexer import pack
+from nodes.searching.indexer import operation_for
 from rmi.contracts import Gateway
 from rmi.errors import GoogolError, Unavailable
 from rmi.journal import Change, JoinPlan, Position
 from rmi.limits import cluster as limits
-from rmi.pages import PageChunk, every_chunk, partition_of
+from rmi.pages import every_chunk, partition_of
 
 log = logging.getLogger(__name__)
 
@@ -44,18 +44,11 @@ def copy_pages(gateway: Gateway, admission: JoinPlan, partition: int, index: Ind
     assert admission.peer is not None
     committed = time.monotonic()
     for chunk in every_chunk(partial(gateway.copy_pages, admission.peer)):
-        index.apply(_change_of(chunk, partition, admission.partitions))
+        index.apply(Change(0, list(map(operation_for, chunk.pages))))
         if time.monotonic() - committed > 3 * limits.COMMIT_SECONDS:
             index.commit(Position())
             committed = time.monotonic()
             tell()
-
-
-def _change_of(chunk: PageChunk, partition: int, partitions: int) -> Change:
-    pages = [page for page in chunk.pages if page.alias_of is None]
-    parcel = pack(pages, partitions)
-    aliases = [(page.url, page.alias_of) for page in chunk.pages if page.alias_of]
-    return Change(0, parcel.links, parcel.texts[partition], [page.url for page in pages], aliases, [])
 
 
 def give_pages(gateway: Gateway, admission: JoinPlan, partition: int, index: Index) -> None:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from nodes.crawling.html.links import Inspection, LinkResolver, References
-from rmi.pages import Document
+from rmi.documents import Document
 
 
 class ParsedDocument(Struct):

@@ -24,8 +24,9 @@ class Seed(Struct, frozen=True):
     def spellings(self) -> list[str]:
         return [self.url, over_http(self.url)] if self.try_http else [self.url]
 
-    def on_top_of(self, url: str, earlier: CrawlSettings) -> "Seed":
+    def on_top_of(self, url: str, earlier: CrawlSettings, clear: tuple[str, ...] = ()) -> "Seed":
         """For a crawl that exists: a flag that was not given stays, so that adding one never drops a login."""
+        earlier = CrawlSettings(**{name: value for name, value in given(earlier).items() if name not in clear})
         named = {_name(header) for header in self.settings.headers}
         headers = (*(header for header in earlier.headers if _name(header) not in named), *self.settings.headers)
         merged = replace(earlier, **given(self.settings) | {"headers": headers})

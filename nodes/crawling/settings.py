@@ -8,13 +8,26 @@ from typing import get_args
 
 from nodes.crawling.address_guard import may_dial
 from nodes.crawling.urls import hostname_of, is_address, is_loopback, origin_of
-from rmi.crawls import CrawlSettings, Scope
+from rmi.crawls import CrawlSettings, Scope, Visibility
 from rmi.errors import InvalidRequest
 from rmi.limits.fetching import CONNECTIONS, DELAY_SECONDS, SETTING_CHARACTERS, SETTING_VALUES
 from rmi.visits import Access
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.A | re.S)
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "upgrade", "range")
+_HARMLESS_HEADERS = frozenset(
+    {
+        "accept",
+        "accept-charset",
+        "accept-encoding",
+        "accept-language",
+        "cache-control",
+        "dnt",
+        "from",
+        "pragma",
+        "user-agent",
+    }
+)
 _LARGEST_COUNT = 2**31
 
 
@@ -41,6 +54,15 @@ def check_settings(settings: CrawlSettings) -> None:
 
         _check_texts("--content", (settings.content,))
         css_selector(settings.content)
+
+
+def sends_credentials(settings: CrawlSettings) -> bool:
+    """Any header may carry a key, so all count as credentials but the standard ones that are known not to."""
+    return any(_parse_header(header)[0].lower() not in _HARMLESS_HEADERS for header in settings.headers)
+
+
+def visibility_of(settings: CrawlSettings) -> Visibility:
+    return settings.visibility or ("private" if sends_credentials(settings) else "public")
 
 
 def access_for(start: str, settings: CrawlSettings) -> Access:

@@ -39,12 +39,14 @@ class CrawlService:
         self._began = time.monotonic()
         self._summaries = functools.lru_cache(1)(self._summarise)
 
-    def enqueue(self, url: str, settings: CrawlSettings | None, reset: bool = False) -> CrawlInfo:
+    def enqueue(
+        self, url: str, settings: CrawlSettings | None, reset: bool = False, clear: tuple[str, ...] = ()
+    ) -> CrawlInfo:
         order = replace(Seed.of(url, settings), whole=reset)
         with self._state.lock:
             known = self._planner.rounds.by_url(*order.spellings)
         if known and known.brief.follows and not reset:
-            order = order.on_top_of(known.brief.url, known.brief.settings)
+            order = order.on_top_of(known.brief.url, known.brief.settings, clear)
         with self._state.writing() as planner:
             crawl = planner.start(order)
         return self._info(crawl)
@@ -80,7 +82,7 @@ class CrawlService:
             planner.rounds.pause(found := self._find(crawl), False)
         return self._info(found)
 
-    def recrawl(self, crawl: str) -> CrawlInfo:
+    def recrawl(self, crawl: str, accept: bool = False) -> CrawlInfo:
         found = self._find(crawl)
         brief = found.brief
         # The operator's own host may have moved to another private address. A public one may not become private.
@@ -152,7 +154,7 @@ class CrawlService:
         if replace and self._state.journal.full:
             raise Busy("The journal is full of pages that no barrel has taken yet.")
         pages = list({page.url: page for page in pages if page.document or page.alias_of}.values())
-        parcel = pack([page for page in pages if not page.alias_of], self._state.partitions)
+        parcel = {page.url: pack(page) for page in pages if not page.alias_of}
         with self._state.writing(parcel, expecting=len(pages) >= _BULK_PAGES) as planner:
             crawls = {planner.rounds.adopt(page) for page in pages if replace or not planner.catalog.holders(page.url)}
             planner.rounds.review(crawls)

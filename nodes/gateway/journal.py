@@ -1,6 +1,5 @@
 """The changes that the barrels have yet to commit, in the one order in which all of them apply them."""
 
-import itertools
 import secrets
 import threading
 
@@ -9,20 +8,13 @@ from msgspec import Struct
 
 from nodes.crawling.frontier.catalog import Verdicts
 from nodes.gateway.store import Store
-from rmi.journal import Change, Position
+from rmi.journal import Alias, Change, Operation, Position, Put, Remove
 from rmi.limits import cluster as limits
-from rmi.pages import Parcel
+from rmi.pages import PackedPage
 
 _REMOVALS_IN_ENTRY = 5000
 _RUN_BYTES = 4 * 2**20
 _KEPT_EPOCHS = 10_000
-
-
-class _Entry(Struct, array_like=True):
-    parcel: Parcel | None
-    kept: list[str]
-    aliases: list[tuple[str, str]]
-    removed: list[str]
 
 
 class _Extent(Struct):
@@ -65,19 +57,16 @@ class Journal:
         end = self.head if position.epoch == self.epoch else self._ends.get(position.epoch, 0)
         return position.seq <= end
 
-    def append(self, verdicts: Verdicts, parcel: Parcel | None) -> None:
-        removed = iter(verdicts.removed)
-        entry = _Entry(parcel if verdicts.kept else None, list(verdicts.kept), list(verdicts.aliases.items()), [])
-        while True:
-            entry.removed = list(itertools.islice(removed, _REMOVALS_IN_ENTRY))
-            if not (entry.kept or entry.aliases or entry.removed):
-                return
-            encoded = msgspec.msgpack.encode(entry)
+    def append(self, verdicts: Verdicts, pages: dict[str, PackedPage]) -> None:
+        operations: list[Operation] = [Put(url, 0, "everyone", pages[url]) for url in verdicts.kept]
+        operations += [Alias(url, 0, "everyone", target) for url, target in verdicts.aliases.items()]
+        operations += [Remove(url, 0) for url in verdicts.removed]
+        for first in range(0, len(operations), _REMOVALS_IN_ENTRY):
             self._extent.last += 1
+            encoded = msgspec.msgpack.encode(Change(self.last, operations[first : first + _REMOVALS_IN_ENTRY]))
             self._extent.size_bytes += len(encoded)
             self._store[f"journal:{self.last}"] = encoded
             self._store.save("journal", self._extent)
-            entry = _Entry(None, [], [], [])
 
     def publish(self) -> None:
         """Shows the readers what was appended, once it is committed."""
@@ -98,9 +87,7 @@ class Journal:
             stored = self._store.committed(f"journal:{seq}")
             if stored is None:
                 return None
-            entry = msgspec.msgpack.decode(stored, type=_Entry)
-            links, texts = (entry.parcel.links, entry.parcel.texts[partition]) if entry.parcel else (b"", b"")
-            changes.append(Change(seq, links, texts, entry.kept, entry.aliases, entry.removed))
+            changes.append(msgspec.msgpack.decode(stored, type=Change))
             size += len(stored)
             if size > _RUN_BYTES:
                 break

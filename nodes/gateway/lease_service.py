@@ -6,7 +6,7 @@ from collections import deque
 from nodes.gateway.state import GatewayState
 from rmi.limits import cluster as limits
 from rmi.status import DownloaderStatus
-from rmi.visits import Lease, Report, Returned, Worker
+from rmi.visits import Returned, Task, Visit, Worker
 
 _LEASE_POLL_SECONDS = 1.0
 _OFFLINE_SECONDS = 2.5
@@ -37,7 +37,7 @@ class LeaseService:
         """By run. Replaced and never changed, so that it is read without a lock."""
         self._replaced: deque[str] = deque(maxlen=limits.NODE_CONNECTIONS)
 
-    def lease(self, worker: Worker, most: int, holding: list[str]) -> Lease:
+    def lease(self, worker: Worker, most: int, holding: list[str]) -> list[Task]:
         state, planner = self._state, self._state.planner
         deadline = time.monotonic() + _LEASE_POLL_SECONDS
         with state.lock:
@@ -59,18 +59,18 @@ class LeaseService:
                 if tasks or left <= 0 or most <= 0:
                     known.heard_at = time.monotonic()
                     known.held += len(tasks)
-                    return Lease(tasks, state.partitions)
+                    return tasks
                 due = None if stopped else planner.next_due()
                 state.lock.wait(left if due is None else min(left, max(due, _GRAIN_SECONDS)))
 
-    def report(self, worker: Worker, report: Report) -> None:
-        with self._state.writing(report.parcel) as planner:
-            pages = sum(visit.kind == "page" and not isinstance(visit.outcome, Returned) for visit in report.visits)
+    def report(self, worker: Worker, visits: list[Visit]) -> None:
+        with self._state.writing({visit.url: visit.page for visit in visits if visit.page}) as planner:
+            pages = sum(visit.kind == "page" and not isinstance(visit.outcome, Returned) for visit in visits)
             known = self._hear(worker)
             known.pages += pages
-            known.held -= len(report.visits)
+            known.held -= len(visits)
             self.fetched += pages
-            planner.report(worker.run, report.visits)
+            planner.report(worker.run, visits)
 
     def any_online(self) -> bool:
         return any(known.silence < _OFFLINE_SECONDS for known in self._known.values())

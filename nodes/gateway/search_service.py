@@ -12,8 +12,9 @@ from nodes.crawling.seed import other_slash, spellings
 from nodes.gateway.routing import Router
 from nodes.gateway.top_searches import TopSearches
 from nodes.searching import coordinator
+from rmi.documents import Document
 from rmi.errors import InvalidRequest, NotFound
-from rmi.pages import Document, PageChunk, partition_of
+from rmi.pages import PageChunk, partition_of
 from rmi.searches import LinkList, Passage, SearchReply, SearchRequest
 
 T = TypeVar("T")
@@ -44,20 +45,20 @@ class SearchService:
         self.seconds += seconds
         return replace(reply, took_ms=round(seconds * 1000, 2))
 
-    def suggest(self, words: str) -> list[str]:
-        return coordinator.suggest(words, self._router.route())
+    def suggest(self, words: str, guest: bool) -> list[str]:
+        return coordinator.suggest(words, self._router.route(), guest)
 
     def passages(self, question: str) -> list[Passage]:
         return coordinator.passages(question, self._router.route(), _PASSAGES)
 
-    def backlinks(self, url: str, page: int) -> LinkList:
-        return _by_any_spelling(url, lambda u: self._router.route().ask_any(lambda _, b: b.backlinks(u, page)))
+    def backlinks(self, url: str, page: int, guest: bool) -> LinkList:
+        return _by_any_spelling(url, lambda u: self._router.route().ask_any(lambda _, b: b.backlinks(u, page, guest)))
 
-    def outlinks(self, url: str, page: int) -> LinkList:
-        return _by_any_spelling(url, lambda u: self._router.route().ask_any(lambda _, b: b.outlinks(u, page)))
+    def outlinks(self, url: str, page: int, guest: bool) -> LinkList:
+        return _by_any_spelling(url, lambda u: self._router.route().ask_any(lambda _, b: b.outlinks(u, page, guest)))
 
-    def document(self, url: str) -> Document:
-        return _by_any_spelling(url, self._document)
+    def document(self, url: str, guest: bool) -> Document:
+        return _by_any_spelling(url, lambda spelling: self._document(spelling, guest))
 
     def export_pages(self, partition: int, after: int) -> PageChunk:
         count = self._router.partitions
@@ -66,8 +67,8 @@ class SearchService:
         chunk = self._router.route().ask(lambda _, barrel: barrel.read_pages(after), [partition])[partition]
         return PageChunk([page for page in chunk.pages if partition_of(page.url, count) == partition], chunk.after)
 
-    def _document(self, url: str) -> Document:
-        for document in self._router.route().ask(lambda _, barrel: barrel.document(url)).values():
+    def _document(self, url: str, guest: bool) -> Document:
+        for document in self._router.route().ask(lambda _, barrel: barrel.document(url, guest)).values():
             if document:
                 return document
         raise NotFound(f"{url} is not in the index. `googol why` says what became of it.")

@@ -17,7 +17,7 @@ from nodes.crawling.frontier.state import Brief, Crawl, Entry
 from nodes.gateway.journal import Journal
 from nodes.gateway.store import Store
 from rmi.errors import CannotStart
-from rmi.pages import Parcel
+from rmi.pages import PackedPage
 
 _ROW = msgspec.msgpack.Decoder(list[tuple[Entry, list[str]]])
 _URLS_IN_ROW = 20_000
@@ -66,7 +66,7 @@ class GatewayState:
             self.stage()
 
     @contextlib.contextmanager
-    def writing(self, parcel: Parcel | None = None, expecting: bool = False) -> Iterator[Planner]:
+    def writing(self, parcel: dict[str, PackedPage] | None = None, expecting: bool = False) -> Iterator[Planner]:
         """What the block does to the planner is on disk when it ends, or StorageFailed is raised."""
         with self.lock:
             # A disk that is still full refuses the change before it is made.
@@ -84,10 +84,10 @@ class GatewayState:
         self.store.commit()
         self.journal.publish()
 
-    def stage(self, parcel: Parcel | None = None) -> None:
+    def stage(self, parcel: dict[str, PackedPage] | None = None) -> None:
         """Hands the planner's changes to the store. `parcel` has the text of the pages that it kept."""
         planner, catalog = self.planner, self.planner.catalog
-        self.journal.append(catalog.verdicts, parcel)
+        self.journal.append(catalog.verdicts, parcel or {})
         catalog.verdicts = Verdicts()
         if catalog.touched:
             self.revision += 1

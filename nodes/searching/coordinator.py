@@ -134,7 +134,7 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
     )
 
 
-def suggest(words: str, shards: Shards) -> list[str]:
+def suggest(words: str, shards: Shards, guest: bool = False) -> list[str]:
     """Whole queries that finish the last word and have results, the likeliest first."""
     try:
         query = parse(words, prefix=True)

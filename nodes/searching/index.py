@@ -15,7 +15,7 @@ from nodes.searching.engines.base import EVERY_PAGE, Engine, Plan
 from nodes.searching.engines.embedded import snapshot
 from nodes.searching.engines.embedded.engine import Embedded
 from nodes.searching.engines.embedded.errors import translated
-from nodes.searching.indexer import unpack_links, unpack_texts
+from nodes.searching.indexer import unpack_links, unpack_text
 from nodes.searching.links.graph import LinkGraph
 from nodes.searching.manifest import FORMAT, Manifest, read_manifest, write_manifest
 from nodes.searching.paging import first_of, page_count
@@ -26,10 +26,11 @@ from nodes.searching.ranking.rescoring import in_order
 from nodes.searching.snippets.highlighter import Excerpt, Highlighter
 from nodes.searching.spelling import candidates as spelling
 from nodes.searching.stored import format as stored
+from rmi.documents import Document
 from rmi.errors import CannotStart, CorruptIndex, NotFound, StorageFailed
-from rmi.journal import Change, Position
+from rmi.journal import Alias, Change, Position, Put, Remove
 from rmi.limits import searching as limits
-from rmi.pages import Document, PageChunk, StoredPage, page_id
+from rmi.pages import PageChunk, StoredPage, page_id
 from rmi.queries import Clause, Hit, Matches, Query, Shown, Spelling
 from rmi.searches import LinkList, Passage, Result, Sort
 
@@ -99,19 +100,20 @@ class Index:
         self._engine.join(start, goes_on)
 
     def apply(self, change: Change) -> None:
-        kept = set(map(page_id, change.kept))
-        gone = [page_id(url) for url in (*change.removed, *(url for url, _ in change.aliases))]
-        entries = [entry for entry in unpack_texts(change.texts) if entry.id in kept]
+        puts = [operation for operation in change.operations if isinstance(operation, Put)]
+        gone = [page_id(operation.url) for operation in change.operations if isinstance(operation, Alias | Remove)]
+        entries = [unpack_text(put.page) for put in puts if put.page.text and self._graph.is_own(page_id(put.url))]
         self._languages |= {entry.language for entry in entries}
         with translated(self._folder, StorageFailed):
             self._engine.write(entries, list(filter(self._graph.is_own, gone)), change.seq)
-            for record in unpack_links(change.links):
-                if page_id(record.url) in kept:
-                    self._graph.put(record)
-            for url, target in change.aliases:
-                self._graph.alias(url, target)
-            for url in change.removed:
-                self._graph.remove(url)
+            for operation in change.operations:
+                match operation:
+                    case Put():
+                        self._graph.put(unpack_links(operation.page))
+                    case Alias():
+                        self._graph.alias(operation.url, operation.target)
+                    case Remove():
+                        self._graph.remove(operation.url)
 
     def commit(self, position: Position) -> None:
         # Side by side, since both mostly wait for a disk or a server.
@@ -202,7 +204,7 @@ class Index:
             plan = self._matching(self._read(within)) if within.required or within.excluded else EVERY_PAGE
             return spelling.complete(self._engine, tokenizer.fold(prefix), plan)
 
-    def backlinks(self, url: str, page: int) -> LinkList:
+    def backlinks(self, url: str, page: int, guest: bool = False) -> LinkList:
         with translated(self._folder):
             start = first_of(page, limits.LINKS_PER_PAGE)
             total, urls = self._graph.sources(self._graph.resolve(url), start, limits.LINKS_PER_PAGE)
@@ -210,7 +212,7 @@ class Index:
                 raise NotFound(f"{url} is not indexed, and no indexed page links to it.")
             return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
 
-    def outlinks(self, url: str, page: int) -> LinkList:
+    def outlinks(self, url: str, page: int, guest: bool = False) -> LinkList:
         with translated(self._folder):
             start, source = first_of(page, limits.LINKS_PER_PAGE), self._graph.resolve(url)
             found = self._graph.pages([source]).get(source)
@@ -219,7 +221,7 @@ class Index:
             total, urls = len(found.links), found.links[start : start + limits.LINKS_PER_PAGE]
             return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
 
-    def document(self, url: str) -> Document | None:
+    def document(self, url: str, guest: bool = False) -> Document | None:
         with translated(self._folder):
             page = self._graph.resolve(url)
             return self._documents([page]).get(page)

@@ -1,7 +1,5 @@
 """Makes pages ready for the barrels. All analysis happens here, once for a page however many replicas index it."""
 
-from collections.abc import Sequence
-
 import msgspec
 from msgspec import Struct
 
@@ -9,7 +7,9 @@ from nodes.searching.analysis.analyzer import Memo, analyzer, stemmer_for
 from nodes.searching.analysis.schema import Entry, fields_of, label
 from nodes.searching.stored.compression import expand, squeeze
 from nodes.searching.stored.format import store
-from rmi.pages import Document, Parcel, StoredPage, page_id, partition_of
+from rmi.documents import Document
+from rmi.journal import Alias, Put
+from rmi.pages import PackedPage, StoredPage, page_id
 
 
 class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
@@ -26,10 +26,8 @@ class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
     """The page without its document."""
 
 
-Analysed = tuple[LinkRecord, Entry | None]
-
-_RECORDS = msgspec.msgpack.Decoder(list[LinkRecord])
-_ENTRIES = msgspec.msgpack.Decoder(list[Entry])
+_RECORD = msgspec.msgpack.Decoder(LinkRecord)
+_ENTRY = msgspec.msgpack.Decoder(Entry)
 
 
 def key_of(page: int) -> str:
@@ -56,25 +54,20 @@ def _entry(url: str, document: Document) -> Entry:
     return Entry(page_id(url), rules.language, fields_of(url, document, rules, tokens), stored)
 
 
-def analyse(page: StoredPage) -> Analysed:
-    return _record(page), _entry(page.url, page.document) if page.document else None
+def pack(page: StoredPage) -> PackedPage:
+    return PackedPage(squeeze(_record(page)), squeeze(_entry(page.url, page.document)) if page.document else b"")
 
 
-def parcel_of(pages: Sequence[Analysed], partitions: int) -> Parcel:
-    entries: list[list[Entry]] = [[] for _ in range(partitions)]
-    for record, entry in pages:
-        if entry:
-            entries[partition_of(record.url, partitions)].append(entry)
-    return Parcel(squeeze([record for record, _ in pages]), list(map(squeeze, entries)))
+def operation_for(page: StoredPage) -> Put | Alias:
+    """The journal operation that stores a page of the page stream as it is."""
+    if page.alias_of:
+        return Alias(page.url, page.variant, page.audience, page.alias_of)
+    return Put(page.url, page.variant, page.audience, pack(page))
 
 
-def pack(pages: Sequence[StoredPage], partitions: int) -> Parcel:
-    return parcel_of(list(map(analyse, pages)), partitions)
+def unpack_links(page: PackedPage) -> LinkRecord:
+    return expand(page.links, _RECORD)
 
 
-def unpack_links(blob: bytes) -> list[LinkRecord]:
-    return expand(blob, _RECORDS) if blob else []
-
-
-def unpack_texts(blob: bytes) -> list[Entry]:
-    return expand(blob, _ENTRIES) if blob else []
+def unpack_text(page: PackedPage) -> Entry:
+    return expand(page.text, _ENTRY)

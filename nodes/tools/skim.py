@@ -10,7 +10,7 @@ from nodes.crawling.html.tree import parse_html
 from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.text import one_line
 from nodes.crawling.urls import normalize
-from rmi.pages import Document
+from rmi.documents import Document
 from rmi.visits import Failed
 
 _NARROWED = {"a": "a[rel]", "script": "script[src]"}

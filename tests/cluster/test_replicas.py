@@ -59,7 +59,7 @@ def test_a_new_wiped_or_corrupt_barrel_copies_a_peer(nodes, serve):
     crawl = nodes.gateway.enqueue(serve(tree_site(300)[0]).url())
     nodes.start("wiped")
     nodes.start("corrupt")
-    nodes.barrel.server("new")
+    nodes.barrel("new")
     finished(nodes.gateway, crawl.id)
     nodes.await_ready("a", "wiped", "corrupt", "new")
     whole = nodes.contents("a")

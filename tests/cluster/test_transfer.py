@@ -40,7 +40,7 @@ def test_bad_lines_are_named_and_the_good_ones_are_kept(up):
     ]
     run = up.run("import", input="\n".join(map(json.dumps, lines)) + '\n{"x":' + "[" * 100_000 + "\n{cut off")
     assert run.returncode == 2
-    assert [number for number in range(1, 7) if f"ConnectionPool {number} " not in run.stderr] == [2]
+    assert [number for number in range(1, 7) if f"Line {number} " not in run.stderr] == [2]
     (result,) = up.gateway.search(SearchRequest("imported")).results
     assert (result.url, result.title) == ("http://example.test/a", "Good [31m")
 

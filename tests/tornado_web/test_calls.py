@@ -7,9 +7,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from rmi.documents import Document
 from rmi.errors import Busy, GatewayUnavailable, NotFound
 from rmi.limits import web as limits
-from rmi.pages import Document, StoredPage
+from rmi.pages import StoredPage
 from tests.processes import until
 from tornado_web import calls
 

@@ -12,7 +12,7 @@ from googol_tui.console import theme
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.rows import Rows
 from googol_tui.wording import plain
-from rmi.pages import Document
+from rmi.documents import Document
 from rmi.searches import Result
 
 _LINES_ABOVE_MATCH = 3

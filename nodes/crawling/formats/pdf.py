@@ -12,8 +12,8 @@ from typing import Any
 import msgspec
 
 from nodes.crawling.text import lines, one_line
+from rmi.documents import Document
 from rmi.limits.fetching import PDF_MEMORY_BYTES, PDF_SECONDS
-from rmi.pages import Document
 from rmi.visits import Failed, Skipped
 
 _DOT_LEADER = re.compile(r"(?:\. ?){5,}")

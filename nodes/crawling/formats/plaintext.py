@@ -10,8 +10,8 @@ from nodes.crawling.html.links import LinkResolver, References
 from nodes.crawling.html.parser import read_html
 from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.text import lines, one_line
+from rmi.documents import Document
 from rmi.limits.fetching import MARKDOWN_CHARACTERS
-from rmi.pages import Document
 from rmi.visits import Failed
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(\w[\w-]*:.*?)\n---[ \t]*(?:\r?\n|$)", re.S)

@@ -3,8 +3,8 @@
 import re
 
 from nodes.crawling.fetch.fetcher import Response
+from rmi.documents import DocumentType
 from rmi.limits.fetching import PAGE_BYTES, PDF_BYTES
-from rmi.pages import DocumentType
 
 _BY_MEDIA_TYPE: dict[str, DocumentType] = {
     "text/html": "html",

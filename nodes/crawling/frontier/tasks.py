@@ -13,7 +13,7 @@ from nodes.crawling.policy.politeness import Manners
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.urls import origin_of
 from rmi.limits import crawls as limits
-from rmi.visits import Failed, Skipped, Task, TaskKind
+from rmi.visits import Failed, ParseOptions, Skipped, Task, TaskKind
 
 _TURN_SECONDS = 0.05
 
@@ -111,10 +111,14 @@ class Dispatch:
             kind,
             brief.access,
             connections,
-            brief.settings.content,
+            ParseOptions(
+                brief.settings.content,
+                brief.settings.drop,
+                brief.settings.fields,
+                brief.notes.get(url, ""),
+                brief.must_contain,
+            ),
             record.etag if record else None,
             record.modified if record else None,
-            brief.must_contain,
-            brief.notes.get(url, ""),
             ahead=lane.host.pace.leases(lane.manners) > 2 * connections,
         )

@@ -11,7 +11,7 @@ from nodes.crawling.html.tree import Element, css_selector, parse_html, text_of
 from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.text import one_line
 from nodes.crawling.urls import normalize
-from rmi.pages import Document
+from rmi.documents import Document
 from rmi.visits import Failed
 
 _SLIGHT_CHARACTERS = 200

@@ -22,8 +22,9 @@ from nodes.crawling.pipeline.results import outcome_of, stored_page
 from nodes.crawling.policy.traps import is_generated, leads_deeper
 from nodes.crawling.text import one_line
 from nodes.crawling.urls import host_of
+from rmi.documents import Document, DocumentType
 from rmi.limits.fetching import ROBOTS_BYTES, SITEMAP_BYTES
-from rmi.pages import Document, DocumentType, StoredPage
+from rmi.pages import StoredPage
 from rmi.visits import Failed, Fetched, Outcome, Redirected, Returned, RobotsFile, Skipped, Task, Unchanged, Visit
 
 log = logging.getLogger(__name__)
@@ -135,7 +136,9 @@ class PageProcessor:
             return self._conclude(task, response, read_plain(task.url, text))
         if kind == "markdown":
             return self._conclude(task, response, read_markdown(task.url, text))
-        read = functools.partial(self._read_html, task.url, text, charset, content=task.content, inspect=self._inspect)
+        read = functools.partial(
+            self._read_html, task.url, text, charset, content=task.options.content, inspect=self._inspect
+        )
         # The trap rules need the text of some pages even when no index does.
         with_text = self._read_text or is_generated(task.url)
         visited = self._conclude(task, response, read(with_text=with_text))

@@ -9,11 +9,13 @@ from nodes.crawling.fetch.fetcher import Response
 from nodes.crawling.html.links import resolve_all
 from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.policy.directives import header_canonical, parse_refresh, robots_rules
+from nodes.crawling.policy.mass_change import excerpt
 from nodes.crawling.policy.traps import sketch
 from nodes.crawling.text import lines, missing_word, one_line
 from nodes.crawling.urls import host_of, target_of
+from rmi.documents import Document
 from rmi.limits.fetching import LINKS_ON_A_PAGE
-from rmi.pages import Document, StoredPage
+from rmi.pages import StoredPage
 from rmi.visits import Failed, Fetched, Redirected, Skipped, Task
 
 _REFRESH_SECONDS = 10
@@ -49,13 +51,14 @@ def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetche
         etag=_validator(headers.get("etag")),
         modified=_validator(headers.get("last-modified")),
         unindexed=_why_unindexed(task, response, parsed, rules),
+        excerpt=excerpt(parsed.document.title, parsed.document.text),
     )
 
 
 def stored_page(task: Task, fetched: Fetched, parsed: ParsedDocument) -> StoredPage:
     document = parsed.document
-    if task.note or not document.title:
-        text = "\n".join(filter(None, [document.text, lines(task.note.splitlines())]))
+    if task.options.note or not document.title:
+        text = "\n".join(filter(None, [document.text, lines(task.options.note.splitlines())]))
         document = structs.replace(document, title=fetched.title, text=text)
     links = fetched.links + fetched.nofollow
     targets = set(links)
@@ -71,9 +74,9 @@ def _why_unindexed(task: Task, response: Response, parsed: ParsedDocument, rules
     if parsed.needs_javascript:
         detail = "The page is an empty shell that JavaScript fills, and Googol runs none. Crawl a prerendered copy."
         return Skipped("javascript", detail, response.status)
-    if task.must_contain:
-        said = f"{parsed.document.title}\n{parsed.document.text}\n{task.note}"
-        if word := missing_word(said, task.must_contain):
+    if task.options.must_contain:
+        said = f"{parsed.document.title}\n{parsed.document.text}\n{task.options.note}"
+        if word := missing_word(said, task.options.must_contain):
             return Skipped("no_match", f"The page does not hold the word {one_line(word)!r}.", response.status)
     return None
 

@@ -11,7 +11,7 @@ from xxhash import xxh32_hexdigest
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.analyzer import END, FORMS, PARTS, STEMS, Analyzer, Memo, Tokens
-from rmi.pages import Document
+from rmi.documents import Document
 
 Field = Literal["text", "title", "headings", "terms", "url", "forms", "tags"]
 PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")

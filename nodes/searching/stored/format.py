@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from nodes.searching.analysis.analyzer import END, MARKS, Analyzer, Tokens, mark
 from nodes.searching.analysis.schema import id_key
 from nodes.searching.stored.compression import expand, squeeze
-from rmi.pages import Document
+from rmi.documents import Document
 
 SECTION = "\x01"
 

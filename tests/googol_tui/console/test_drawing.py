@@ -9,8 +9,8 @@ from googol_tui.console.history import Memory
 from googol_tui.console.rates import Rates
 from googol_tui.console.search.results import snippet_lines
 from googol_tui.console.widgets.reader import match_offset, wrapped
+from rmi.documents import Document
 from rmi.limits import console as limits
-from rmi.pages import Document
 from rmi.searches import Result
 from rmi.status import GatewayStatus, Status
 

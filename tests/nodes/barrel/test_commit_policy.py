@@ -47,7 +47,7 @@ def test_a_crawl_ends_and_is_forgotten_while_another_goes_on(nodes, serve, stall
 
 
 def run(urls=1, size=0, more=True, awaited=0):
-    return JournalRun([Change(1, b"", bytes(size), ["url"] * urls, [], [])], Position("epoch", 1), more, awaited)
+    return JournalRun([Change(1, [None] * urls)], Position("epoch", 1), more, awaited)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,6 @@ def run(urls=1, size=0, more=True, awaited=0):
         (False, limits.COMMIT_SECONDS, run(), False),
         (False, limits.COMMIT_SECONDS, run(awaited=1), True),
         (False, limits.COMMIT_SECONDS, run(urls=limits.REST_URLS), True),
-        (False, limits.COMMIT_SECONDS, run(size=limits.REST_BYTES), True),
         (False, limits.REST_SECONDS, run(), True),
     ],
 )

@@ -13,10 +13,11 @@ from nodes.gateway.replication_service import ReplicationService
 from nodes.gateway.state import GatewayState
 from nodes.gateway.store import Store
 from rmi.crawls import CrawlSettings
+from rmi.documents import Document
 from rmi.errors import Busy
 from rmi.journal import BarrelState, Position
 from rmi.limits import cluster as limits
-from rmi.pages import Document, StoredPage
+from rmi.pages import StoredPage
 from rmi.visits import Worker
 from tests.processes import until
 
@@ -49,7 +50,7 @@ def test_a_lost_index_gets_its_aliases_back_and_a_paused_crawl_stays_paused(serv
     services.crawls.pause("1")
     services.admit(Position(journal.epoch, journal.head))
     run = services.barrels.follow(0, services.admit(Position()).position, False)
-    assert [alias for change in run.changes for alias in change.aliases] == [(f"{H}old", f"{H}new")]
+    assert [(op.url, op.target) for change in run.changes for op in change.operations] == [(f"{H}old", f"{H}new")]
     assert services.crawls.crawl("1").state == "paused"
 
 
@@ -108,8 +109,8 @@ def test_the_waiting_call_of_a_downloader_that_was_replaced_leases_nothing(tmp_p
         leases.lease(Worker("d", 2, "new"), 0, [])
         with state.writing() as planner:
             planner.start(Seed.of("127.0.0.1:9"))
-        assert orphaned.result().tasks == []
-    assert leases.lease(Worker("d", 2, "new"), 10, []).tasks
+        assert orphaned.result() == []
+    assert leases.lease(Worker("d", 2, "new"), 10, [])
 
 
 def test_a_restarted_gateway_lets_no_barrel_rest_on_a_crawl_that_has_ended(services, tmp_path):
@@ -123,12 +124,12 @@ def test_of_two_waiting_downloaders_the_one_with_less_in_hand_is_served_first(se
     monkeypatch.setattr("nodes.gateway.lease_service._GRAIN_SECONDS", 60)
     leases = LeaseService(services.state)
     busy, idle = Worker("busy", 1, "busy"), Worker("idle", 2, "idle")
-    assert not leases.lease(idle, 0, []).tasks
+    assert not leases.lease(idle, 0, [])
     services.crawls.enqueue("http://127.0.0.1:9/", None)
     with ThreadPoolExecutor(1) as pool:
         later = pool.submit(leases.lease, busy, 10, [f"{H}in-hand"])
         until(lambda: len(leases.statuses()) == 2)
-        assert len(leases.lease(idle, 10, []).tasks) == 1
+        assert len(leases.lease(idle, 10, [])) == 1
         monkeypatch.undo()
         services.crawls.pause("1")
-        assert not later.result().tasks
+        assert not later.result()

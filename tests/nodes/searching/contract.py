@@ -10,7 +10,7 @@ from rmi.errors import InvalidQuery, NotFound
 from rmi.journal import Position
 from rmi.limits import searching as limits
 from rmi.pages import StoredPage, page_id
-from tests.nodes.searching.corpus import changes, marked, names, page, url
+from tests.nodes.searching.corpus import change, marked, names, page, url
 
 FILLER = "".join(f"Line {number} says nothing of note.\n" for number in range(3000))
 
@@ -318,6 +318,6 @@ class Contract:
         alias = StoredPage(url("old"), alias_of=url("cats"))
         assert read == sorted([rich, *LANGUAGE, alias], key=lambda one: page_id(one.url))
         copy.index.clear()
-        copy.index.apply(changes(0, 1, [one for one in read if one.document], [("old", "cats")])[0])
+        copy.index.apply(change(0, [one for one in read if one.document], [("old", "cats")]))
         copy.index.commit(source.index.position)
         assert copy.search("cats").results == source.search("cats").results

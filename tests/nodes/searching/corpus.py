@@ -2,10 +2,11 @@
 
 from nodes.searching import coordinator
 from nodes.searching.index import Index
-from nodes.searching.indexer import pack
+from nodes.searching.indexer import operation_for
+from rmi.documents import Document
 from rmi.errors import BarrelsUnavailable
-from rmi.journal import Change, Position
-from rmi.pages import Document, StoredPage
+from rmi.journal import Alias, Change, Position, Remove
+from rmi.pages import StoredPage
 from rmi.searches import SearchRequest
 
 SITE = "http://site.test/"
@@ -21,10 +22,10 @@ def page(name, text="", title="Page", links=(), link_texts=(), **document):
     return StoredPage(url(name), Document(title, text, **document), list(targets), texts)
 
 
-def changes(seq, partitions, pages=(), aliases=(), removed=()):
-    parcel = pack(pages, partitions)
-    kept, aliases = [one.url for one in pages], [(url(name), url(target)) for name, target in aliases]
-    return [Change(seq, parcel.links, texts, kept, aliases, list(map(url, removed))) for texts in parcel.texts]
+def change(seq, pages=(), aliases=(), removed=()):
+    operations = [operation_for(one) for one in pages]
+    operations += [Alias(url(name), 0, "everyone", url(target)) for name, target in aliases]
+    return Change(seq, operations + [Remove(url(name), 0) for name in removed])
 
 
 def names(urls):
@@ -59,8 +60,9 @@ class Corpus:
 
     def add(self, *pages, aliases=(), removed=(), commit=True):
         self.seq += 1
-        for index, change in zip(self.indexes, changes(self.seq, self.count, pages, aliases, removed), strict=True):
-            index.apply(change)
+        entry = change(self.seq, pages, aliases, removed)
+        for index in self.indexes:
+            index.apply(entry)
             if commit:
                 index.commit(Position("epoch", self.seq))
         return self

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 from nodes.crawling.frontier.explain import explain, summary
 from nodes.crawling.seed import Seed
 from rmi.crawls import CrawlSettings
+from rmi.documents import Document
 from rmi.limits import crawls as limits
-from rmi.pages import Document, StoredPage
+from rmi.pages import StoredPage
 from rmi.visits import Access, Failed, Redirected, RobotsFile, Visit
 from tests.nodes.crawling.frontier.simulation import Web, page
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nodes.crawling.html.parser import read_html
 from nodes.crawling.pipeline.processor import PageProcessor
-from rmi.visits import Redirected, Task
+from rmi.visits import ParseOptions, Redirected, Task
 from tests.nodes.crawling.conftest import LOOPBACK
 from tests.site import Reply, html
 
@@ -182,9 +182,13 @@ async def test_fingerprints(read):
 
 
 async def test_required_words_may_stand_in_the_page_or_its_note(read):
-    found = await read(html("Café", "Rust"), must_contain=("cafe", "RUST", "story"), note="A story")
+    found = await read(
+        html("Café", "Rust"), options=ParseOptions(must_contain=("cafe", "RUST", "story"), note="A story")
+    )
     assert found.page.document.text == "Rust\nA story"
-    assert (await read(html("Trust"), must_contain=("rust",))).visit.outcome.unindexed.reason == "no_match"
+    assert (
+        await read(html("Trust"), options=ParseOptions(must_contain=("rust",)))
+    ).visit.outcome.unindexed.reason == "no_match"
 
 
 async def test_plain_text_and_markdown(read):

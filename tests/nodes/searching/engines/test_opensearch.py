@@ -15,7 +15,7 @@ from rmi.keys import host_certificate, write_key
 from rmi.limits import searching as limits
 from rmi.pages import page_id
 from tests.nodes.searching.contract import LANGUAGE, WORDS, Contract
-from tests.nodes.searching.corpus import Corpus, changes, names, page
+from tests.nodes.searching.corpus import Corpus, change, names, page
 from tests.nodes.searching.engines.opensearch import Node, installation
 from tests.processes import Up, free_port, until
 from tests.site import Reply, html
@@ -62,7 +62,7 @@ def alias_of(corpus):
 def copy(corpus, start, *pages, goes_on=True):
     corpus.index.join(start, lambda position: goes_on)
     corpus.index.clear()
-    corpus.index.apply(changes(0, 1, pages)[0])
+    corpus.index.apply(change(0, pages))
     corpus.index.commit(Position())
     corpus.index.commit(start)
     corpus.seq = start.seq
