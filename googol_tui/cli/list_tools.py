@@ -112,8 +112,8 @@ def schedule_command(file: Path, as_json: bool) -> None:
     Example:
       googol schedule jobs/monday.txt
     """
-    from nodes.runtime.data_dir import atomic_file
     from nodes.tools.script import Script
+    from rmi.files import atomic_file
 
     gc.disable()  # The queues hold no cycle, and walking a million of them again and again doubles the time.
     script, output, lines = Script(file), file.with_name(f"{file.stem}-out{file.suffix}"), 0

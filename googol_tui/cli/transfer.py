@@ -37,9 +37,9 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
     Example:
       googol export pages.jsonl
     """
-    from nodes.runtime.data_dir import atomic_file
     from nodes.transfer import exported
     from rmi.client import connect
+    from rmi.files import atomic_file
 
     if as_json and file == "-":
         raise InvalidRequest("--json prints the counts, so the pages need a file: googol export pages.jsonl --json")

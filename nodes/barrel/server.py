@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from nodes.barrel.commit_policy import Cadence
 from nodes.barrel.recovery import copy_files, copy_pages, give_pages
-from nodes.runtime.data_dir import claim, write_atomically
+from nodes.runtime.data_dir import claim
 from nodes.runtime.process import ListenAddress, Ready, critical_thread, listen, with_retries
 from nodes.runtime.tuning import tune_memory
 from nodes.searching.index import Index
@@ -26,6 +26,7 @@ from rmi.client import connect
 from rmi.contracts import Barrel
 from rmi.discovery import Cluster
 from rmi.errors import BarrelsUnavailable, CannotStart, CorruptIndex, GatewayUnavailable, StorageFailed, Unavailable
+from rmi.files import write_atomically
 from rmi.journal import BarrelState, JoinPlan, Position
 from rmi.limits import cluster as limits
 from rmi.stubs import servant_for

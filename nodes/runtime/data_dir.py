@@ -3,13 +3,12 @@
 import contextlib
 import fcntl
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from rmi.discovery import Cluster
 from rmi.errors import CannotStart
+from rmi.files import write_atomically
 
 FORMAT = 1
 _MAY_PRECEDE = frozenset({"googol.toml", "cluster.pem"})
@@ -28,7 +27,9 @@ def prepare(cluster: Cluster) -> None:
             # A folder with other things in it is not ours to lock down. Our files in it are private all the same.
             if {entry.name for entry in data.iterdir()} <= _MAY_PRECEDE:
                 data.chmod(0o700)
-            write_atomically(marker, f"{FORMAT}\n".encode())
+            # Nodes that start together take turns, since they would share one draft file.
+            with _locked(data):
+                write_atomically(marker, f"{FORMAT}\n".encode())
         if cluster.own_key and cluster.nameserver is None and not cluster.key.exists():
             from rmi.keys import write_key
 
@@ -56,31 +57,13 @@ def claim(cluster: Cluster, name: str) -> int:
 
 
 @contextlib.contextmanager
-def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """After a failure or a crash the file is as it was, or as it should be."""
-    if path.exists() and not path.is_file():
-        with path.open("wb") as device:
-            yield device
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
     finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    with atomic_file(path) as file:
-        file.write(content)
+        os.close(descriptor)
 
 
 def _check_format(marker: Path) -> None:

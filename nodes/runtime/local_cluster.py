@@ -10,12 +10,13 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from nodes.runtime.data_dir import claim, prepare, write_atomically
+from nodes.runtime.data_dir import claim, prepare
 from nodes.runtime.process import with_retries
 from nodes.runtime.supervisor import NodeSpec, Supervisor
 from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.errors import CannotStart, GoogolError, InvalidRequest, Unavailable
+from rmi.files import write_atomically
 from rmi.limits import cluster as limits
 
 T = TypeVar("T")
