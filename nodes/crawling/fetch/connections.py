@@ -8,9 +8,7 @@ import ssl
 import sys
 import threading
 import time
-import urllib.request
 from concurrent.futures import Future
-from ipaddress import ip_address, ip_network
 
 import aiohttp
 import httpx
@@ -19,7 +17,8 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from httpx_aiohttp import AiohttpTransport
 
 from nodes.crawling.address_guard import may_dial
-from nodes.crawling.urls import host_of, hostname_of, is_address, is_loopback
+from nodes.crawling.fetch.proxies import proxy_for
+from nodes.crawling.urls import hostname_of, is_address, is_loopback, origin_of
 
 _HEADER_BYTES = 64 * 2**10
 _PROXIED_LOOKUP_SECONDS = 2.0
@@ -39,14 +38,14 @@ class ConnectionPools:
     """Keeps a connection pool for each set of allowed networks, so that no crawl inherits another's reach."""
 
     def __init__(self) -> None:
-        self._proxies = urllib.request.getproxies_environment()
+        self._proxy_for = functools.lru_cache(maxsize=1024)(proxy_for)
         self._resolver = _Resolver()
         self._pools: dict[tuple[bool, tuple[str, ...] | str], AiohttpTransport] = {}
         self._looked_up: dict[str, list[str]] = {}
         self._lookups_expire = 0.0
 
     async def transport(self, url: str, networks: tuple[str, ...]) -> httpx.AsyncBaseTransport:
-        proxy = self._proxy_for(url) if self._proxies else None
+        proxy = self._proxy_for(origin_of(url))
         if proxy:
             await self._guard_proxied(hostname_of(url), networks)
         secure = url.startswith("https:") or proxy is not None
@@ -79,19 +78,6 @@ class ConnectionPools:
         )
         return AiohttpTransport(verify=trust, proxy=through, client=session)
 
-    def _proxy_for(self, url: str) -> str | None:
-        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
-        hostname = hostname_of(url)
-        if not proxy or is_loopback(hostname):
-            return None
-        if urllib.request.proxy_bypass_environment(host_of(url), self._proxies):  # type: ignore[attr-defined]
-            return None
-        for exempt in self._proxies.get("no", "").split(",") if is_address(hostname) else ():
-            with contextlib.suppress(ValueError):
-                if ip_address(hostname) in ip_network(exempt.strip(), strict=False):
-                    return None
-        return proxy
-
     async def _guard_proxied(self, hostname: str, networks: tuple[str, ...]) -> None:
         """The proxy dials, so the guard goes by this machine's lookup. A name that only the proxy knows passes."""
         if time.monotonic() > self._lookups_expire:
@@ -118,7 +104,7 @@ def _guarded_socket(networks: tuple[str, ...], target: aiohttp.AddrInfoType) -> 
 
 def _parse_proxy(setting: str) -> httpx.Proxy:
     with contextlib.suppress(ValueError, httpx.InvalidURL):
-        proxy = httpx.Proxy(setting if "://" in setting else f"http://{setting}")
+        proxy = httpx.Proxy(setting)
         if proxy.url.scheme in ("http", "https"):
             return proxy
     raise httpx.ProxyError("not an http or https proxy")
