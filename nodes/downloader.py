@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.runtime.process import ListenAddress, Ready, critical_thread, listen, with_retries
-from nodes.runtime.tuning import tune_memory
 from nodes.searching.indexer import pack
+from rmi import tuning
 from rmi.client import connect
 from rmi.contracts import Downloader, Gateway
 from rmi.discovery import Cluster
@@ -35,7 +35,7 @@ _LEASE_AT_LEAST = 32
 def run(cluster: Cluster, place: ListenAddress, name: str, ready: Ready) -> None:
     # Searches and indexing come before fetching more, when the cores are short.
     os.nice(5)
-    tune_memory(arenas=1)
+    tuning.tune(tuning.DOWNLOADER)
     work = _Work(connect(cluster, limits.NODE_CALL_SECONDS), Worker(name, os.getpid(), secrets.token_hex(8)))
     listener, address = listen(cluster, place)
     listener.serve(f"googol.downloader.{name}", servant_for(Downloader, work))

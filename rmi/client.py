@@ -1,13 +1,16 @@
 """The way into a cluster for the command line, the console, the web server and users' own programs."""
 
+import time
 from collections.abc import Iterator
 
+from rmi.backoff import Backoff
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster
-from rmi.errors import NotConfigured
+from rmi.errors import GoogolError, NotConfigured
 from rmi.jobs import ChatService, JobEvent
 from rmi.limits.cluster import CALL_SECONDS
 from rmi.settings import setting
+from rmi.status import Status
 from rmi.stubs import stub_for
 
 
@@ -42,3 +45,23 @@ def job_events(gateway: Gateway, job: str) -> Iterator[JobEvent]:
         feed = gateway.follow_job(job, cursor)
         cursor, done = feed.cursor, feed.done
         yield from feed.events
+
+
+def status_changes(gateway: Gateway) -> Iterator[Status | GoogolError | None]:
+    """Follows the status for ever, through restarts of the gateway.
+
+    Yields each new status, the error of each failed attempt, and None after each poll that saw no change.
+    """
+    version, backoff = 0, Backoff()
+    while True:
+        try:
+            update = gateway.watch_status(version)
+        except GoogolError as error:
+            version = 0
+            yield error
+            time.sleep(backoff.next())
+            continue
+        backoff.reset()
+        if update:
+            version = update.version
+        yield update.status if update else None

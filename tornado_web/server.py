@@ -2,11 +2,9 @@
 
 import asyncio
 import errno
-import gc
 import ipaddress
 import socket
 import ssl
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +17,7 @@ from tornado.httpserver import HTTPServer
 from tornado.iostream import IOStream
 from tornado.netutil import bind_sockets
 
+from rmi import tuning
 from rmi.discovery import Cluster
 from rmi.errors import CannotStart
 from rmi.limits import web as limits
@@ -45,11 +44,7 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
     addresses = [ipaddress.ip_address(listener.getsockname()[0]) for listener in listeners]
     public = bool(public_url) or not all(address.is_loopback for address in addresses)
     host = ("127.0.0.1" if addresses[0].version == 4 else "::1") if addresses[0].is_unspecified else options.host
-    # While a thread reads a site map, a search waits this long after each of its system calls.
-    sys.setswitchinterval(0.0005)
-    gc.freeze()
-    # A site map is millions of small objects with no cycles, and at the default a third of its time goes to collecting.
-    gc.set_threshold(20_000)
+    tuning.tune(tuning.WEB)
 
     async def run() -> None:
         server = _Server(

@@ -1,6 +1,5 @@
 """Following a site tool from a terminal: its progress, its log, and Ctrl-C."""
 
-import gc
 import logging
 import signal
 import threading
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from googol_tui.cli.output import plain, progress, tell
+from rmi.tuning import freeze_heap
 
 if TYPE_CHECKING:
     from nodes.tools.run import Run
@@ -28,7 +28,7 @@ def follow(run: "Run[T]", label: str, show: Callable[[list[T]], object]) -> bool
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         interrupted.set()
 
-    gc.freeze()  # Or each collection, and the exit, would walk all that was imported.
+    freeze_heap()
     usual = signal.signal(signal.SIGINT, interrupt)
     try:
         with run, progress(label) as bar:

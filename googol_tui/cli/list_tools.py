@@ -1,6 +1,5 @@
 """The tools that read a file: grep and schedule."""
 
-import gc
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,6 +12,7 @@ from googol_tui.cli.output import plain, print_json, tell
 from googol_tui.wording import counted
 from rmi.crawls import CrawlSettings
 from rmi.limits import tools as limits
+from rmi.tuning import disable_collector
 
 
 @click.command("grep")
@@ -115,7 +115,7 @@ def schedule_command(file: Path, as_json: bool) -> None:
     from nodes.tools.script import Script
     from rmi.files import atomic_file
 
-    gc.disable()  # The queues hold no cycle, and walking a million of them again and again doubles the time.
+    disable_collector()  # It would double the time for a million URLs.
     script, output, lines = Script(file), file.with_name(f"{file.stem}-out{file.suffix}"), 0
     with atomic_file(output) as draft:
         for item in script:

@@ -15,10 +15,10 @@ import click
 
 from googol_tui.cli.options import Command, cluster_options, opensearch_option, partitions_option, web_options
 from nodes.runtime.data_dir import prepare
-from nodes.runtime.process import SHUTDOWN_HOOKS, ListenAddress
-from nodes.runtime.supervisor import READY
+from nodes.runtime.process import SHUTDOWN_HOOKS, ListenAddress, Ready
+from nodes.runtime.supervisor import SupervisorHandler
 from rmi.discovery import NAMESERVER_PORT, Cluster
-from rmi.errors import InvalidRequest
+from rmi.errors import GoogolError, InvalidRequest
 from rmi.settings import setting
 
 
@@ -34,33 +34,43 @@ def node_command() -> None:
 
 
 def _node(command: Command) -> Command:
+    """Sets up logging, signals and the data folder, and passes `cluster` and `ready` on to the command."""
+
     @cluster_options
     @click.option("--supervised", is_flag=True, hidden=True)
     @functools.wraps(command)
     def run(cluster: Cluster, supervised: bool, **others: Any) -> None:
-        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+        supervisor = SupervisorHandler() if supervised else None
+        handlers = [supervisor or logging.StreamHandler()]
+        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
         logging.getLogger("nodes").setLevel(logging.INFO)
-        for sign in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(sign, _leave)
-        if supervised:
-            threading.Thread(target=_end_with_supervisor, daemon=True).start()
-        prepare(cluster)
-        command(cluster=cluster, **others)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, _exit)
+        if supervisor:
+            threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+        try:
+            prepare(cluster)
+            command(cluster=cluster, ready=supervisor.report_address if supervisor else _print_address, **others)
+        except (GoogolError, OSError) as error:
+            if not supervisor:
+                raise
+            logging.critical("%s", error)
+            sys.exit(2)
 
     return run
 
 
-def _leave(*_: object) -> None:
-    """Every node is made to survive being killed, so there is nothing to wait for but what it asked to do last."""
-    for farewell in SHUTDOWN_HOOKS:
-        farewell()
+def _exit(*_: object) -> None:
+    """Runs the shutdown hooks and exits at once. Every node survives being killed, so nothing else needs to finish."""
+    for hook in SHUTDOWN_HOOKS:
+        hook()
     os._exit(0)
 
 
-def _end_with_supervisor() -> None:
+def _exit_with_supervisor() -> None:
     while os.read(sys.stdin.fileno(), 1):
         pass
-    _leave()
+    _exit()
 
 
 def _place_options(port: int = 0) -> Callable[[Command], Command]:
@@ -78,20 +88,20 @@ def _place_options(port: int = 0) -> Callable[[Command], Command]:
     return decorate
 
 
-def _ready(address: str) -> None:
-    print(READY + address, flush=True)
+def _print_address(address: str) -> None:
+    print(f"Listening at {address}", flush=True)
 
 
-def _name(given: str | None, usual: str) -> str:
+def _name(given: str | None, suffix: str) -> str:
     if given is not None and not re.fullmatch(r"\w[\w.-]{0,79}", given, re.ASCII):
         raise InvalidRequest(f"{given!r} cannot be a name. Use up to 80 letters, digits, dots and hyphens.")
-    return given or re.sub(r"[^\w-]", "-", f"{socket.gethostname().partition('.')[0]}-{usual}", flags=re.ASCII)
+    return given or re.sub(r"[^\w-]", "-", f"{socket.gethostname().partition('.')[0]}-{suffix}", flags=re.ASCII)
 
 
 @node_command.command()
 @_place_options(NAMESERVER_PORT)
 @_node
-def nameserver(cluster: Cluster, place: ListenAddress) -> None:
+def nameserver(cluster: Cluster, ready: Ready, place: ListenAddress) -> None:
     """Where the other nodes find each other.
 
     \b
@@ -100,15 +110,15 @@ def nameserver(cluster: Cluster, place: ListenAddress) -> None:
     """
     from nodes.nameserver import run
 
-    run(cluster, place, _ready)
+    run(cluster, place, ready)
 
 
 @node_command.command()
 @partitions_option
 @_place_options()
 @_node
-def gateway(cluster: Cluster, place: ListenAddress, partitions: int | None) -> None:
-    """The frontier, the journal, and the door for clients. A cluster has one.
+def gateway(cluster: Cluster, ready: Ready, place: ListenAddress, partitions: int | None) -> None:
+    """The frontier, the journal, and the entry point for clients. A cluster has one.
 
     \b
     Example:
@@ -116,17 +126,22 @@ def gateway(cluster: Cluster, place: ListenAddress, partitions: int | None) -> N
     """
     from nodes.gateway.server import run
 
-    run(cluster, place, partitions, _ready)
+    run(cluster, place, partitions, ready)
 
 
 @node_command.command()
 @click.option("--name", help="Unique in the cluster, and the same at each start. [default: HOSTNAME-PARTITION]")
-@click.option("--partition", type=click.IntRange(0), metavar="K", help="The part of the index to hold. [default: 0]")
+@click.option("--partition", type=click.IntRange(0), metavar="K", help="The partition that it stores. [default: 0]")
 @opensearch_option
 @_place_options()
 @_node
 def barrel(
-    cluster: Cluster, place: ListenAddress, name: str | None, partition: int | None, opensearch: str | None
+    cluster: Cluster,
+    ready: Ready,
+    place: ListenAddress,
+    name: str | None,
+    partition: int | None,
+    opensearch: str | None,
 ) -> None:
     """One replica of one partition of the index.
 
@@ -138,15 +153,15 @@ def barrel(
 
     opensearch = opensearch or setting(cluster.data, "opensearch")
     opensearch = None if opensearch == "off" else opensearch
-    usual = f"opensearch-{partition or 0}" if opensearch else str(partition or 0)
-    run(cluster, place, BarrelOptions(_name(name, usual), partition, opensearch), _ready)
+    suffix = f"opensearch-{partition or 0}" if opensearch else str(partition or 0)
+    run(cluster, place, BarrelOptions(_name(name, suffix), partition, opensearch), ready)
 
 
 @node_command.command()
 @click.option("--name", help="Unique in the cluster. [default: HOSTNAME-PID]")
 @_place_options()
 @_node
-def downloader(cluster: Cluster, place: ListenAddress, name: str | None) -> None:
+def downloader(cluster: Cluster, ready: Ready, place: ListenAddress, name: str | None) -> None:
     """Fetches and extracts pages. It stores nothing, so run as many as you like.
 
     \b
@@ -155,13 +170,13 @@ def downloader(cluster: Cluster, place: ListenAddress, name: str | None) -> None
     """
     from nodes.downloader import run
 
-    run(cluster, place, _name(name, str(os.getpid())), _ready)
+    run(cluster, place, _name(name, str(os.getpid())), ready)
 
 
 @node_command.command()
 @web_options
 @_node
-def web(cluster: Cluster, **options: Any) -> None:
+def web(cluster: Cluster, ready: Ready, **options: Any) -> None:
     """The web page and the HTTP API.
 
     \b
@@ -170,4 +185,4 @@ def web(cluster: Cluster, **options: Any) -> None:
     """
     from tornado_web.server import WebOptions, serve
 
-    serve(cluster, WebOptions(**options), _ready)
+    serve(cluster, WebOptions(**options), ready)

@@ -18,6 +18,7 @@ from rmi.crawls import CrawlInfo, CrawlSettings
 from rmi.errors import GoogolError, InvalidRequest
 from rmi.limits import cluster as limits
 from rmi.settings import setting
+from rmi.status import Status
 
 if TYPE_CHECKING:
     from rmi.contracts import Gateway
@@ -112,17 +113,13 @@ def _check(urls: tuple[str, ...], settings: CrawlSettings | None) -> None:
 
 def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[str], None]) -> None:
     from googol_tui.cli.waiting import Notes
-    from nodes.runtime.process import with_retries
+    from rmi.client import status_changes
 
     waiting = {crawl.id for crawl in crawls}
     notes = Notes()
-    version = 0
+    statuses = (change for change in status_changes(gateway) if isinstance(change, Status))
     while waiting:
-        update = with_retries(functools.partial(gateway.watch_status, version))
-        if update is None:
-            continue
-        version = update.version
-        crawls = [crawl for crawl in update.status.crawls if crawl.id in waiting]
+        crawls = [crawl for crawl in next(statuses).crawls if crawl.id in waiting]
         for crawl in crawls:
             if crawl.state == "done":
                 tell(f"{crawl.url}: {crawl_counts(crawl)}.")

@@ -7,8 +7,7 @@ import click
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, tell
 from googol_tui.cli.tables import print_status
-from googol_tui.following import status_changes
-from rmi.client import connect
+from rmi.client import connect, status_changes
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError

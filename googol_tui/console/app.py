@@ -1,7 +1,6 @@
 """The console: three views on one screen, fed by the status that the gateway pushes."""
 
 import asyncio
-import gc
 import re
 import signal
 import time
@@ -41,11 +40,12 @@ from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.status_bar import LiveStrip
 from googol_tui.console.widgets.tabs import Tabs
 from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows, browse
-from googol_tui.following import status_changes
+from rmi.client import status_changes
 from rmi.crawls import CrawlInfo
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError
 from rmi.status import Status
+from rmi.tuning import freeze_heap
 
 _REDRAW_SECONDS = 0.2
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -112,9 +112,7 @@ class ConsoleApp(TypeaheadApp):
 
     @work
     async def _follow_status(self) -> None:
-        changes = status_changes(self.remote.gateway)
-        while True:
-            change = await self.remote.call(changes.__next__)
+        async for change in self.remote.iterate(status_changes(self.remote.gateway)):
             if not self.is_running:
                 return
             if isinstance(change, Status):
@@ -270,7 +268,7 @@ def run_console(cluster: Cluster, web_url: str | None = None) -> None:
         await app.run_async()
 
     # A full collection that walks every imported module is a pause that a typist can feel.
-    gc.freeze()
+    freeze_heap()
     try:
         asyncio.run(run())
     finally:

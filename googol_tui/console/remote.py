@@ -1,9 +1,10 @@
 """Calls that block, made off the UI loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
 from functools import partial
+from itertools import islice
 from typing import ParamSpec, TypeVar
 
 from rmi.client import connect
@@ -28,6 +29,11 @@ class Remote:
 
     async def call(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
         return await asyncio.wrap_future(self.begin(function, *arguments, **options))
+
+    async def iterate(self, items: Iterator[T]) -> AsyncIterator[T]:
+        """Steps through an iterator that blocks."""
+        while step := await self.call(list, islice(items, 1)):
+            yield step[0]
 
     def begin(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> Future[T]:
         """For a call that is to outlive its widget."""

@@ -6,7 +6,6 @@ import logging
 import os
 import secrets
 import shutil
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -19,8 +18,8 @@ from nodes.barrel.commit_policy import Cadence
 from nodes.barrel.recovery import copy_files, copy_pages, give_pages
 from nodes.runtime.data_dir import claim
 from nodes.runtime.process import ListenAddress, Ready, critical_thread, listen, with_retries
-from nodes.runtime.tuning import tune_memory
 from nodes.searching.index import Index
+from rmi import tuning
 from rmi.backoff import Backoff
 from rmi.client import connect
 from rmi.contracts import Barrel
@@ -53,9 +52,7 @@ class _Label(Struct):
 
 def run(cluster: Cluster, place: ListenAddress, options: BarrelOptions, ready: Ready) -> None:
     claim(cluster, f"barrel {options.name}")
-    # A search lets go of the interpreter at each call into the engine, and must not wait long to have it back.
-    sys.setswitchinterval(0.0005)
-    tune_memory(arenas=4)
+    tuning.tune(tuning.BARREL)
     listener, address = listen(cluster, place)
     replica = _Replica(cluster, options, address)
     listener.serve(f"googol.barrel.{options.name}", servant_for(Barrel, _Queries(replica)))

@@ -1,8 +1,6 @@
 """Puts the gateway together and runs it."""
 
 import contextlib
-import gc
-import sys
 import threading
 import time
 
@@ -19,7 +17,7 @@ from nodes.gateway.store import Store
 from nodes.gateway.top_searches import TopSearches
 from nodes.runtime.data_dir import claim
 from nodes.runtime.process import SHUTDOWN_HOOKS, ListenAddress, Ready, critical_thread, listen
-from nodes.runtime.tuning import tune_memory
+from rmi import tuning
 from rmi.contracts import Barrel, Gateway
 from rmi.discovery import GATEWAY_NAME, Cluster
 from rmi.errors import BarrelsUnavailable, StorageFailed
@@ -33,14 +31,12 @@ _SAVE_SEARCHES_SECONDS = 0.1
 
 def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: Ready) -> None:
     claim(cluster, "gateway")
-    # A search must not wait long behind a thread that is filing a report.
-    sys.setswitchinterval(0.001)
-    tune_memory(arenas=1)
+    tuning.tune(tuning.GATEWAY)
     listener, address = listen(cluster, place)
     store = Store(cluster.data / "gateway")
     state = GatewayState(store, partitions)
     # The collector would walk millions of queued URLs again and again, and find nothing to free.
-    gc.freeze()
+    tuning.freeze_heap()
     membership = Membership(
         store, state.journal, state.partitions, lambda state, seconds: _dial(cluster, state, seconds)
     )

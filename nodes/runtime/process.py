@@ -1,4 +1,4 @@
-"""What every node does alike: where it listens, and how it waits for the others."""
+"""What every node process needs: a listener, retries while other nodes are away, and threads that must not die."""
 
 import logging
 import os
@@ -18,19 +18,20 @@ from rmi.transport import Listener, tls_context
 
 T = TypeVar("T")
 Ready = Callable[[str], None]
-"""Told the node's address once it listens."""
+"""Called with the node's address once it listens."""
 
 SHUTDOWN_HOOKS: list[Callable[[], None]] = []
-"""What the node does last when it is asked to stop."""
+"""Run in order when the node is asked to stop."""
 
 log = logging.getLogger(__name__)
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 _QUIET_SECONDS = 2.0
+"""An outage shorter than this is not logged."""
 
 
 class ListenAddress(Struct, frozen=True):
     host: str | None = None
-    """None: the address that faces the name server, which on one machine is loopback."""
+    """None: the address on the route to the name server, which on one machine is loopback."""
     port: int = 0
 
 
@@ -48,18 +49,18 @@ def listen(cluster: Cluster, place: ListenAddress, certificate: Path | None = No
 def with_retries(call: Callable[[], T]) -> T:
     """Repeats a call for as long as the other side is unavailable, and logs an outage that lasts."""
     backoff = Backoff()
-    began, told = time.monotonic(), ""
+    began, logged = time.monotonic(), ""
     while True:
         try:
             answer = call()
         except Unavailable as error:
-            if str(error) != told and time.monotonic() - began > _QUIET_SECONDS:
-                told = str(error)
+            if str(error) != logged and time.monotonic() - began > _QUIET_SECONDS:
+                logged = str(error)
                 log.warning("Waiting: %s", error)
             time.sleep(backoff.next())
         else:
-            if told:
-                log.info("Going on.")
+            if logged:
+                log.info("No longer waiting.")
             return answer
 
 
@@ -71,7 +72,7 @@ def critical_thread(step: Callable[[], object]) -> None:
             while True:
                 step()
         except GoogolError as error:
-            log.error("%s", error)
+            log.critical("%s", error)
             os._exit(2)
         except BaseException:
             log.exception("A thread failed, so the node stops.")

@@ -1,5 +1,11 @@
-"""A whole cluster on one machine: each node a child process, restarted when it dies."""
+"""Runs each node of `googol up` as a child process, keeps its log, and restarts it when it dies.
 
+A supervised node sends its supervisor one JSON record a line on standard output: its address, and its log records.
+Any other output, such as a crash's traceback, goes to the node's log file only.
+"""
+
+import contextlib
+import logging
 import os
 import subprocess
 import sys
@@ -9,48 +15,74 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import msgspec
 from msgspec import Struct
 
 from rmi.backoff import Backoff
 from rmi.errors import CannotStart
+from rmi.limits import console as limits
 
-READY = "Listening at "
-"""A node prints this and its address once it is up."""
-_STOP_SECONDS = 5.0
 _STEADY_SECONDS = 10.0
-_LOG_BYTES = 8 * 2**20
+"""A node that ran this long is restarted without the backoff of its earlier crashes."""
+
+
+class _Listening(Struct, tag=True):
+    address: str
+
+
+class _Logged(Struct, tag=True):
+    level: int
+    message: str
+    formatted: str
+
+
+class SupervisorHandler(logging.Handler):
+    """The node's side of the pipe. A warning or an error is shown to the operator; CRITICAL says why the node ends."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            self._send(_Logged(record.levelno, record.getMessage(), self.format(record)))
+        except Exception:
+            self.handleError(record)
+
+    def report_address(self, address: str) -> None:
+        self._send(_Listening(address))
+
+    def _send(self, record: _Listening | _Logged) -> None:
+        sys.stdout.buffer.write(msgspec.json.encode(record) + b"\n")
+        sys.stdout.buffer.flush()
 
 
 class NodeSpec(Struct, frozen=True):
     name: str
     arguments: list[str]
-    """After `googol node`."""
+    """What follows `googol node`."""
     variables: dict[str, str] = {}
-    """For what must not show in the list of processes."""
+    """Environment variables, for values that must not show in the process list."""
 
 
 class Child:
-    """A node's standard input is a pipe from the supervisor, so it ends even if the supervisor is killed outright."""
+    """One supervised node. It exits when its standard input closes, so it never outlives a killed supervisor."""
 
-    def __init__(self, plan: NodeSpec, logs: Path, tell: Callable[[str], None]) -> None:
-        self.name = plan.name
+    def __init__(self, spec: NodeSpec, logs: Path, notify: Callable[[str], None]) -> None:
+        self.name = spec.name
         self.address: str | None = None
         self.failure: str | None = None
         """Why it last ended, until it is up again."""
-        self._plan = plan
-        self._log = logs / f"{plan.name}.log"
-        self._tell = tell
+        self._spec = spec
+        self._log = logs / f"{spec.name}.log"
+        self._notify = notify
         self._stopping = threading.Event()
         self._starting = threading.Lock()
         self._process = self._spawn()
-        threading.Thread(target=self._watch, name=plan.name, daemon=True).start()
+        threading.Thread(target=self._watch, name=spec.name, daemon=True).start()
 
-    def ask_to_stop(self) -> None:
+    def terminate(self) -> None:
         with self._starting:
             self._stopping.set()
             self._process.terminate()
 
-    def await_end(self, deadline: float) -> None:
+    def wait_or_kill(self, deadline: float) -> None:
         try:
             self._process.wait(max(0, deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
@@ -58,18 +90,19 @@ class Child:
             self._process.wait()
 
     def _spawn(self) -> subprocess.Popen[str]:
-        # A web server that was given any free port comes back on the same one.
-        port = ["--port", str(urlsplit(self.address).port)] if self.address and "//" in self.address else []
+        # Only the web server's address is a URL. If it was given any free port, it must come back on the same one.
+        port = urlsplit(self.address or "").port
+        flags = ["--supervised", *(["--port", str(port)] if port else [])]
         inherited = {name: value for name, value in os.environ.items() if name != "GOOGOL_NAMESERVER"}
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "googol_tui", "node", *self._plan.arguments, *port, "--supervised"],
-            env=inherited | self._plan.variables,
+            [sys.executable, "-P", "-m", "googol_tui", "node", *self._spec.arguments, *flags],
+            env=inherited | self._spec.variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
             errors="replace",
-            # Ctrl-C reaches the supervisor alone, which stops the nodes in its own time.
+            # Ctrl-C must reach only the supervisor, which then stops the nodes.
             process_group=0,
         )
 
@@ -78,13 +111,14 @@ class Child:
         while True:
             began = time.monotonic()
             with self._process as process:
-                last = self._relay(process)
+                cause = self._read_output(process)
                 status = process.wait()
             if self._stopping.is_set():
                 return
-            self.failure = last.removeprefix("googol: ") if status == 2 else f"{self.name} ended; see {self._log}"
+            self.failure = cause or f"{self.name} ended; see {self._log}"
             if self.address:
-                self._tell(f"{self.name} ended with status {status} and is restarted. Its log: {self._log}")
+                restart = f"{self.name} ended with status {status} and is restarted. Its log: {self._log}"
+                self._notify(f"{cause} {restart}" if cause else restart)
             if time.monotonic() - began > _STEADY_SECONDS:
                 backoff.reset()
             self._stopping.wait(backoff.next())
@@ -93,36 +127,45 @@ class Child:
                     return
                 self._process = self._spawn()
 
-    def _relay(self, process: subprocess.Popen[str]) -> str:
-        """Copies the node's output to its log, and returns the last line."""
+    def _read_output(self, process: subprocess.Popen[str]) -> str | None:
+        """Handles the node's output until it ends. Returns the cause of its end, if it gave one."""
         assert process.stdout is not None
-        line = ""
-        for line in map(str.rstrip, process.stdout):
-            if line.startswith(READY):
-                self.address, self.failure = line.removeprefix(READY), None
-                continue
-            if " WARNING " in line or " ERROR " in line or "admin token" in line:
-                self._tell(f"{self.name}: {line}")
+        cause = None
+        for line in process.stdout:
             try:
-                if self._log.exists() and self._log.stat().st_size > _LOG_BYTES:
-                    self._log.replace(self._log.with_suffix(".old"))
-                with self._log.open("a") as file:
-                    print(line, file=file)
-            except OSError:
-                # The disk may be full, which the node itself is about to say.
+                record = msgspec.json.decode(line, type=_Listening | _Logged)
+            except msgspec.DecodeError:
+                self._append_to_log(line.rstrip())
                 continue
-        return line
+            if isinstance(record, _Listening):
+                self.address, self.failure = record.address, None
+                continue
+            self._append_to_log(record.formatted)
+            if record.level >= logging.CRITICAL:
+                cause = record.message
+            elif record.level >= logging.WARNING:
+                self._notify(f"{self.name}: {record.message}")
+        return cause
+
+    def _append_to_log(self, text: str) -> None:
+        # A full disk must not stop the supervisor. The node reports it.
+        with contextlib.suppress(OSError):
+            if self._log.exists() and self._log.stat().st_size > limits.NODE_LOG_BYTES:
+                self._log.replace(self._log.with_suffix(".old"))
+            with self._log.open("a", encoding="utf-8") as file:
+                print(text, file=file)
 
 
 class Supervisor:
-    def __init__(self, logs: Path, tell: Callable[[str], None]) -> None:
+    def __init__(self, logs: Path, notify: Callable[[str], None]) -> None:
+        """`notify` gets the messages that the operator should see."""
         logs.mkdir(exist_ok=True)
         self.children: dict[str, Child] = {}
         self._logs = logs
-        self._tell = tell
+        self._notify = notify
 
-    def start(self, plan: NodeSpec) -> None:
-        self.children[plan.name] = Child(plan, self._logs, self._tell)
+    def start(self, spec: NodeSpec) -> None:
+        self.children[spec.name] = Child(spec, self._logs, self._notify)
 
     def check(self) -> None:
         """Raises the error of a node that could not start."""
@@ -134,7 +177,7 @@ class Supervisor:
         """Stops those nodes, or all."""
         children = [self.children.pop(name) for name in names or list(self.children)]
         for child in children:
-            child.ask_to_stop()
-        deadline = time.monotonic() + _STOP_SECONDS
+            child.terminate()
+        deadline = time.monotonic() + limits.NODE_STOP_SECONDS
         for child in children:
-            child.await_end(deadline)
+            child.wait_or_kill(deadline)

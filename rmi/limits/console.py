@@ -1,4 +1,10 @@
-"""The console and the client commands"""
+"""The console and the commands"""
+
+NODE_STOP_SECONDS = 5.0
+"""When `googol up` stops, a node that has not ended after this long is killed."""
+
+NODE_LOG_BYTES = 8 * 2**20
+"""`googol up` starts a new log file for a node at this size, and keeps one older file."""
 
 GATEWAY_ABSENT_SECONDS = 300.0
 """`--wait` gives up when the gateway has been away this long; the crawl goes on when it returns."""

@@ -53,23 +53,21 @@ class AnswerDialog(JobDialog):
     def start(self, words: str) -> str:
         return self.remote.gateway.ask(words, chat_service(self.remote.cluster))
 
-    def began(self) -> None:
+    def show_start(self) -> None:
         self._answer = ""
         self._sources.display = False
         self._text.update(theme.hint("Reading the top results…"))
         self._frame.border_subtitle = "answering…"
 
-    def happened(self, events: list[JobEvent]) -> None:
-        for event in events:
-            if isinstance(event, Sources):
-                self._sources.show(event.passages, keep=False)
-                self._sources.display = bool(event.passages)
-            elif isinstance(event, Words):
-                self._answer += event.text
-        if self._answer:
+    def show_event(self, event: JobEvent) -> None:
+        if isinstance(event, Sources):
+            self._sources.show(event.passages, keep=False)
+            self._sources.display = bool(event.passages)
+        elif isinstance(event, Words) and event.text:
+            self._answer += event.text
             self._text.update(self._styled_answer())
 
-    def ended(self, error: GoogolError | None) -> None:
+    def show_end(self, error: GoogolError | None) -> None:
         self._frame.border_subtitle = "written by a model: check the sources" if self._answer else ""
         if error:
             so_far = self._styled_answer() + "\n\n" if self._answer else Content()

@@ -50,20 +50,18 @@ class StoriesDialog(JobDialog):
         api_url = setting(self.remote.cluster.data, "hackernews_url")
         return self.remote.gateway.hackernews(words, api_url, tuple(self._networks.value.replace(",", " ").split()))
 
-    def began(self) -> None:
+    def show_start(self) -> None:
         self._progress.update(theme.hint("Asking for the top stories…"))
         self._stories.say(theme.hint("Stories appear here as they are added. `esc` stops."))
 
-    def happened(self, events: list[JobEvent]) -> None:
-        if stories := [event for event in events if isinstance(event, Added | Missed)]:
-            added_first = sorted([*self._stories.rows, *stories], key=lambda story: isinstance(story, Missed))
-            self._stories.show(added_first)
-        if steps := [event for event in events if isinstance(event, Progress)]:
-            step = steps[-1]
-            counts = theme.text(f" {step.done:,}/{step.total:,} {step.stage}")
-            self._progress.update(theme.bar(step.done, step.total, 20) + counts)
+    def show_event(self, event: JobEvent) -> None:
+        if isinstance(event, Added | Missed):
+            self._stories.show(sorted([*self._stories.rows, event], key=lambda story: isinstance(story, Missed)))
+        elif isinstance(event, Progress):
+            counts = theme.text(f" {event.done:,}/{event.total:,} {event.stage}")
+            self._progress.update(theme.bar(event.done, event.total, 20) + counts)
 
-    def ended(self, error: GoogolError | None) -> None:
+    def show_end(self, error: GoogolError | None) -> None:
         added = sum(isinstance(story, Added) for story in self._stories.rows)
         summary = wording.stories_added(added, len(self._stories.rows) - added)
         self._progress.update(theme.state("failed", str(error)) if error else theme.text(summary, "bold"))

@@ -12,10 +12,9 @@ from textual.widgets import Input
 
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.field import Field
+from rmi.client import job_events
 from rmi.errors import GoogolError
 from rmi.jobs import JobEvent
-
-_REDRAW_SECONDS = 0.05
 
 
 class JobDialog(ModalScreen[None]):
@@ -33,13 +32,13 @@ class JobDialog(ModalScreen[None]):
         """Runs off the UI loop, and returns the job's id."""
         raise NotImplementedError
 
-    def began(self) -> None:
+    def show_start(self) -> None:
         raise NotImplementedError
 
-    def happened(self, events: list[JobEvent]) -> None:
+    def show_event(self, event: JobEvent) -> None:
         raise NotImplementedError
 
-    def ended(self, error: GoogolError | None) -> None:
+    def show_end(self, error: GoogolError | None) -> None:
         raise NotImplementedError
 
     def on_mount(self) -> None:
@@ -66,18 +65,14 @@ class JobDialog(ModalScreen[None]):
 
     @work(exclusive=True)
     async def _follow(self, words: str) -> None:
-        self.began()
-        cursor, done = 0, False
+        self.show_start()
         self._job = self.remote.begin(self.start, words)
         try:
             job = await asyncio.wrap_future(self._job)
-            while not done:
-                feed = await self.remote.call(self.remote.gateway.follow_job, job, cursor)
-                cursor, done = feed.cursor, feed.done
-                self.happened(feed.events)
-                await asyncio.sleep(_REDRAW_SECONDS)
+            async for event in self.remote.iterate(job_events(self.remote.gateway, job)):
+                self.show_event(event)
         except GoogolError as error:
-            self.ended(error)
+            self.show_end(error)
         else:
-            self.ended(None)
+            self.show_end(None)
         self._job = None
