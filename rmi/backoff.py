@@ -1,4 +1,4 @@
-"""How long to wait before trying the cluster again."""
+"""Exponential backoff, for every process that retries an unavailable node."""
 
 import random
 

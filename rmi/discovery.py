@@ -1,4 +1,4 @@
-"""Finding a cluster's nodes: through the name server, which the flags or the data folder name."""
+"""Service discovery, in every process. The flags or the data folder name the name server, which knows the nodes."""
 
 import logging
 import os
@@ -41,7 +41,7 @@ class Cluster:
         )
 
     def context(self) -> ssl.SSLContext:
-        """For dialling."""
+        """The TLS context for outgoing connections."""
         if self._context is None:
             if self.own_key and self.nameserver and not self.key.exists():
                 raise InvalidRequest(f"The cluster at {self.nameserver} needs its key. Give the file with --key.")
@@ -56,7 +56,7 @@ class Cluster:
         threading.Thread(target=self._keep_registered, args=(name, address), name="announce", daemon=True).start()
 
     def publish(self, role: str, address: str) -> None:
-        """Leaves the name server's or the gateway's address in the data folder, for this machine's clients."""
+        """Writes the name server's or the gateway's address to the data folder, for this machine's clients."""
         draft = self.data / f"{role}.address.new"
         draft.write_text(address)
         draft.replace(self.data / f"{role}.address")

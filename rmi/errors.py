@@ -1,4 +1,4 @@
-"""The one error tree. Every message is fit to show: it names the cause and, where there is one, the way out."""
+"""The errors of every process. Each message is fit to show: it names the cause and, where there is one, the way out."""
 
 from typing import ClassVar
 

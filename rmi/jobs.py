@@ -1,4 +1,4 @@
-"""Work that the gateway does against outside services while a client watches."""
+"""The records of jobs: AI answers and Hacker News runs, which the gateway runs and a client follows."""
 
 from msgspec import Struct
 

@@ -1,4 +1,7 @@
-"""The cluster key: one self-signed certificate with its private key. Whoever holds the file is a member."""
+"""Makes the cluster key: one self-signed certificate with its private key. Whoever has the file is a member.
+
+Run by `googol key`, by the first node that starts on a data folder, and by the name server.
+"""
 
 import contextlib
 import datetime

@@ -1,4 +1,4 @@
-"""A line to one remote object: connections that are kept, shared between threads, and made again when they break."""
+"""The connection pool behind every stub, in every process that makes remote calls."""
 
 import ssl
 from collections import deque
@@ -6,12 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from rmi.errors import Unavailable
+from rmi.limits.cluster import POOLED_CONNECTIONS
 from rmi.transport import Connection, Unreachable
-
-_KEPT_CONNECTIONS = 32
 
 
 class ConnectionPool:
+    """Connections to one remote object. Threads share them, and broken ones are replaced."""
+
     def __init__(
         self,
         name: str,
@@ -19,24 +20,29 @@ class ConnectionPool:
         context: Callable[[], ssl.SSLContext],
         unavailable: Callable[[str, str], Unavailable],
         seconds: float,
+        alive: Callable[[], bool] | None = None,
     ) -> None:
-        """`locate` gives the object's address. `unavailable` makes the error for an address and a cause."""
+        """`locate` gives the object's address, and `unavailable` makes the error for an address and a cause.
+
+        A call times out after `seconds`, unless `alive` says that the node is only slow: see `Connection.call`.
+        """
+        self.seconds = seconds
         self._name = name
         self._locate = locate
         self._context = context
         self._unavailable = unavailable
-        self._seconds = seconds
+        self._alive = alive
         self._address = ""
-        self._idle: deque[Connection] = deque(maxlen=_KEPT_CONNECTIONS)
+        self._idle: deque[Connection] = deque(maxlen=POOLED_CONNECTIONS)
 
     def __call__(self, method: str, *arguments: object) -> Any:
         try:
             return self._call(method, arguments)
         except Unreachable as error:
-            raise self.lost(error) from error
+            raise self.failure(error) from error
 
     def borrow(self) -> Connection | None:
-        """An open connection, if one lies idle. It is to be given back only after a whole answer."""
+        """An idle connection, if there is one. Give it back only after reading a whole reply."""
         try:
             return self._idle.pop()
         except IndexError:
@@ -45,38 +51,37 @@ class ConnectionPool:
     def give_back(self, connection: Connection) -> None:
         self._idle.append(connection)
 
-    def lost(self, error: Unreachable) -> Unavailable:
+    def failure(self, error: Unreachable) -> Unavailable:
         """Drops the idle connections, and returns the error to raise. Finding the cause may block."""
         self._idle.clear()
         return self._unavailable(self._address, str(error))
 
     def _call(self, method: str, arguments: tuple[object, ...]) -> Any:
-        if not (kept := self.borrow()):
-            return self._over(self._dial(), method, arguments)
-        try:
-            return self._over(kept, method, arguments)
-        except Unreachable as error:
-            if error.timed_out:
-                raise
-        # The other side closed that connection while it lay idle, or has restarted.
-        self._idle.clear()
-        return self._over(self._dial(), method, arguments)
+        if idle := self.borrow():
+            try:
+                return self._call_on(idle, method, arguments)
+            except Unreachable as error:
+                if error.timed_out:
+                    raise
+            # The other side closed that connection while it was idle, or has restarted.
+            self._idle.clear()
+        return self._call_on(self._connect(), method, arguments)
 
-    def _over(self, connection: Connection, method: str, arguments: tuple[object, ...]) -> Any:
-        answer = connection.call(method, *arguments)
+    def _call_on(self, connection: Connection, method: str, arguments: tuple[object, ...]) -> Any:
+        reply = connection.call(method, *arguments, alive=self._alive)
         self.give_back(connection)
-        return answer
+        return reply
 
-    def _dial(self) -> Connection:
+    def _connect(self) -> Connection:
         """The last address is tried first, so that calls go on while the name server is down."""
         last = self._address
         if last:
             try:
-                return Connection(self._name, last, self._context(), self._seconds)
+                return Connection(self._name, last, self._context(), self.seconds)
             except Unreachable:
                 if (address := self._locate()) == last:
                     raise
         else:
             address = self._locate()
         self._address = address
-        return Connection(self._name, address, self._context(), self._seconds)
+        return Connection(self._name, address, self._context(), self.seconds)

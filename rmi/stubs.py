@@ -1,4 +1,7 @@
-"""A contract's methods as remote calls. Arguments and results travel as one msgspec-encoded value each."""
+"""Client stubs and server objects for the contracts, in every process.
+
+A call's arguments and its result each travel as one msgspec-encoded value.
+"""
 
 import functools
 import inspect
@@ -18,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class Method:
-    """How one of a contract's methods looks on the wire."""
+    """Encodes and decodes the calls of one method of a contract."""
 
     def __init__(self, function: Callable[..., object]) -> None:
         hints = get_type_hints(function)
@@ -80,12 +83,14 @@ def servant_for(contract: type, *parts: object) -> object:
     for name in dir(contract):
         if not name.startswith("_"):
             target = next(getattr(part, name) for part in parts if hasattr(part, name))
-            methods[name] = _answering(name, method_of(contract, name), target)
+            methods[name] = _remote_method(name, method_of(contract, name), target)
     servant: object = expose(type(contract.__name__, (), methods))()
     return servant
 
 
-def _answering(name: str, method: Method, target: Callable[..., object]) -> Callable[[Any, bytes], bytes | list[str]]:
+def _remote_method(
+    name: str, method: Method, target: Callable[..., object]
+) -> Callable[[Any, bytes], bytes | list[str]]:
     def answer(_: object, payload: bytes) -> bytes | list[str]:
         try:
             values = method.arguments.decode(payload)

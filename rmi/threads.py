@@ -1,4 +1,4 @@
-"""Threads for the blocking calls of a client that runs an event loop."""
+"""A thread pool for the blocking calls of the console and the web server, which both run an event loop."""
 
 import threading
 from collections.abc import Callable
@@ -11,26 +11,25 @@ T = TypeVar("T")
 
 
 class Pool:
-    """Unlike ThreadPoolExecutor's, its threads are daemons, so a long poll never holds up the end of the process.
+    """Unlike ThreadPoolExecutor's, its threads are daemons, so a long poll never delays the exit of the process.
 
-    They never end: where greenlet is installed Pyro uses it, and the end of a thread then makes the main one walk the
-    heap.
+    They never end: Pyro imports greenlet where it is installed, and greenlet scans the heap whenever a thread ends.
     """
 
     def __init__(self, threads: int) -> None:
         self.calls = 0
-        """Running or in the queue, where a cancelled one stays until its turn."""
-        self._most_threads = threads
+        """Running or queued. A cancelled call counts until a thread takes it from the queue."""
+        self._max_threads = threads
         self._threads = 0
-        self._counting = threading.Lock()
+        self._lock = threading.Lock()
         self._queue: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
 
     def submit(self, call: Callable[[], T]) -> Future[T]:
         """Cancelling the future drops a call that has not begun."""
         answer: Future[T] = Future()
-        with self._counting:
+        with self._lock:
             self.calls += 1
-            if self._threads < min(self.calls, self._most_threads):
+            if self._threads < min(self.calls, self._max_threads):
                 self._threads += 1
                 threading.Thread(target=self._serve, daemon=True).start()
         self._queue.put((call, answer))
@@ -45,8 +44,8 @@ class Pool:
             settle = partial(answer.set_result, call()) if answer.set_running_or_notify_cancel() else None
         except Exception as error:
             settle = partial(answer.set_exception, error)
-        # Counted off first, so that whoever has the answer finds room for a next call.
-        with self._counting:
+        # Decrement first, so that the caller who gets the result has room for another call.
+        with self._lock:
             self.calls -= 1
         if settle:
             settle()

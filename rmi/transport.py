@@ -1,12 +1,14 @@
-"""Pyro5 over mutual TLS, with msgpack alone. The one place that reaches under Pyro's public surface.
+"""Pyro5 over mutual TLS with msgpack, in every process. The only module that uses Pyro's private interfaces.
 
 - Pyro keeps one TLS context for the process and trusts the system's authorities in it. Ours trust only a cluster's key.
 - Pyro lets the client choose the serializer. All but msgpack are replaced with ones that refuse to decode.
-- Pyro shakes hands in its accept loop, where one silent stranger stops everyone. `Listener` accepts in its place, and
-  hands Pyro only connections that have proved themselves.
-- Pyro's calls block. For an event loop, `Connection` also sends Pyro's message and collects the answer in two steps.
+- Pyro does the TLS handshake in its accept loop, where one silent client blocks all others. `Listener` accepts in its
+  place, and passes Pyro only authenticated connections.
+- A Pyro proxy blocks until the reply and closes on a timeout. `Connection` sends and receives Pyro's messages in
+  separate steps, so that an event loop can wait for the reply, and a caller can extend the timeout.
 """
 
+import contextlib
 import contextvars
 import selectors
 import socket
@@ -22,14 +24,12 @@ from Pyro5 import client, config, errors, protocol, serializers, socketutil
 from rmi.errors import CannotStart, Forbidden, InvalidRequest
 from rmi.limits import cluster as limits
 
-BEGIN_BYTES = 4096
-"""A call of this size fits the buffer of any idle socket, so sending it never blocks."""
-
 _MSGPACK = serializers.serializers["msgpack"]
 _HEADER_BYTES = protocol._header_size
 _TLS_RECORD_BYTES = 16_384
-_dialling: contextvars.ContextVar[ssl.SSLContext] = contextvars.ContextVar("dialling")
-_conversation = threading.local()
+_client_context: contextvars.ContextVar[ssl.SSLContext] = contextvars.ContextVar("client_context")
+_served = threading.local()
+"""The connection that the current thread serves."""
 
 
 class _Refusing:
@@ -49,7 +49,7 @@ config.SOCK_NODELAY = True
 config.MAX_RETRIES = 0
 config.MAX_MESSAGE_SIZE = limits.MESSAGE_BYTES
 config.ITER_STREAMING = False
-socketutil.get_ssl_context = lambda **_: _dialling.get()
+socketutil.get_ssl_context = lambda **_: _client_context.get()
 for _name, _serializer in serializers.serializers.items():
     if _name != "msgpack":
         serializers.serializers_by_id[_serializer.serializer_id] = _Refusing(_serializer)
@@ -75,7 +75,7 @@ class Unreachable(Exception):
 def tls_context(key: Path, *, server: bool, certificate: Path | None = None) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER if server else ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_3
-    # Only members can show this certificate, so the name of their host adds nothing.
+    # Only members can present this certificate, so the name of their host adds nothing.
     context.check_hostname = False
     context.verify_mode = ssl.CERT_REQUIRED
     if server:
@@ -91,74 +91,88 @@ def tls_context(key: Path, *, server: bool, certificate: Path | None = None) -> 
 
 
 class Connection:
-    """One Pyro proxy, which threads may use in turn."""
+    """One connection to a Pyro object, for one call at a time. Drop it after any Unreachable."""
 
     def __init__(self, name: str, address: str, context: ssl.SSLContext, seconds: float) -> None:
         self._proxy = client.Proxy(f"PYRO:{name}@{address}")
         self._proxy._pyroTimeout = min(seconds, limits.CONNECT_SECONDS)
-        _dialling.set(context)
+        _client_context.set(context)
         try:
             self._proxy._pyroBind()
         except errors.PyroError as error:
             if isinstance(error.__cause__, ssl.SSLCertVerificationError):
                 raise Forbidden(f"The node at {address} has another cluster's key. Use its key file.") from error
             raise Unreachable(error) from error
-        self._proxy._pyroTimeout = self._seconds = seconds
+        self._seconds = seconds
         self._name = name
         self._socket: ssl.SSLSocket = self._proxy._pyroConnection.sock
+        self._header: Any = None
         self._received = bytearray()
 
-    def call(self, method: str, *arguments: object) -> Any:
-        """None stands for a name that the name server does not have."""
-        self._proxy._pyroClaimOwnership()
-        try:
-            return self._proxy._pyroInvoke(method, arguments, {})
-        except errors.CommunicationError as error:
-            raise Unreachable(error) from error
-        except errors.NamingError:
-            return None
+    def call(self, method: str, *arguments: object, alive: Callable[[], bool] | None = None) -> Any:
+        """Blocks until the reply. The timeout is extended for as long as `alive` is true, up to SLOW_QUERY_SECONDS."""
+        began = time.monotonic()
+        self.send(method, arguments, self._seconds)
+        while True:
+            try:
+                if self.receive():
+                    return self.result()
+            except Unreachable as error:
+                if not (error.timed_out and alive and alive() and time.monotonic() - began < limits.SLOW_QUERY_SECONDS):
+                    raise
+                self._socket.settimeout(limits.HEARTBEAT_SECONDS / 2)
 
     def fileno(self) -> int:
         return self._socket.fileno()
 
-    def begin(self, method: str, payload: bytes) -> None:
-        """Sends a stub's call of at most BEGIN_BYTES. `collect` is then due whenever the socket is readable."""
-        call = _MSGPACK.dumpsCall(self._name, method, (payload,), {})
+    def send(self, method: str, arguments: tuple[object, ...], timeout: float) -> None:
+        """Sends a request. `timeout` also applies to each `receive` of its reply, and with 0 neither blocks."""
+        call = _MSGPACK.dumpsCall(self._name, method, arguments, {})
         try:
-            self._socket.setblocking(False)
+            if self._socket.gettimeout() != timeout:
+                self._socket.settimeout(timeout)
             self._socket.sendall(protocol.SendingMessage(protocol.MSG_INVOKE, 0, 0, _MSGPACK.serializer_id, call).data)
-        except OSError as error:
-            raise Unreachable(error) from error
-
-    def collect(self) -> Any:
-        """Reads what has come, and never blocks. Returns the answer once it is whole, and None until then."""
-        received = self._received
-        try:
-            # A whole record is taken, since a part that stayed behind in TLS would not make the socket readable.
-            if not (record := self._socket.recv(_TLS_RECORD_BYTES)):
-                raise errors.ConnectionClosedError
-            received += record
-            if len(received) < _HEADER_BYTES:
-                return None
-            message = protocol.ReceivingMessage(received[:_HEADER_BYTES])
-            if len(received) < _HEADER_BYTES + message.annotations_size + message.data_size:
-                return None
-            message.add_payload(received[_HEADER_BYTES:])
-        except ssl.SSLWantReadError:
-            return None
         except (OSError, errors.CommunicationError) as error:
             raise Unreachable(error) from error
-        received.clear()
-        self._socket.settimeout(self._seconds)
-        answer = _MSGPACK.loads(message.data)
-        if message.flags & protocol.FLAGS_EXCEPTION:
-            raise Unreachable(answer) if isinstance(answer, errors.CommunicationError) else answer
-        return answer
+
+    def receive(self) -> bool:
+        """Reads one TLS record of the reply, and returns whether the reply is now complete."""
+        try:
+            # Bytes of a record that stayed in the TLS buffer would not make the socket readable again.
+            if not (record := self._socket.recv(_TLS_RECORD_BYTES)):
+                raise errors.ConnectionClosedError
+            self._received += record
+            if self._header is None and len(self._received) >= _HEADER_BYTES:
+                self._header = protocol.ReceivingMessage(self._received[:_HEADER_BYTES])
+                del self._received[:_HEADER_BYTES]
+        except ssl.SSLWantReadError:
+            return False
+        except (OSError, errors.CommunicationError) as error:
+            raise Unreachable(error) from error
+        header = self._header
+        return header is not None and len(self._received) >= header.annotations_size + header.data_size
+
+    def result(self) -> Any:
+        """Decodes a complete reply. None stands for a name that the name server does not have."""
+        message, self._header = self._header, None
+        message.add_payload(self._received)
+        self._received = bytearray()
+        reply = _MSGPACK.loads(message.data)
+        if not message.flags & protocol.FLAGS_EXCEPTION:
+            return reply
+        if isinstance(reply, errors.NamingError):
+            return None
+        raise Unreachable(reply) if isinstance(reply, errors.CommunicationError) else reply
 
 
-def when_caller_hangs_up(farewell: Callable[[], None]) -> None:
-    """For a method that is serving a remote call. Only the last one given on a connection is called."""
-    _conversation.farewell = farewell
+def on_disconnect(callback: Callable[[], None]) -> None:
+    """In a remote method: runs the callback when the caller's connection closes. It replaces any earlier one."""
+    _served.on_disconnect = callback
+
+
+def caller_address() -> str:
+    """In a remote method: the IP address of the caller. Elsewhere, the empty string."""
+    return getattr(_served, "address", "")
 
 
 class Listener:
@@ -186,22 +200,22 @@ class Listener:
         near, self._far = socket.socketpair()
         unused = self._context.wrap_socket(near, server_side=True, do_handshake_on_connect=False)
         self._daemon = server.Daemon(connected_socket=unused)
-        self._daemon.validateHandshake = self._greet
+        self._daemon.validateHandshake = self._check_capacity
         self._daemon.register(remote_object, name)
         self._selector.register(self._socket, selectors.EVENT_READ)
-        threading.Thread(target=self._admit, name="listener", daemon=True).start()
+        threading.Thread(target=self._accept_loop, name="listener", daemon=True).start()
 
-    def _admit(self) -> None:
+    def _accept_loop(self) -> None:
         while True:
             for key, _ in self._selector.select(1.0 if self._pending else None):
                 if isinstance(key.fileobj, ssl.SSLSocket):
-                    self._shake_hands(key.fileobj)
+                    self._handshake(key.fileobj)
                 else:
                     self._accept()
             for caller, deadline in list(self._pending.items()):
                 if deadline > time.monotonic() and len(self._pending) <= limits.PENDING_CONNECTIONS:
                     break
-                self._stop_watching(caller)
+                self._unregister(caller)
                 caller.close()
 
     def _accept(self) -> None:
@@ -215,7 +229,7 @@ class Listener:
         self._pending[caller] = time.monotonic() + limits.HANDSHAKE_SECONDS
         self._selector.register(caller, selectors.EVENT_READ)
 
-    def _shake_hands(self, caller: ssl.SSLSocket) -> None:
+    def _handshake(self, caller: ssl.SSLSocket) -> None:
         try:
             caller.do_handshake()
         except ssl.SSLWantReadError:
@@ -223,29 +237,31 @@ class Listener:
         except ssl.SSLWantWriteError:
             self._selector.modify(caller, selectors.EVENT_WRITE)
         except OSError:
-            self._stop_watching(caller)
+            self._unregister(caller)
             caller.close()
         else:
-            self._stop_watching(caller)
-            threading.Thread(target=self._converse, args=(caller,), daemon=True).start()
+            self._unregister(caller)
+            threading.Thread(target=self._serve_connection, args=(caller,), daemon=True).start()
 
-    def _stop_watching(self, caller: ssl.SSLSocket) -> None:
+    def _unregister(self, caller: ssl.SSLSocket) -> None:
         self._selector.unregister(caller)
         del self._pending[caller]
 
-    def _converse(self, member: ssl.SSLSocket) -> None:
+    def _serve_connection(self, member: ssl.SSLSocket) -> None:
         from Pyro5.svr_threads import ClientConnectionJob
 
         self._members.add(member)
         try:
+            with contextlib.suppress(OSError):
+                _served.address = member.getpeername()[0]
             member.settimeout(limits.IDLE_CONNECTION_SECONDS)
             ClientConnectionJob(member, None, self._daemon)()
         finally:
             self._members.discard(member)
-            if farewell := getattr(_conversation, "farewell", None):
-                farewell()
+            if callback := getattr(_served, "on_disconnect", None):
+                callback()
 
-    def _greet(self, connection: object, greeting: object) -> str:
+    def _check_capacity(self, connection: object, handshake: object) -> str:
         if len(self._members) > limits.NODE_CONNECTIONS:
             raise errors.CommunicationError("it is busy, try again in a moment")
         return "hello"

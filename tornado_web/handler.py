@@ -1,7 +1,8 @@
 """What every route has in common: the trust rules, the headers, reading a request and telling of an error."""
 
+from collections.abc import Callable
 from types import TracebackType
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, ParamSpec, TypeVar, cast
 
 import msgspec
 from tornado.http1connection import HTTP1Connection
@@ -12,9 +13,10 @@ from rmi.contracts import Gateway
 from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL
 from rmi.limits import web as limits
 from rmi.searches import SearchRequest
-from tornado_web.calls import Calls
 from tornado_web.context import Context
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -56,7 +58,9 @@ class Handler(RequestHandler):
     def initialize(self) -> None:
         self.context: Context = self.settings["context"]
         self.gateway: Gateway = self.context.gateway
-        self.call: Calls = self.context.call
+
+    async def call(self, remote: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+        return cast(T, await self.context.call(self.request.remote_ip, remote.__name__, arguments, keywords))
 
     def set_default_headers(self) -> None:
         self.set_header("Server", "Googol")
@@ -130,7 +134,7 @@ class Handler(RequestHandler):
     def write_error(self, status_code: int, **kwargs: Any) -> None:
         error = kwargs["exc_info"][1] if "exc_info" in kwargs else None
         if isinstance(error, GoogolError):
-            self.set_status(status_of(error))
+            self.set_error_status(error)
             problem = Problem(error.code, self.told(error))
         elif status_code == 405:
             self.set_header("Allow", allowed := ", ".join(self._allowed_methods()))
@@ -141,6 +145,11 @@ class Handler(RequestHandler):
         else:
             problem = Problem(GoogolError.code, "The web server met an error. Its log has the details.")
         self.show_problem(problem)
+
+    def set_error_status(self, error: GoogolError) -> None:
+        self.set_status(status_of(error))
+        if isinstance(error, errors.Busy):
+            self.set_header("Retry-After", limits.RETRY_AFTER_SECONDS)
 
     def told(self, error: GoogolError) -> str:
         """An outage's own message names folders and addresses, which are not for guests."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from rmi.errors import GoogolError
 from tornado_web.display import link
-from tornado_web.handler import Handler, status_of
+from tornado_web.handler import Handler
 from tornado_web.page import Page
 
 
@@ -22,7 +22,7 @@ class SearchPage(Page):
                 self.render("home.html", status=await self.call(self.gateway.status))
         except GoogolError as error:
             # The search box stays, with its words, so that trying again takes one key.
-            self.set_status(status_of(error))
+            self.set_error_status(error)
             self.render("search_failed.html", search=request, message=self.told(error))
 
     @staticmethod

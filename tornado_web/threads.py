@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+from rmi.admission import BUSY
 from rmi.errors import Busy
 from rmi.threads import Pool
 
 P = ParamSpec("P")
 T = TypeVar("T")
-BUSY = "The web server has too many requests waiting. Try again in a moment."
 
 
 class Threads:

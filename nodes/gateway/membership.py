@@ -14,14 +14,14 @@ from rmi.journal import Action, BarrelState, JoinPlan, Position
 from rmi.limits import cluster as limits
 from rmi.status import BarrelStatus
 
-Dial = Callable[[BarrelState, float], Barrel]
+Dial = Callable[[BarrelState, float, Callable[[], bool]], Barrel]
 
 
 class Member:
     def __init__(self, state: BarrelState, dial: Dial) -> None:
         self.state = state
-        self.quick = dial(state, limits.REPLICA_SECONDS)
-        self.patient = dial(state, limits.LAST_REPLICA_SECONDS)
+        self.quick = dial(state, limits.REPLICA_SECONDS, self._responsive)
+        self.patient = dial(state, limits.LAST_REPLICA_SECONDS, self._responsive)
         self.heard_at = float("-inf")
         self.failed_at = float("-inf")
         self.seq = 0
@@ -32,6 +32,9 @@ class Member:
         """Where it will follow from when its copy is made."""
         self.searches = 0
         self.seconds = 0.0
+
+    def _responsive(self) -> bool:
+        return time.monotonic() - self.heard_at < limits.REPLICA_SECONDS
 
     @property
     def online(self) -> bool:

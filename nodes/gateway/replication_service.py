@@ -6,7 +6,7 @@ from nodes.gateway.membership import Membership
 from nodes.gateway.state import GatewayState
 from rmi.journal import BarrelState, JoinPlan, JournalRun, Position
 from rmi.pages import PageChunk
-from rmi.transport import when_caller_hangs_up
+from rmi.transport import on_disconnect
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ class ReplicationService:
 
     def heartbeat(self, barrel: BarrelState) -> None:
         self._membership.heartbeat(barrel)
-        when_caller_hangs_up(lambda: self._membership.hang_up(barrel))
+        on_disconnect(lambda: self._membership.hang_up(barrel))
 
     def admit(self, barrel: BarrelState, given: bool) -> JoinPlan:
         with self._state.lock:

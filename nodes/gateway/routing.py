@@ -1,4 +1,4 @@
-"""Which replica answers a query, and which one next when it does not."""
+"""Load balancing and failover between replicas, in the gateway."""
 
 import itertools
 import time
@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from nodes.gateway.membership import Member, Membership
 from rmi.contracts import Barrel
-from rmi.errors import BarrelsUnavailable, GoogolError, InvalidRequest, NotFound
+from rmi.errors import BarrelsUnavailable, Busy, GoogolError, InvalidRequest, NotFound
 from rmi.limits import cluster as limits
 
 T = TypeVar("T")
@@ -18,20 +18,20 @@ NO_BARRELS = "No barrel is up to answer. `googol status` shows them; crawled pag
 class Router:
     def __init__(self, membership: Membership, partitions: int) -> None:
         self.partitions = partitions
-        self.threads = ThreadPoolExecutor(limits.NODE_CONNECTIONS, "partition")
+        self.threads = ThreadPoolExecutor((limits.QUERY_SLOTS + limits.HEAVY_QUERY_SLOTS) * partitions, "partition")
         self._membership = membership
-        self._turn = itertools.count()
+        self._rotation = itertools.count()
 
-    def route(self, chosen: dict[int, str] | None = None) -> "Route":
-        return Route(self, next(self._turn), {} if chosen is None else chosen)
+    def route(self) -> "Route":
+        return Route(self, next(self._rotation))
 
-    def in_order(self, partition: int, turn: int, favourite: str | None) -> list[Member]:
-        """Those that are alive and furthest come first, and equals take turns."""
+    def replicas(self, partition: int, rotation: int, preferred: str | None) -> list[Member]:
+        """In the order to try them: online and up-to-date ones first, and round-robin among equals."""
         members = [member for member in self._membership.of(partition) if not member.state.copying]
         members.sort(key=_fitness, reverse=True)
         best = [member for member in members if _fitness(member) == _fitness(members[0])]
         if len(best) > 1:
-            first = next((member for member in best if member.state.name == favourite), best[turn % len(best)])
+            first = next((member for member in best if member.state.name == preferred), best[rotation % len(best)])
             members.remove(first)
             members.insert(0, first)
         return members
@@ -42,16 +42,17 @@ def _fitness(member: Member) -> tuple[bool, bool, bool, int]:
 
 
 class Route:
-    """One query's way to the barrels. Its calls keep to one replica of each partition while that answers."""
+    """The barrels of one query. Its calls stay with one replica of each partition for as long as that answers."""
 
-    def __init__(self, router: Router, turn: int, chosen: dict[int, str]) -> None:
+    def __init__(self, router: Router, rotation: int) -> None:
         self.count = router.partitions
-        self.chosen = chosen
+        self.chosen: dict[int, str] = {}
+        """The preferred replica of each partition, by name."""
         self._router = router
-        self._turn = turn
+        self._rotation = rotation
 
     def ask(self, call: Callable[[int, Barrel], T], partitions: Iterable[int] | None = None) -> dict[int, T]:
-        """Asks the partitions at once. Those that cannot be reached are left out."""
+        """Calls the partitions in parallel. Those that cannot be reached are left out."""
         first, *others = range(self.count) if partitions is None else partitions
         futures = [self._router.threads.submit(self._ask_one, call, partition) for partition in others]
         answers = self._ask_one(call, first)
@@ -62,32 +63,32 @@ class Route:
         return answers
 
     def ask_any(self, call: Callable[[int, Barrel], T]) -> T:
-        """For the link graph, which every barrel holds whole."""
-        members = [m for p in range(self.count) for m in self._router.in_order(p, self._turn, None)]
+        """Calls one barrel of any partition. For the link graph, of which every barrel has a full copy."""
+        members = [m for p in range(self.count) for m in self._router.replicas(p, self._rotation, None)]
         members.sort(key=_fitness, reverse=True)
         for answer in self._first_answer(call, members).values():
             return answer
         raise BarrelsUnavailable(NO_BARRELS)
 
     def _ask_one(self, call: Callable[[int, Barrel], T], partition: int) -> dict[int, T]:
-        return self._first_answer(call, self._router.in_order(partition, self._turn, self.chosen.get(partition)))
+        return self._first_answer(call, self._router.replicas(partition, self._rotation, self.chosen.get(partition)))
 
     def _first_answer(self, call: Callable[[int, Barrel], T], members: list[Member]) -> dict[int, T]:
-        """Each gets a short time while another could stand in. Then the living get a long one, for a heavy query."""
-        living = [member for member in members if member.online]
-        alone = len(living) == 1
-        tries = [(member, member.patient if alone and member.online else member.quick) for member in members]
-        tries += [(member, member.patient) for member in living if not alone]
+        """Tries each replica at most once, and moves on only when one fails or its heartbeats stop.
+
+        The last one that is online gets a longer timeout, since no other could answer in its place.
+        """
+        last_online = next((member for member in reversed(members) if member.online), None)
         failure: GoogolError | None = None
-        for member, barrel in tries:
-            if barrel is member.patient and not member.online:
-                continue
+        for member in members:
             began = time.monotonic()
             try:
-                answer = call(member.state.partition, barrel)
+                answer = call(member.state.partition, member.patient if member is last_online else member.quick)
             except (InvalidRequest, NotFound):
                 raise
             except GoogolError as error:
+                if time.monotonic() - began >= limits.SLOW_QUERY_SECONDS:
+                    raise Busy("The query took too long. Try again with fewer words.") from error
                 member.failed_at = time.monotonic()
                 failure = error
                 continue

@@ -1,42 +1,51 @@
-"""The gateway's side of reading the index."""
+"""Searches, suggestions, link lists and stored pages, in the gateway."""
 
 import contextlib
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from nodes.crawling.seed import other_slash, spellings
-from nodes.gateway.routing import Router
+from nodes.gateway.routing import Route, Router
 from nodes.gateway.top_searches import TopSearches
 from nodes.searching import coordinator
+from rmi.admission import BUSY, Admission
 from rmi.documents import Document
-from rmi.errors import InvalidRequest, NotFound
+from rmi.errors import Busy, InvalidRequest, NotFound
+from rmi.limits.assist import PASSAGES
+from rmi.limits.cluster import QUEUE_SECONDS
 from rmi.pages import PageChunk, partition_of
 from rmi.searches import LinkList, Passage, SearchReply, SearchRequest
+from rmi.transport import caller_address
 
 T = TypeVar("T")
 _REMEMBERED_ROUTES = 4096
-_PASSAGES = 5
 
 
 class SearchService:
+    """Implements `rmi.contracts.Searches`. Every query passes admission control."""
+
     def __init__(self, router: Router, top: TopSearches) -> None:
         self.answered = 0
         self.seconds = 0.0
         self._router = router
         self._top = top
-        # Replicas hold the same pages but merge at different times, which can shift scores a hair. So that paging
-        # shows each match once, a search's later pages go where its first went.
+        self._admission = Admission()
+        # Replicas merge segments at different times, so their scores differ slightly. A search's later pages go to
+        # the replicas that served its first, so that paging shows each match once.
         self._chosen = functools.lru_cache(_REMEMBERED_ROUTES)(lambda words: dict[int, str]())
 
     def search(self, request: SearchRequest) -> SearchReply:
         began = time.perf_counter()
         chosen = self._chosen(hash(request.words))
-        route = self._router.route(dict(chosen) if request.page > 1 else None)
-        reply = coordinator.search(request, route)
+        with self._admitted(request.words, request.page) as route:
+            if request.page > 1:
+                route.chosen.update(chosen)
+            reply = coordinator.search(request, route)
         chosen.update(route.chosen)
         if request.submitted and not request.prefix and request.page == 1:
             self._top.count(coordinator.normalise_query(request.words))
@@ -46,19 +55,24 @@ class SearchService:
         return replace(reply, took_ms=round(seconds * 1000, 2))
 
     def suggest(self, words: str, guest: bool) -> list[str]:
-        return coordinator.suggest(words, self._router.route(), guest)
+        with self._admitted(words) as route:
+            return coordinator.suggest(words, route, guest)
 
     def passages(self, question: str) -> list[Passage]:
-        return coordinator.passages(question, self._router.route(), _PASSAGES)
+        with self._admitted(question) as route:
+            return coordinator.passages(question, route, PASSAGES)
 
     def backlinks(self, url: str, page: int, guest: bool) -> LinkList:
-        return _by_any_spelling(url, lambda u: self._router.route().ask_any(lambda _, b: b.backlinks(u, page, guest)))
+        with self._admitted() as route:
+            return _by_any_spelling(url, lambda u: route.ask_any(lambda _, barrel: barrel.backlinks(u, page, guest)))
 
     def outlinks(self, url: str, page: int, guest: bool) -> LinkList:
-        return _by_any_spelling(url, lambda u: self._router.route().ask_any(lambda _, b: b.outlinks(u, page, guest)))
+        with self._admitted() as route:
+            return _by_any_spelling(url, lambda u: route.ask_any(lambda _, barrel: barrel.outlinks(u, page, guest)))
 
     def document(self, url: str, guest: bool) -> Document:
-        return _by_any_spelling(url, lambda spelling: self._document(spelling, guest))
+        with self._admitted() as route:
+            return _by_any_spelling(url, lambda spelling: _document(route, spelling, guest))
 
     def export_pages(self, partition: int, after: int) -> PageChunk:
         count = self._router.partitions
@@ -67,11 +81,26 @@ class SearchService:
         chunk = self._router.route().ask(lambda _, barrel: barrel.read_pages(after), [partition])[partition]
         return PageChunk([page for page in chunk.pages if partition_of(page.url, count) == partition], chunk.after)
 
-    def _document(self, url: str, guest: bool) -> Document:
-        for document in self._router.route().ask(lambda _, barrel: barrel.document(url, guest)).values():
-            if document:
-                return document
-        raise NotFound(f"{url} is not in the index. `googol why` says what became of it.")
+    @contextlib.contextmanager
+    def _admitted(self, words: str = "", page: int = 1) -> Iterator[Route]:
+        """Waits for a slot or raises Busy, and gives the query's route."""
+        queue, flow = self._admission.classify(caller_address(), words, page)
+        ticket = queue.acquire(flow)
+        try:
+            if ticket:
+                if not wait([ticket], QUEUE_SECONDS).done:
+                    raise Busy(BUSY)
+                ticket.result()
+            yield self._router.route()
+        finally:
+            queue.release(flow, ticket)
+
+
+def _document(route: Route, url: str, guest: bool) -> Document:
+    for document in route.ask(lambda _, barrel: barrel.document(url, guest)).values():
+        if document:
+            return document
+    raise NotFound(f"{url} is not in the index. `googol why` says what became of it.")
 
 
 def _by_any_spelling(typed: str, ask: Callable[[str], T]) -> T:

@@ -3,6 +3,8 @@
 import contextlib
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 
 from nodes.gateway.crawl_service import CrawlService
 from nodes.gateway.job_service import JobService
@@ -37,9 +39,7 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
     state = GatewayState(store, partitions)
     # The collector would walk millions of queued URLs again and again, and find nothing to free.
     tuning.freeze_heap()
-    membership = Membership(
-        store, state.journal, state.partitions, lambda state, seconds: _dial(cluster, state, seconds)
-    )
+    membership = Membership(store, state.journal, state.partitions, partial(_dial, cluster))
     leases = LeaseService(state)
     top = TopSearches(store)
     searches = SearchService(Router(membership, state.partitions), top)
@@ -83,9 +83,10 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
     threading.Event().wait()
 
 
-def _dial(cluster: Cluster, state: BarrelState, seconds: float) -> Barrel:
+def _dial(cluster: Cluster, state: BarrelState, seconds: float, alive: Callable[[], bool]) -> Barrel:
     def unavailable(address: str, cause: str) -> BarrelsUnavailable:
         return BarrelsUnavailable(f"Cannot reach the barrel {state.name} at {address}: {cause}.")
 
-    line = ConnectionPool(f"googol.barrel.{state.name}", lambda: state.address, cluster.context, unavailable, seconds)
-    return stub_for(Barrel, line)  # type: ignore[type-abstract]
+    name = f"googol.barrel.{state.name}"
+    pool = ConnectionPool(name, lambda: state.address, cluster.context, unavailable, seconds, alive)
+    return stub_for(Barrel, pool)  # type: ignore[type-abstract]

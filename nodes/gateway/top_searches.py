@@ -1,4 +1,4 @@
-"""The searches that people submit most."""
+"""Counts submitted searches for the top ten, in the gateway."""
 
 import heapq
 import threading
@@ -33,7 +33,7 @@ class TopSearches:
             return self._top
 
     def save(self) -> None:
-        """Needs the gateway's lock."""
+        """Stores the counts if they changed. The caller has the gateway's lock."""
         if self.unsaved.is_set():
             self.unsaved.clear()
             with self._lock:

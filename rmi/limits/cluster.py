@@ -30,6 +30,9 @@ PENDING_CONNECTIONS = 256
 NODE_CONNECTIONS = 600
 """Members' connections to one node. Past this, a new one is told that the node is busy."""
 
+POOLED_CONNECTIONS = 32
+"""A client keeps this many idle connections to one node."""
+
 IDLE_CONNECTION_SECONDS = 300.0
 """A member's silent connection is closed after this, and made again when needed."""
 
@@ -39,11 +42,32 @@ HEARTBEAT_SECONDS = 0.4
 OFFLINE_SECONDS = 1.5
 """A barrel that is silent this long is shown as offline and is asked last. One whose process ends is at once."""
 
-REPLICA_SECONDS = 0.7
-"""A search waits this long for one replica before it asks another."""
+REPLICA_SECONDS = 0.9
+"""A query goes to another replica when its barrel has sent neither the answer nor a heartbeat for this long."""
 
 LAST_REPLICA_SECONDS = 10.0
-"""A search waits this long for a replica that has no stand-in."""
+"""A query waits this long for such a barrel if no other replica is online."""
+
+SLOW_QUERY_SECONDS = 30.0
+"""A query waits this long for a barrel that keeps sending heartbeats. It then fails, and is not sent again."""
+
+QUERY_SLOTS = 16
+"""The gateway runs this many ordinary queries at once, and a web server has this many calls with the gateway."""
+
+WAITING_QUERIES = 512
+"""This many more wait for a slot. Past that, the caller with the most waiting is refused as `busy`."""
+
+HEAVY_QUERY_BYTES = 128
+"""A longer query is heavy. Each page of results that it skips counts as one byte."""
+
+HEAVY_QUERY_SLOTS = 2
+"""This many heavy queries run at once, beside the ordinary ones."""
+
+WAITING_HEAVY_QUERIES = 16
+"""This many more wait for a slot. Past that, the caller with the most waiting is refused as `busy`."""
+
+QUEUE_SECONDS = 10.0
+"""A query that has waited this long for a slot is refused as `busy`."""
 
 COMMIT_SECONDS = 1.0
 """During a crawl a barrel that is being searched makes new pages searchable this often."""

@@ -15,11 +15,8 @@ IDLE_SECONDS = 120.0
 CONNECTIONS = 4_000
 """Connections past this many, WebSockets aside, are closed at once."""
 
-CALL_THREADS = 16
-"""This many requests are with the gateway at once."""
-
-WAITING_CALLS = 1_000
-"""This many more wait their turn; further ones are refused as `busy`."""
+RETRY_AFTER_SECONDS = 1
+"""A request that is refused as `busy` gets this as its Retry-After."""
 
 WATCH_THREADS = 32
 """This many crawls and jobs are followed at once, however many sockets share each crawl."""

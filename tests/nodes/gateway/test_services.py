@@ -27,7 +27,7 @@ H = "http://h.test/"
 class Services:
     def __init__(self, folder):
         self.state = GatewayState(Store(folder), 1)
-        membership = Membership(self.state.store, self.state.journal, 1, lambda state, seconds: None)
+        membership = Membership(self.state.store, self.state.journal, 1, lambda *_: None)
         self.crawls = CrawlService(self.state, membership, LeaseService(self.state))
         self.barrels = ReplicationService(self.state, membership)
 
@@ -90,7 +90,7 @@ def test_a_recrawl_lets_only_a_private_host_move_to_a_private_address(services, 
 def test_a_barrel_is_offline_once_the_connection_of_its_last_heartbeat_closes(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "OFFLINE_SECONDS", 3600)
     state = GatewayState(Store(tmp_path), 1)
-    membership = Membership(state.store, state.journal, 1, lambda state, seconds: None)
+    membership = Membership(state.store, state.journal, 1, lambda *_: None)
     earlier, last = (BarrelState("a", "", 1, "a", 0, 1, Position(), 0, 0, "") for _ in "12")
     for state in (earlier, last):
         membership.heartbeat(state)

@@ -7,20 +7,25 @@ from contextlib import contextmanager
 
 import pytest
 
+from rmi.async_client import AsyncClient
 from rmi.documents import Document
-from rmi.errors import Busy, GatewayUnavailable, NotFound
-from rmi.limits import web as limits
+from rmi.errors import GatewayUnavailable, NotFound
 from rmi.pages import StoredPage
 from tests.processes import until
-from tornado_web import calls
 
 
 @pytest.fixture
 async def call(up):
     """With one open connection, so that the next call takes no thread."""
-    made = calls.Calls(up.cluster.gateway_pool(30))
-    await made(up.gateway.status)
-    return made
+    pool = up.cluster.gateway_pool(30)
+    client = AsyncClient(pool, 1)
+
+    def call(remote, *arguments, **keywords):
+        return client.call(remote.__name__, arguments, keywords)
+
+    call.pool = pool
+    await call(up.gateway.status)
+    return call
 
 
 @contextmanager
@@ -53,15 +58,9 @@ async def test_the_answer_of_a_cancelled_call_reaches_no_other(up, call):
 
 async def test_a_silent_gateway_is_given_up_on(up, call, monkeypatch):
     with monkeypatch.context() as hurried, frozen_gateway(up), pytest.raises(GatewayUnavailable, match="in time"):
-        hurried.setattr(calls, "CALL_SECONDS", 0.05)
+        hurried.setattr(call.pool, "seconds", 0.05)
         await call(up.gateway.status)
     assert (await call(up.gateway.status)).gateway.pid
-
-
-async def test_calls_past_the_limit_are_refused_and_the_others_answered(up, call):
-    room = limits.CALL_THREADS + limits.WAITING_CALLS
-    *answers, last = await asyncio.gather(*(call(up.gateway.can_ask) for _ in range(room + 1)), return_exceptions=True)
-    assert answers == [False] * room and isinstance(last, Busy)
 
 
 async def test_the_first_call_after_a_restart_is_answered(up, call):
