@@ -1,13 +1,29 @@
 """The connection pool behind every stub, in every process that makes remote calls."""
 
+import functools
 import ssl
+import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 from rmi.errors import Unavailable
-from rmi.limits.cluster import POOLED_CONNECTIONS
+from rmi.limits import cluster as limits
 from rmi.transport import Connection, Unreachable
+
+
+class _Handshakes:
+    """A node does its TLS handshakes in one thread. In a burst of them, the last would time out in its queue."""
+
+    def __init__(self) -> None:
+        self.slots = threading.Semaphore(limits.CONCURRENT_HANDSHAKES)
+        self.succeeded_at = float("-inf")
+
+
+@functools.lru_cache
+def _handshakes_with(address: str) -> _Handshakes:
+    return _Handshakes()
 
 
 class ConnectionPool:
@@ -33,7 +49,7 @@ class ConnectionPool:
         self._unavailable = unavailable
         self._alive = alive
         self._address = ""
-        self._idle: deque[Connection] = deque(maxlen=POOLED_CONNECTIONS)
+        self._idle: deque[Connection] = deque(maxlen=limits.POOLED_CONNECTIONS)
 
     def __call__(self, method: str, *arguments: object) -> Any:
         try:
@@ -77,11 +93,24 @@ class ConnectionPool:
         last = self._address
         if last:
             try:
-                return Connection(self._name, last, self._context(), self.seconds)
+                return self._open(last)
             except Unreachable:
                 if (address := self._locate()) == last:
                     raise
         else:
             address = self._locate()
         self._address = address
-        return Connection(self._name, address, self._context(), self.seconds)
+        return self._open(address)
+
+    def _open(self, address: str) -> Connection:
+        """Waits for a handshake slot for as long as the node keeps accepting this process's other connections."""
+        handshakes, seconds = _handshakes_with(address), min(self.seconds, limits.CONNECT_SECONDS)
+        while not handshakes.slots.acquire(timeout=seconds):
+            if time.monotonic() - handshakes.succeeded_at > seconds:
+                raise Unreachable(TimeoutError())
+        try:
+            connection = self.borrow() or Connection(self._name, address, self._context(), self.seconds)
+            handshakes.succeeded_at = time.monotonic()
+            return connection
+        finally:
+            handshakes.slots.release()

@@ -30,6 +30,9 @@ PENDING_CONNECTIONS = 256
 NODE_CONNECTIONS = 600
 """Members' connections to one node. Past this, a new one is told that the node is busy."""
 
+CONCURRENT_HANDSHAKES = 20
+"""One process opens this many connections to one node at once. The others wait while those succeed."""
+
 POOLED_CONNECTIONS = 32
 """A client keeps this many idle connections to one node."""
 

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from Pyro5.errors import CommunicationError
 
 from rmi.client import connect
 from rmi.discovery import Cluster
-from rmi.errors import Forbidden
+from rmi.errors import Forbidden, Unavailable
 from rmi.limits import cluster as limits
+from rmi.pool import ConnectionPool
 from rmi.searches import SearchRequest
 from rmi.transport import Connection, Listener, Unreachable, tls_context
 from tests.processes import environment, googol
@@ -33,7 +35,7 @@ def addresses(up):
     }
 
 
-def dial(address):
+def open_socket(address):
     host, port = address.split(":")
     return socket.create_connection((host, int(port)))
 
@@ -67,10 +69,10 @@ def test_members_may_speak_only_msgpack(up, serializer):
 def test_silent_and_babbling_connections_keep_no_member_out(up):
     with contextlib.ExitStack() as opened:
         for address in addresses(up).values():
-            opened.enter_context(dial(address)).sendall(os.urandom(300))
-            opened.enter_context(dial(address)).sendall(b"\x16\x03\x01")
+            opened.enter_context(open_socket(address)).sendall(os.urandom(300))
+            opened.enter_context(open_socket(address)).sendall(b"\x16\x03\x01")
         for _ in range(limits.PENDING_CONNECTIONS + 50):
-            opened.enter_context(dial(addresses(up)["googol.gateway"]))
+            opened.enter_context(open_socket(addresses(up)["googol.gateway"]))
         assert connect(Cluster(up.data)).search(SearchRequest("anything")).total == 0
 
 
@@ -78,6 +80,19 @@ def test_two_hundred_clients_are_served_at_once(up):
     clients = [connect(up.cluster) for _ in range(200)]
     with ThreadPoolExecutor(200) as threads:
         assert list(threads.map(lambda client: client.search(SearchRequest("anything")).total, clients)) == [0] * 200
+
+
+def test_a_burst_of_connections_waits_for_a_node_that_is_slow_to_accept(up, monkeypatch):
+    from Pyro5.nameserver import NameServer
+
+    listener = Listener("127.0.0.1", 0, tls_context(up.cluster.key, server=True))
+    accept, slowness = listener._accept, threading.Event()
+    monkeypatch.setattr(listener, "_accept", lambda: slowness.wait(0.01) or accept())
+    listener.serve("names", NameServer())
+    address = f"127.0.0.1:{listener.port}"
+    pools = [ConnectionPool("names", lambda: address, up.cluster.context, Unavailable, 1.5) for _ in range(200)]
+    with ThreadPoolExecutor(200) as threads:
+        assert list(threads.map(lambda pool: pool("count"), pools)) == [0] * 200
 
 
 def test_a_full_node_says_that_it_is_busy(up, monkeypatch):
