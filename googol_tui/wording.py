@@ -40,14 +40,6 @@ def milliseconds(ms: float) -> str:
     return f"{ms:.1f} ms" if ms < 100 else f"{ms:,.0f} ms"
 
 
-def duration(seconds: float) -> str:
-    """In the largest unit that fits exactly, as `--every` takes it."""
-    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds >= length and seconds % length == 0:
-            return f"{seconds // length:.0f}{unit}"
-    return f"{seconds:g}s"
-
-
 def section_url(found: Result | Passage) -> str:
     """The address of the very section that matched."""
     return f"{found.url}#{quote(found.anchor)}" if found.anchor else found.url

@@ -5,36 +5,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-Scope = Literal["prefix", "host", "domain", "web"]
-Visibility = Literal["public", "private"]
+from rmi.crawl_settings import CrawlSettings as CrawlSettings
+from rmi.crawl_settings import Scope as Scope
+from rmi.crawl_settings import Visibility as Visibility
+
 Health = Literal["ok", "attention", "failed"]
 UrlState = Literal["indexed", "queued", "redirected", "duplicate", "skipped", "failed", "unknown"]
-
-
-class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The crawl flags. None means no limit, or the polite default."""
-
-    scope: Scope = "prefix"
-    depth: int | None = None
-    max_pages: int | None = None
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    delay: float | None = None
-    """Seconds between two requests to one host."""
-    connections: int | None = None
-    headers: tuple[str, ...] = ()
-    """Each `Name: value`. Secret: sent to the start URL's origin and shown nowhere."""
-    content: str | None = None
-    """A CSS selector for the main content."""
-    every: float | None = None
-    """Seconds from the end of one round to the start of the next."""
-    allow_network: tuple[str, ...] = ()
-    visibility: Visibility | None = None
-    """None: private if the crawl sends credentials, and otherwise public."""
-    drop: tuple[str, ...] = ()
-    """Selectors for parts of a page to leave out."""
-    fields: tuple[str, ...] = ()
-    """Each `NAME=SELECTOR`: where a page's title, date or tags are."""
 
 
 class ReasonCount(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Durations as people type them."""
+"""Reading and writing durations as people type them."""
 
 import re
 
@@ -16,3 +16,11 @@ def parse_duration(typed: str) -> float:
     if text.endswith("ms") or not re.fullmatch(f"(?:{_PART})+", text):
         raise InvalidRequest(f"{typed!r} is not a duration. Write it like 30m, 12h or 7d.")
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_PART, text))
+
+
+def format_duration(seconds: float) -> str:
+    """In the largest unit, up to days, that fits exactly."""
+    for unit in "dhm":
+        if seconds >= _SECONDS[unit] and seconds % _SECONDS[unit] == 0:
+            return f"{seconds // _SECONDS[unit]:.0f}{unit}"
+    return f"{seconds:.15g}s"

@@ -6,7 +6,7 @@ from typing import cast, get_args
 from rmi.crawls import UrlState
 from rmi.errors import InvalidRequest
 from rmi.limits import web as limits
-from tornado_web.crawl_request import read_crawl_request
+from tornado_web.crawl_request import read_crawl_form
 from tornado_web.display import link
 from tornado_web.page import Page
 from tornado_web.trust import COOKIE
@@ -26,11 +26,8 @@ class CrawlPage(Page):
             await self._show_list(None)
 
     async def post(self) -> None:
-        fields = self.fields()
-        for name in ("include", "exclude"):
-            fields[name] = self.get_argument(name, "").split()
         try:
-            crawl = await self.call(self.gateway.enqueue, *read_crawl_request(fields))
+            crawl = await self.call(self.gateway.enqueue, *read_crawl_form(lambda name: self.get_argument(name, "")))
         except InvalidRequest as error:
             self.set_status(400)
             await self._show_list(error)

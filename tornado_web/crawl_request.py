@@ -1,34 +1,41 @@
-"""A request for a crawl, as a JSON body, a form or a socket's message spells it."""
+"""Reads a request for a crawl, from a JSON body, a socket's message or the crawl form."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import msgspec
 
-from rmi.crawls import CrawlSettings
-from rmi.durations import parse_duration
+from rmi.crawl_settings import SETTINGS, CrawlSettings, read_form, read_settings
 from rmi.errors import InvalidRequest, InvalidURL
 
-_LISTS = ("include", "exclude", "headers", "allow_network")
 
-
-def read_crawl_request(fields: dict[str, object]) -> tuple[str, CrawlSettings | None, bool]:
+class CrawlRequest(NamedTuple):
     """The arguments of the gateway's `enqueue`."""
-    given = {name.replace("-", "_"): value for name, value in fields.items() if value not in (None, "", [])}
-    url, reset = given.pop("url", None), given.pop("reset", False)
+
+    url: str
+    settings: CrawlSettings | None
+    reset: bool
+    clear: tuple[str, ...]
+
+
+def read_crawl_request(fields: dict[str, object]) -> CrawlRequest:
+    """For the API. A key whose value is null or empty text counts as not given."""
+    given = {name: value for name, value in fields.items() if value not in (None, "")}
+    url, unset = given.pop("url", None), given.pop("unset", [])
     if not isinstance(url, str):
         raise InvalidURL('Give the address to crawl as text, such as {"url": "https://example.org/docs/"}.')
-    if "header" in given and "headers" not in given:
-        given["headers"] = given.pop("header")
-    if unknown := sorted(given.keys() - CrawlSettings.__struct_fields__):
-        known = ", ".join(CrawlSettings.__struct_fields__)
-        raise InvalidRequest(f"{unknown[0]!r} is not a crawl setting. These are: {known}.")
-    if isinstance(headers := given.get("headers"), dict):
-        given["headers"] = [f"{name}: {value}" for name, value in headers.items()]
-    if isinstance(every := given.get("every"), str):
-        given["every"] = parse_duration(every)
-    for name in _LISTS:
-        if isinstance(given.get(name), str):
-            given[name] = [given[name]]
     try:
-        settings = msgspec.convert(given, CrawlSettings, strict=False) if given else None
-        return url, settings, msgspec.convert(reset, bool, strict=False)
-    except msgspec.ValidationError as error:
-        raise InvalidRequest(f"A crawl setting is wrong: {error}.") from error
+        reset = msgspec.convert(given.pop("reset", False), bool, strict=False)
+        names = msgspec.convert([unset] if isinstance(unset, str) else unset, list[str])
+    except msgspec.ValidationError:
+        raise InvalidRequest("reset must be true or false, and unset a list of settings' names.") from None
+    settings, clear = read_settings(given, names, name_of=lambda setting: setting.name)
+    return CrawlRequest(url, settings, reset, clear)
+
+
+def read_crawl_form(typed: Callable[[str], str]) -> CrawlRequest:
+    """For the crawl form. `typed` gives the text of a field, by its name."""
+    if not (url := typed("url")):
+        raise InvalidURL("Type the address of a site.")
+    settings, clear = read_form({name: typed(name) for name in SETTINGS})
+    return CrawlRequest(url, settings, False, clear)

@@ -38,6 +38,7 @@ class EnqueueRequest(CrawlSettings, frozen=True, kw_only=True):
 
     url: str
     reset: bool = False
+    unset: tuple[str, ...] = ()
 
 
 class _Route(NamedTuple):

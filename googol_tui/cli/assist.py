@@ -7,10 +7,11 @@ from contextlib import contextmanager, suppress
 import click
 
 from googol_tui import wording
+from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import plain, print_json, progress, tell
 from googol_tui.cli.words import WordsCommand, joined
-from rmi.client import chat_service, connect, job_events
+from rmi.client import chat_service, job_events
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError

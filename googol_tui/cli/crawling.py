@@ -6,13 +6,15 @@ import click
 
 from googol_tui import wording
 from googol_tui.cli.completion import crawl_ids
-from googol_tui.cli.options import cluster_options, crawl_options, json_option
+from googol_tui.cli.connection import connect
+from googol_tui.cli.options import change_options, cluster_options, json_option
 from googol_tui.cli.output import plain, print_json, progress, tell
 from googol_tui.cli.tables import coloured, print_crawls
 from googol_tui.cli.waiting import tell_note, wait_for
-from rmi.client import connect
+from googol_tui.enqueueing import enqueue
 from rmi.contracts import Gateway
-from rmi.crawls import CrawlInfo, CrawlSettings
+from rmi.crawl_settings import SettingsChange
+from rmi.crawls import CrawlInfo
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError, Unavailable
 
@@ -36,8 +38,8 @@ def _report(crawl: CrawlInfo, as_json: bool) -> None:
 @click.argument("urls", nargs=-1, metavar="URL...")
 @click.option("--from", "source", metavar="FILE", type=click.Path(), help="A list of URLs; - is standard input.")
 @_wait_option
-@click.option("--reset", is_flag=True, help="Drop the flags that an existing crawl was given before.")
-@crawl_options()
+@click.option("--reset", is_flag=True, help="Set all other flags of an existing crawl back to their defaults.")
+@change_options
 @json_option
 @cluster_options
 def enqueue_command(
@@ -46,12 +48,12 @@ def enqueue_command(
     source: str | None,
     wait: bool,
     reset: bool,
-    settings: CrawlSettings | None,
+    change: SettingsChange,
     as_json: bool,
 ) -> None:
     """Start a crawl for each URL.
 
-    A crawl that exists is joined, not repeated, and the flags are added to those that it has.
+    A crawl that exists is joined, not repeated. A flag replaces its earlier value, and the other flags stay.
     A URL that is refused is reported, and the others still start.
 
     \b
@@ -66,11 +68,7 @@ def enqueue_command(
     if not urls:
         raise click.UsageError("The list holds no URL." if source else "Name a URL, or a list with --from FILE.")
     gateway = connect(cluster)
-    crawls, refused = _enqueue_all(gateway, urls, settings, reset)
-    scope = click.get_current_context().params["scope"]
-    for crawl in crawls:
-        if scope and crawl.scope != scope:
-            tell(f"Crawl {crawl.id} keeps --scope {crawl.scope}. Add --reset to go back to {scope}.")
+    crawls, refused = _enqueue_all(gateway, urls, change, reset)
     if wait:
         crawls = wait_for(gateway, crawls)
     if as_json and crawls:
@@ -87,7 +85,7 @@ def enqueue_command(
 
 
 def _enqueue_all(
-    gateway: Gateway, urls: tuple[str, ...], settings: CrawlSettings | None, reset: bool
+    gateway: Gateway, urls: tuple[str, ...], change: SettingsChange, reset: bool
 ) -> tuple[list[CrawlInfo], bool]:
     """The distinct crawls that were started or joined, and whether any URL was refused."""
     crawls: dict[int, CrawlInfo] = {}
@@ -96,7 +94,7 @@ def _enqueue_all(
         for done, url in enumerate(urls):
             bar.update(done, len(urls))
             try:
-                crawl = gateway.enqueue(url, settings, reset)
+                crawl, changes = enqueue(gateway, url, change, reset)
             except Unavailable as error:
                 if not crawls:
                     raise
@@ -108,6 +106,8 @@ def _enqueue_all(
                     click.echo(f"googol: {plain(str(error))}", err=True)
             else:
                 crawls[crawl.id] = crawl
+                for sentence in changes:
+                    tell(f"Crawl {crawl.id}: {sentence}")
     return list(crawls.values()), bool(refusals)
 
 

@@ -27,7 +27,7 @@ from rmi.tuning import disable_collector
 @click.option("-n", "--show-line", is_flag=True, help="Print the first matching line after each URL and a tab.")
 @click.option("-j", "--jobs", default=limits.GREP_JOBS, show_default=True, metavar="N", help="Fetch N URLs at a time.")
 @json_option
-@crawl_options(without=("scope", "depth", "max_pages", "include", "exclude", "content", "every"))
+@crawl_options("fetching")
 def grep_command(
     pattern: str,
     source: str,

@@ -8,12 +8,18 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from googol_tui.cli.options import Command, cluster_options, opensearch_option, partitions_option, web_options
+from googol_tui.cli.options import (
+    Command,
+    Decorator,
+    cluster_options,
+    opensearch_option,
+    partitions_option,
+    web_options,
+)
 from nodes.runtime.data_dir import prepare
 from nodes.runtime.process import SHUTDOWN_HOOKS, ListenAddress, Ready
 from nodes.runtime.supervisor import SupervisorHandler
@@ -73,7 +79,7 @@ def _exit_with_supervisor() -> None:
     _exit()
 
 
-def _place_options(port: int = 0) -> Callable[[Command], Command]:
+def _place_options(port: int = 0) -> Decorator:
     def decorate(command: Command) -> Command:
         @click.option("--host", help="The address to listen on. [default: the one that faces the name server]")
         @click.option(

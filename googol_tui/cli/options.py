@@ -7,11 +7,12 @@ from typing import Any, get_args
 
 import click
 
-from rmi.crawls import CrawlSettings, Scope
-from rmi.durations import parse_duration
+from rmi.crawl_settings import SETTINGS, SettingsChange, Stage, read_settings
 from rmi.limits.cluster import PARTITIONS
+from rmi.setting_types import Choice
 
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -33,12 +34,10 @@ def cluster_options(command: Command) -> Command:
     return with_cluster
 
 
-def _option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
-    return click.option(*names, **attributes)
-
-
-opensearch_option = _option("--opensearch", metavar="URL", help="Keep the pages in OpenSearch; `off` to stop that.")
-partitions_option = _option(
+opensearch_option: Decorator = click.option(
+    "--opensearch", metavar="URL", help="Keep the pages in OpenSearch; `off` to stop that."
+)
+partitions_option: Decorator = click.option(
     "--partitions",
     type=click.IntRange(1, PARTITIONS),
     metavar="N",
@@ -51,50 +50,59 @@ def web_options(command: Command) -> Command:
     file = click.Path(exists=True, dir_okay=False, path_type=Path)
     port = click.IntRange(0, 65535)
     for flag in (
-        _option("--public-url", metavar="URL", help="Where a reverse proxy publishes the web page."),
-        _option("--cert-key", type=file, metavar="FILE", help="The certificate's private key."),
-        _option("--cert", type=file, metavar="FILE", help="A certificate, to serve HTTPS."),
-        _option("--host", default="127.0.0.1", show_default=True, help="The web page's address."),
-        _option("--port", type=port, default=8080, envvar="GOOGOL_PORT", metavar="N", help="Its port. [default: 8080]"),
+        click.option("--public-url", metavar="URL", help="Where a reverse proxy publishes the web page."),
+        click.option("--cert-key", type=file, metavar="FILE", help="The certificate's private key."),
+        click.option("--cert", type=file, metavar="FILE", help="A certificate, to serve HTTPS."),
+        click.option("--host", default="127.0.0.1", show_default=True, help="The web page's address."),
+        click.option(
+            "--port", type=port, default=8080, envvar="GOOGOL_PORT", metavar="N", help="Its port. [default: 8080]"
+        ),
     ):
         command = flag(command)
     return command
 
 
-_CRAWL_FLAGS = {
-    "scope": _option(
-        "--scope", type=click.Choice(get_args(Scope)), help="How far to follow links. [default: prefix, the folder]"
-    ),
-    "depth": _option("--depth", type=int, metavar="N", help="Follow at most N links from the start."),
-    "max_pages": _option("--max-pages", type=int, metavar="N", help="Stop after N pages."),
-    "include": _option("--include", multiple=True, metavar="GLOB", help="Crawl only URLs that match."),
-    "exclude": _option("--exclude", multiple=True, metavar="GLOB", help="Leave out URLs that match."),
-    "delay": _option("--delay", type=float, metavar="SECONDS", help="Between requests to a host. [default: 0.26]"),
-    "connections": _option("--connections", type=int, metavar="N", help="To one host at once. [default: 2]"),
-    "headers": _option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For the start's origin."),
-    "content": _option("--content", metavar="CSS", help="Where the main content of a page is."),
-    "every": _option("--every", metavar="DURATION", help="Crawl again this often: 30m, 12h, 7d."),
-    "allow_network": _option(
-        "--allow-network", multiple=True, metavar="CIDR", help="A private network that links may lead into."
-    ),
-}
-
-
-def crawl_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Adds the crawl flags, and passes them on as `settings`, which is None when none was given."""
-    flags = {name: flag for name, flag in _CRAWL_FLAGS.items() if name not in without}
+def crawl_options(*stages: Stage, without: str = "") -> Decorator:
+    """Adds the flags of the crawl settings for those stages, and passes their values on as `settings`."""
 
     def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def with_settings(**values: Any) -> Any:
-            given = {name: value for name in flags if (value := values.pop(name)) not in (None, ())}
-            if "every" in given:
-                given["every"] = parse_duration(given["every"])
-            return command(settings=CrawlSettings(**given) if given else None, **values)
-
-        decorated: Command = with_settings
-        for flag in reversed(flags.values()):
-            decorated = flag(decorated)
-        return decorated
+        return _setting_options(command, stages, without, lambda change: {"settings": change.settings})
 
     return decorate
+
+
+def change_options(command: Command) -> Command:
+    """Adds the flags of all crawl settings and --unset, and passes them on as `change`."""
+    names = click.Choice([setting.flag.removeprefix("--") for setting in SETTINGS.values()])
+    unset = click.option(
+        "--unset",
+        multiple=True,
+        type=names,
+        metavar="FLAG",
+        help="Set an existing crawl's flag back to its default, as in --unset depth.",
+    )
+    return _setting_options(unset(command), get_args(Stage), "", lambda change: {"change": change})
+
+
+def _setting_options(
+    command: Command, stages: tuple[Stage, ...], without: str, arguments: Callable[[SettingsChange], dict[str, Any]]
+) -> Command:
+    offered = [setting for setting in SETTINGS.values() if setting.stage in stages and setting.name != without]
+
+    @functools.wraps(command)
+    def with_settings(**values: Any) -> Any:
+        given = {setting.name: value for setting in offered if (value := values.pop(setting.name)) not in (None, ())}
+        change = read_settings(given, values.pop("unset", ()), name_of=lambda setting: setting.flag)
+        return command(**arguments(change), **values)
+
+    decorated: Command = with_settings
+    for setting in reversed(offered):
+        decorated = click.option(
+            setting.flag,
+            setting.name,
+            type=click.Choice(list(setting.type.meanings)) if isinstance(setting.type, Choice) else str,
+            multiple=setting.repeated,
+            metavar=setting.type.metavar,
+            help=setting.help + " May be repeated." * setting.repeated,
+        )(decorated)
+    return decorated

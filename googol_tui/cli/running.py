@@ -12,9 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from googol_tui.cli.completion import offline_barrels
-from googol_tui.cli.options import cluster_options, crawl_options, opensearch_option, partitions_option, web_options
+from googol_tui.cli.connection import connect, marked_as_starting
+from googol_tui.cli.options import change_options, cluster_options, opensearch_option, partitions_option, web_options
+from googol_tui.enqueueing import enqueue
 from googol_tui.wording import crawl_counts, plain
-from rmi.crawls import CrawlInfo, CrawlSettings
+from rmi.crawl_settings import SettingsChange
+from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError, InvalidRequest
 from rmi.limits import cluster as limits
 from rmi.settings import setting
@@ -36,13 +39,13 @@ _NODES = click.IntRange(1, limits.LOCAL_NODES)
 @partitions_option
 @click.option("--downloaders", type=_NODES, metavar="N", help="[default: one for every two cores, at least 2]")
 @opensearch_option
-@crawl_options()
+@change_options
 @cluster_options
 def up_command(
     cluster: "Cluster",
     urls: tuple[str, ...],
     headless: bool,
-    settings: CrawlSettings | None,
+    change: SettingsChange,
     replicas: int | None,
     partitions: int | None,
     downloaders: int | None,
@@ -60,7 +63,7 @@ def up_command(
     from nodes.runtime.local_cluster import Layout, LocalCluster
     from nodes.runtime.process import with_retries
 
-    _check(urls, settings)
+    _check(urls, change)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in web.items() if value is not None]
     console_open = threading.Event()
     opensearch = opensearch or setting(cluster.data, "opensearch")
@@ -75,8 +78,14 @@ def up_command(
             signal.signal(sign, _stop)
     with LocalCluster(cluster, Layout(flags, replicas, partitions, downloaders, opensearch), tell) as local:
         try:
-            url = local.start()
-            crawls = [with_retries(functools.partial(local.gateway.enqueue, typed, settings)) for typed in urls]
+            crawls = []
+            with marked_as_starting(cluster):
+                url = local.start()
+                for typed in urls:
+                    crawl, changes = with_retries(functools.partial(enqueue, local.gateway, typed, change))
+                    crawls.append(crawl)
+                    for sentence in changes:
+                        tell(f"Crawl {crawl.id}: {sentence}")
             click.echo(f"Googol is up at {url}")
             if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):
                 tell(f"Its data is in {cluster.data}. Ctrl-C stops it.")
@@ -96,19 +105,19 @@ def _stop(*_: object) -> None:
     sys.exit(0)
 
 
-def _check(urls: tuple[str, ...], settings: CrawlSettings | None) -> None:
+def _check(urls: tuple[str, ...], change: SettingsChange) -> None:
     """A mistake in the command is told before anything starts."""
-    if settings and not urls:
+    if change != SettingsChange() and not urls:
         raise InvalidRequest("Crawl flags need a URL to apply to, as in: googol up example.org --depth 2")
     if urls:
         from nodes.crawling.urls import parse_typed
 
         for url in urls:
             parse_typed(url)
-    if settings:
+    if change.settings:
         from nodes.crawling.settings import check_settings
 
-        check_settings(settings)
+        check_settings(change.settings)
 
 
 def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[str], None]) -> None:
@@ -158,7 +167,5 @@ def retire_command(cluster: "Cluster", barrel: str) -> None:
     Example:
       googol retire barrel-0-2
     """
-    from rmi.client import connect
-
     connect(cluster).retire(barrel)
     click.echo(f"Retired {plain(barrel)}.")

@@ -9,10 +9,10 @@ from typing import get_args
 import click
 
 from googol_tui import wording
+from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import plain, print_json, tell
 from googol_tui.cli.words import WordsCommand, joined
-from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.errors import NotFound
 from rmi.searches import LinkList, Result, SearchReply, SearchRequest, Sort

@@ -15,7 +15,6 @@ from rmi.crawls import CrawledPage, CrawlSettings, SiteMap
 if TYPE_CHECKING:
     from nodes.tools.broken import Fault
 
-_FOR_AN_INDEX = ("content", "every")
 _PAGES_SHOWN = 5
 
 _verbose_option = click.option(
@@ -35,7 +34,7 @@ _verbose_option = click.option(
 @click.option("--external", is_flag=True, help="Also list the links that leave the site. They are not fetched.")
 @_verbose_option
 @json_option
-@crawl_options(without=(*_FOR_AN_INDEX, "depth"))
+@crawl_options("fetching", "following", without="depth")
 def links_command(
     url: str, depth: int, depth_flag: int | None, external: bool, as_json: bool, settings: CrawlSettings | None
 ) -> int:
@@ -63,7 +62,7 @@ def links_command(
 @click.option("--format", "form", type=click.Choice(["tree", "json", "xml", "dot"]), help="[default: tree]")
 @_verbose_option
 @json_option
-@crawl_options(without=_FOR_AN_INDEX)
+@crawl_options("fetching", "following")
 def sitemap_command(url: str, form: str | None, as_json: bool, settings: CrawlSettings | None) -> int:
     """Print a site's map.
 
@@ -95,7 +94,7 @@ def sitemap_command(url: str, form: str | None, as_json: bool, settings: CrawlSe
 @click.option("--external", is_flag=True, help="Also check the links that leave the site.")
 @_verbose_option
 @json_option
-@crawl_options(without=_FOR_AN_INDEX)
+@crawl_options("fetching", "following")
 def broken_command(url: str, external: bool, as_json: bool, settings: CrawlSettings | None) -> int:
     """Check a site's links, assets and anchors.
 

@@ -4,10 +4,11 @@ import sys
 
 import click
 
+from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, tell
 from googol_tui.cli.tables import print_status
-from rmi.client import connect, status_changes
+from rmi.client import status_changes
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 import msgspec
 
+from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, progress, tell
 from googol_tui.cli.waiting import wait_for
@@ -38,7 +39,6 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
       googol export pages.jsonl
     """
     from nodes.transfer import exported
-    from rmi.client import connect
     from rmi.files import atomic_file
 
     if as_json and file == "-":
@@ -72,7 +72,6 @@ def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
     """
     from nodes.runtime.process import with_retries
     from nodes.transfer import batches
-    from rmi.client import connect
 
     gateway = connect(cluster)
     gateway.status()

@@ -40,8 +40,8 @@ from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.status_bar import LiveStrip
 from googol_tui.console.widgets.tabs import Tabs
 from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows, browse
+from googol_tui.enqueueing import Enqueued
 from rmi.client import status_changes
-from rmi.crawls import CrawlInfo
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError
 from rmi.status import Status
@@ -189,11 +189,12 @@ class ConsoleApp(TypeaheadApp):
     def action_new_crawl(self) -> None:
         self.push_screen(CrawlForm(self.remote), self._crawl_started)
 
-    def _crawl_started(self, crawl: CrawlInfo | None) -> None:
-        if crawl:
-            self._crawls.choose(crawl)
+    def _crawl_started(self, started: Enqueued | None) -> None:
+        if started:
+            self._crawls.choose(started.crawl)
             self._show_status()
-            self._announce(crawl_notice(crawl))
+            changes = wording.plain(" ".join(started.changes))
+            self._announce(Notice("Settings changed", changes) if changes else crawl_notice(started.crawl))
 
     @work
     async def action_why(self) -> None:

@@ -1,14 +1,12 @@
-"""A request for a crawl, checked and made ready before it reaches the planner."""
-
-import shlex
-from typing import Any
+"""The seed of a crawl: its start URL and settings, validated before they reach the frontier."""
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from nodes.crawling.settings import access_for, check_settings
 from nodes.crawling.urls import parse_typed
-from rmi.crawls import CrawlSettings
+from rmi.crawl_settings import CrawlSettings, merge_settings
+from rmi.crawl_settings import flags_of as flags_of
 from rmi.visits import Access
 
 
@@ -17,6 +15,7 @@ class Seed(Struct, frozen=True):
     settings: CrawlSettings
     access: Access
     try_http: bool = False
+    """No scheme was typed, so http is tried if https fails."""
     whole: bool = False
     """The settings replace an existing crawl's, even if they are the defaults."""
 
@@ -25,12 +24,8 @@ class Seed(Struct, frozen=True):
         return [self.url, over_http(self.url)] if self.try_http else [self.url]
 
     def on_top_of(self, url: str, earlier: CrawlSettings, clear: tuple[str, ...] = ()) -> "Seed":
-        """For a crawl that exists: a flag that was not given stays, so that adding one never drops a login."""
-        earlier = CrawlSettings(**{name: value for name, value in given(earlier).items() if name not in clear})
-        named = {_name(header) for header in self.settings.headers}
-        headers = (*(header for header in earlier.headers if _name(header) not in named), *self.settings.headers)
-        merged = replace(earlier, **given(self.settings) | {"headers": headers})
-        return replace(Seed.of(url, merged), whole=True)
+        """The seed for an existing crawl. Settings that were not given stay, so adding one never drops a login."""
+        return replace(Seed.of(url, merge_settings(earlier, self.settings, clear)), whole=True)
 
     @classmethod
     def of(cls, typed: str, settings: CrawlSettings | None = None) -> "Seed":
@@ -41,29 +36,6 @@ class Seed(Struct, frozen=True):
             settings = replace(settings, headers=(*settings.headers, f"Authorization: {start.credentials}"))
         check_settings(settings)
         return cls(start.url, settings, access_for(start.url, settings), start.guessed_https)
-
-
-def given(settings: CrawlSettings) -> dict[str, Any]:
-    """The settings that are not the defaults."""
-    defaults = asdict(CrawlSettings())
-    return {name: value for name, value in asdict(settings).items() if value != defaults[name]}
-
-
-def flags_of(settings: CrawlSettings) -> list[str]:
-    """As they would be typed, but with no header's value."""
-    flags = []
-    for name, value in given(settings).items():
-        for one in value if isinstance(value, tuple) else [value]:
-            if name == "headers":
-                flags.append(f"--header '{one.partition(':')[0]}: …'")
-            else:
-                shown = f"{one:.10g}{'s' * (name == 'every')}" if isinstance(one, float) else shlex.quote(str(one))
-                flags.append(f"--{name.replace('_', '-')} {shown}")
-    return flags
-
-
-def _name(header: str) -> str:
-    return header.partition(":")[0].strip().lower()
 
 
 def spellings(typed: str) -> list[str]:
@@ -77,5 +49,5 @@ def over_http(url: str) -> str:
 
 
 def other_slash(url: str) -> str:
-    """The same URL with a closing slash added or dropped, which people leave out and add freely."""
+    """The URL with its trailing slash added or removed, since users type either form."""
     return url[:-1] if url.endswith("/") and url.count("/") > 3 else f"{url}/"

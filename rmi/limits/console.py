@@ -6,6 +6,9 @@ NODE_STOP_SECONDS = 5.0
 NODE_LOG_BYTES = 8 * 2**20
 """`googol up` starts a new log file for a node at this size, and keeps one older file."""
 
+START_GRACE_SECONDS = 2.0
+"""A command that finds no cluster waits this long for a `googol up` to begin, and then for as long as that starts."""
+
 GATEWAY_ABSENT_SECONDS = 300.0
 """`--wait` gives up when the gateway has been away this long; the crawl goes on when it returns."""
 

@@ -100,7 +100,7 @@ def test_a_new_flag_joins_the_earlier_ones_until_they_are_reset(up, serve):
     site = serve({"/": html("Home", links=["/a/"]), "/a/": html("A")})
     up.crawl(site.url(), CrawlSettings(headers=("Cookie: secret",), depth=0))
     crawl = up.crawl(site.url(), CrawlSettings(every=3600))
-    assert crawl.flags == ["--depth 0", "--header 'Cookie: …'", "--every 3600s"]
+    assert crawl.flags == ["--depth 0", "--header 'Cookie: …'", "--every 1h"]
     assert all(request.headers["Cookie"] == "secret" for request in site.requests)
     crawl = finished(up.gateway, up.gateway.enqueue(site.url(), reset=True).id)
     assert (crawl.flags, crawl.indexed) == ([], 2)

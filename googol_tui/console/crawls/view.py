@@ -146,7 +146,6 @@ class CrawlsView(View):
     def _describe(self, crawl: CrawlInfo) -> None:
         facts = [wording.crawl_counts(crawl)]
         facts += [" ".join(crawl.flags)] if crawl.flags else []
-        facts += [f"again every {wording.duration(crawl.every)}"] if crawl.every else []
         self._summary.update(theme.text(" · ".join(facts)), layout=False)
         note = "Paused. Press p to resume." if crawl.state == "paused" else crawl.note
         self._note.display = bool(note)

@@ -1,7 +1,6 @@
 """The form that starts a crawl, with every crawl setting."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual import events, on, work
 from textual.app import ComposeResult
@@ -14,39 +13,34 @@ from googol_tui.console import theme
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.field import Field
 from googol_tui.console.widgets.footer import KeyLine
-from rmi.crawls import CrawlInfo, CrawlSettings
-from rmi.durations import parse_duration
+from googol_tui.enqueueing import Enqueued, enqueue
+from rmi.crawl_settings import SETTINGS, Setting, read_form
 from rmi.errors import GoogolError, InvalidRequest
+from rmi.setting_types import Choice
 
-_SCOPES = (
-    ("prefix: this folder and below", "prefix"),
-    ("host: the whole host", "host"),
-    ("domain: its subdomains too", "domain"),
-    ("web: wherever links lead", "web"),
-)
+_ALWAYS_SHOWN = ("scope",)
 
 
-class _Setting(NamedTuple):
-    label: str
-    placeholder: str
-    parse: Callable[[str], object]
+class _SettingRow(Horizontal):
+    """A setting's label and its input."""
 
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self._input: Select[str] | TextArea | Field
+        if isinstance(setting.type, Choice):
+            options = [(f"{value}: {meaning}", value) for value, meaning in setting.type.meanings.items()]
+            self._input = Select(options, prompt=setting.hint, compact=True)
+        elif setting.multiline:
+            self._input = TextArea(placeholder=setting.hint, compact=True)
+        else:
+            self._input = Field(placeholder=setting.hint, password=setting.secret, compact=True)
+        super().__init__(Label(setting.label), self._input, classes="setting")
 
-def _several(typed: str) -> tuple[str, ...]:
-    return tuple(piece.removesuffix(",") for piece in typed.split())
-
-
-_SETTINGS = {
-    "depth": _Setting("Depth", "no limit; 0 is the start page alone", int),
-    "max_pages": _Setting("Max pages", "no limit", int),
-    "include": _Setting("Include", "globs with spaces between: */guide/*", _several),
-    "exclude": _Setting("Exclude", "globs with spaces between: *.pdf */old/*", _several),
-    "delay": _Setting("Delay", "seconds between requests to a host", float),
-    "connections": _Setting("Connections", "to one host at once", int),
-    "content": _Setting("Content", "a CSS selector for the main content", str),
-    "every": _Setting("Every", "crawl again this often: 12h, 7d", parse_duration),
-    "allow_network": _Setting("Networks", "private ones that links may lead into: 10.0.0.0/8", _several),
-}
+    @property
+    def text(self) -> str:
+        if isinstance(self._input, Select):
+            return self._input.selection or ""
+        return self._input.text if isinstance(self._input, TextArea) else self._input.value
 
 
 class _UrlField(Field):
@@ -55,8 +49,8 @@ class _UrlField(Field):
         event.text = " ".join(event.text.split())
 
 
-class CrawlForm(ModalScreen[CrawlInfo | None]):
-    """It stays open, with what was typed, until the gateway has taken every URL."""
+class CrawlForm(ModalScreen[Enqueued | None]):
+    """It stays open, with what was typed, until the gateway has accepted every URL. An empty field is not given."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "app.focus_next", "Next field"),
@@ -68,9 +62,7 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
         self.first_run = first_run
         self.urls = _UrlField(placeholder="docs.python.org/3/", id="urls")
         self._remote = remote
-        self._scope = Select(_SCOPES, allow_blank=False, compact=True, id="scope")
-        self._fields = {name: Field(placeholder=s.placeholder, compact=True, id=name) for name, s in _SETTINGS.items()}
-        self._headers = TextArea(placeholder="Name: value, one to a line", compact=True, id="headers")
+        self._rows = {name: _SettingRow(setting) for name, setting in SETTINGS.items()}
         self._reset = Checkbox("Drop the settings that this crawl was given before", compact=True)
         self._message = Static(id="message")
 
@@ -80,11 +72,9 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
             yield Static("Which site do you want to search?" if self.first_run else "One URL, or several.")
             yield self.urls
             with VerticalScroll(can_focus=False):
-                yield Horizontal(Label("Scope"), self._scope, classes="setting")
+                yield from (self._rows[name] for name in _ALWAYS_SHOWN)
                 with Collapsible(title="More settings"):
-                    for name, field in self._fields.items():
-                        yield Horizontal(Label(_SETTINGS[name].label), field, classes="setting")
-                    yield Horizontal(Label("Headers"), self._headers, classes="setting")
+                    yield from (row for name, row in self._rows.items() if name not in _ALWAYS_SHOWN)
                     yield Horizontal(Label("Reset"), self._reset, classes="setting")
             yield self._message
             with Horizontal(classes="buttons"):
@@ -92,22 +82,13 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
                 yield Button("Not now" if self.first_run else "Cancel", compact=True, action="screen.dismiss")
         yield KeyLine()
 
-    def _settings(self) -> CrawlSettings | None:
-        """None when nothing was set, so that joining a crawl keeps the settings that it has."""
-        given: dict[str, Any] = {}
-        for name, field in self._fields.items():
-            if typed := field.value.strip():
-                label, _, parse = _SETTINGS[name]
-                try:
-                    given[name] = parse(typed)
-                except ValueError:
-                    kind = "a whole number" if parse is int else "a number"
-                    raise InvalidRequest(f"{label} must be {kind}, not {typed!r}.") from None
-        if headers := tuple(line.strip() for line in self._headers.text.splitlines() if line.strip()):
-            given["headers"] = headers
-        if self._scope.value != "prefix":
-            given["scope"] = self._scope.value
-        return CrawlSettings(**given) if given else None
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        row = event.widget.parent
+        if not self._message.has_class("-failed"):
+            self._message.update(theme.text(row.setting.help if isinstance(row, _SettingRow) else "", theme.MUTED))
+
+    def _fail(self, problem: str) -> None:
+        self._message.add_class("-failed").update(theme.state("failed", problem))
 
     @on(Input.Submitted)
     def action_start(self) -> None:
@@ -116,22 +97,22 @@ class CrawlForm(ModalScreen[CrawlInfo | None]):
     @work(exclusive=True)
     async def _start(self) -> None:
         try:
-            settings = self._settings()
+            change = read_form({name: row.text for name, row in self._rows.items()})
         except InvalidRequest as error:
-            self._message.update(theme.state("failed", str(error)))
+            self._fail(str(error))
             return
         self._message.update(theme.hint("Starting…"))
-        crawl = None
+        started = None
         refused: dict[str, GoogolError] = {}
         for url in self.urls.value.split():
             try:
-                crawl = await self._remote.call(self._remote.gateway.enqueue, url, settings, self._reset.value)
+                started = await self._remote.call(enqueue, self._remote.gateway, url, change, self._reset.value)
             except GoogolError as error:
                 refused[url] = error
-        if crawl and not refused:
-            self.dismiss(crawl)
+        if started and not refused:
+            self.dismiss(started)
             return
         problem = str(next(iter(refused.values()), "Type the address of a site."))
-        self._message.update(theme.state("failed", f"{problem} The other URLs were started." if crawl else problem))
+        self._fail(f"{problem} The other URLs were started." if started else problem)
         self.urls.value = " ".join(refused)
         self.urls.focus()

@@ -113,14 +113,31 @@ def test_one_bad_url_does_not_lose_the_others(up, serve):
     assert done.returncode == 2 and "ftp" in done.stderr
 
 
-def test_flags_are_added_to_a_crawls_own_until_it_is_reset(up, serve):
+def test_a_changed_flag_is_reported_and_any_flag_can_be_set_back(up, serve):
     url = serve({"/": html("Pears", "pears")}).url()
-    assert up.run("enqueue", url, "--scope", "host", "--wait").stdout.endswith("--scope host\n")
-    joined = up.run("enqueue", url, "--scope", "prefix", "--depth", 2, "--wait")
-    assert "--scope host --depth 2" in joined.stdout and "Add --reset" in joined.stderr
-    assert f"{url} --scope host --depth 2" in up.run("crawls").stdout
+    first = up.run("enqueue", url, "--scope", "host", "--exclude", "/a/", "--every", "12h", "--wait")
+    assert first.stdout.endswith("--scope host --exclude /a/ --every 12h\n") and first.stderr == ""
+    second = up.run("enqueue", url, "--scope", "prefix", "--exclude", "/b/", "--header", "Cookie: hunter2", "--wait")
+    assert "--scope changed from host to prefix." in second.stderr
+    assert "--exclude changed from /a/ to /b/." in second.stderr
+    assert "hunter2" not in second.stdout + second.stderr
+    assert f"{url} --exclude /b/ --header 'Cookie: …' --every 12h" in up.run("crawls").stdout
+    third = up.run("enqueue", url, "--unset", "every", "--unset", "header", "--wait")
+    assert third.stdout.endswith(") --exclude /b/\n") and "--every changed from 12h to the default." in third.stderr
     assert up.json("enqueue", url, "--reset", "--wait")[0]["flags"] == []
     assert "nothing to pause" in up.run("pause", url).stderr
+
+
+def test_a_command_waits_for_a_cluster_that_is_starting(tmp_path):
+    page = {"url": "http://127.0.0.1:9/", "document": {"title": "Quinces", "text": "quinces"}}
+    (tmp_path / "pages.jsonl").write_text(json.dumps(page))
+    command = [*GOOGOL, "up", "--headless", "--port", "0", "--replicas", "1", "--data", tmp_path / "new"]
+    with subprocess.Popen(command, env=environment(), stdout=subprocess.DEVNULL) as cluster:
+        try:
+            done = googol("import", tmp_path / "pages.jsonl", "--data", tmp_path / "new")
+        finally:
+            cluster.terminate()
+    assert (done.returncode, done.stdout) == (0, "Imported 1 page.\n"), done.stderr
 
 
 def test_a_crawl_that_indexes_nothing_is_status_one_and_says_why(up, serve):

@@ -15,7 +15,7 @@ from googol_tui import wording
 from googol_tui.cli.main import googol as commands
 from googol_tui.cli.output import print_table
 from googol_tui.cli.searching import search_command
-from rmi.durations import parse_duration
+from rmi.durations import format_duration, parse_duration
 from rmi.searches import SearchReply
 from tests.processes import environment, googol
 
@@ -81,7 +81,7 @@ def test_plain_text_keeps_its_length_and_holds_no_control(text):
 
 @given(st.integers(1, 999_999))
 def test_a_duration_is_written_as_it_is_typed(seconds):
-    assert parse_duration(wording.duration(seconds)) == seconds
+    assert parse_duration(format_duration(seconds)) == seconds
 
 
 def test_sizes():

@@ -55,7 +55,7 @@ async def test_a_crawl_is_set_up_paused_resumed_crawled_again_and_forgotten(up, 
         await user.until(lambda: user.app.status)
         await user.press("escape", "f2", "ctrl+n")
         await user.paste(site.url())
-        await user.press("tab", "enter", "down", "enter")
+        await user.press("tab", "enter", "down", "down", "enter")
         await user.click("More settings")
         for placeholder, typed in {
             "*.pdf": "*/old/*",
@@ -68,7 +68,7 @@ async def test_a_crawl_is_set_up_paused_resumed_crawled_again_and_forgotten(up, 
         await user.press("enter")
         await user.see("Depth must be a whole number")
         await user.press("backspace", "3", "enter")
-        await user.see("▶ running", "Orchard", "--scope host", "--depth 3", "again every 7d")
+        await user.see("▶ running", "Orchard", "--scope host", "--depth 3", "--every 7d")
         assert site.requests[-1].headers["X-Key"] == "k"
         await user.press("p")
         await user.see("‖ paused")

@@ -1,0 +1,331 @@
+"""The one declaration of a crawl's settings.
+
+The flags, the console's form, the web's form, the JSON keys, validation and the echo of flags are all derived from the
+fields of `CrawlSettings`. To add a setting, add a field there and use it.
+"""
+
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Struct, structs
+
+from rmi.errors import InvalidRequest
+from rmi.limits.crawls import HOST_CONNECTIONS, HOST_DELAY_SECONDS
+from rmi.limits.fetching import CONNECTIONS, DELAY_SECONDS, SETTING_VALUES
+from rmi.setting_types import Choice, Duration, Glob, Header, NamedSelector, Network, Number, Selector, ValueType
+
+Scope = Literal["prefix", "host", "domain", "web"]
+Visibility = Literal["public", "private"]
+Stage = Literal["fetching", "following", "indexing"]
+
+
+class Setting(Struct, frozen=True):
+    """How one field of `CrawlSettings` appears to users."""
+
+    flag: str
+    label: str
+    """Its name in forms."""
+    type: ValueType
+    stage: Stage
+    """What it controls. `grep` takes only the settings for fetching, and no site tool takes those for indexing."""
+    help: str
+    hint: str
+    """What an empty form field shows: the default, or an example."""
+    secret: bool = False
+    """Its values are never shown, nor put back into a form."""
+    name: str = ""
+    """The field's name, which is also its key in JSON. It and `default` are taken from the field."""
+    default: Any = None
+
+    @property
+    def repeated(self) -> bool:
+        return isinstance(self.default, tuple)
+
+    @property
+    def multiline(self) -> bool:
+        """Whether a form takes its values one to a line. Other repeated values have spaces between them."""
+        return self.repeated and self.type.has_spaces
+
+    def split(self, typed: str) -> list[str]:
+        """The values in the text of a form field."""
+        if self.repeated and not self.multiline:
+            return [value for piece in typed.split() if (value := piece.removesuffix(","))]
+        return [value for line in (typed.splitlines() if self.repeated else [typed]) if (value := line.strip())]
+
+    def values(self, value: Any) -> tuple[Any, ...]:
+        return value if self.repeated else () if value is None else (value,)
+
+    def parse(self, given: object) -> Any:
+        """The field's value, from one value, a list of them, or a mapping of names to texts. Raises ValueError."""
+        if isinstance(given, Mapping) and self.type.separator:
+            given = [f"{name}{self.type.separator}{text}" for name, text in given.items()]
+        values = tuple(map(self.type.parse, given if isinstance(given, list | tuple) else [given]))
+        if not self.repeated and len(values) != 1:
+            raise ValueError("takes one value")
+        return values if self.repeated else values[0]
+
+    def check(self, value: Any) -> None:
+        """Raises ValueError."""
+        if len(values := self.values(value)) > SETTING_VALUES:
+            raise ValueError(f"may have at most {SETTING_VALUES} values")
+        for one in values:
+            self.type.check(one)
+
+    def flags(self, value: Any) -> Iterator[str]:
+        """The value as it would be typed in a shell, without any secret."""
+        for one in self.values(value):
+            shown = self.type.format(one)
+            if self.secret:
+                shown = f"{self.type.name_in(one)}{self.type.separator}…" if self.type.separator else "…"
+            yield f"{self.flag} {shlex.quote(shown)}"
+
+
+class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A crawl's settings. None means no limit, or the default. They are stored by field name, so names must stay."""
+
+    scope: Annotated[
+        Scope,
+        Setting(
+            "--scope",
+            "Scope",
+            Choice(prefix="the folder", host="the whole host", domain="its subdomains too", web="wherever links lead"),
+            "following",
+            help="How far to follow links. The default is prefix: the start URL's folder.",
+            hint="The folder",
+        ),
+    ] = "prefix"
+    depth: Annotated[
+        int | None,
+        Setting(
+            "--depth",
+            "Depth",
+            Number(int, 0),
+            "following",
+            help="Follow at most this many links from the start.",
+            hint="No limit; 0 is the start page",
+        ),
+    ] = None
+    max_pages: Annotated[
+        int | None,
+        Setting(
+            "--max-pages",
+            "Max pages",
+            Number(int, 1),
+            "following",
+            help="Stop after this many pages.",
+            hint="No limit",
+        ),
+    ] = None
+    include: Annotated[
+        tuple[str, ...],
+        Setting(
+            "--include",
+            "Include",
+            Glob(),
+            "following",
+            help="Crawl only URLs that match.",
+            hint="*/guide/* */api/*",
+        ),
+    ] = ()
+    exclude: Annotated[
+        tuple[str, ...],
+        Setting(
+            "--exclude",
+            "Exclude",
+            Glob(),
+            "following",
+            help="Leave out URLs that match.",
+            hint="*.pdf */old/*",
+        ),
+    ] = ()
+    delay: Annotated[
+        float | None,
+        Setting(
+            "--delay",
+            "Delay",
+            Number(float, 0, DELAY_SECONDS, "SECONDS"),
+            "fetching",
+            help=f"Seconds between requests to one host. The default is {HOST_DELAY_SECONDS}.",
+            hint=f"{HOST_DELAY_SECONDS} seconds",
+        ),
+    ] = None
+    connections: Annotated[
+        int | None,
+        Setting(
+            "--connections",
+            "Connections",
+            Number(int, 1, CONNECTIONS),
+            "fetching",
+            help=f"Requests open to one host at once. The default is {HOST_CONNECTIONS}.",
+            hint=f"{HOST_CONNECTIONS} to a host",
+        ),
+    ] = None
+    headers: Annotated[
+        tuple[str, ...],
+        Setting(
+            "--header",
+            "Headers",
+            Header(),
+            "fetching",
+            help="A request header, sent only to the start URL's origin.",
+            hint="Name: value, one to a line",
+            secret=True,
+        ),
+    ] = ()
+    content: Annotated[
+        str | None,
+        Setting(
+            "--content",
+            "Main content",
+            Selector(),
+            "indexing",
+            help="Where a page's main content is: CSS, or XPath if it starts with /.",
+            hint="A selector, such as main",
+        ),
+    ] = None
+    every: Annotated[
+        float | None,
+        Setting(
+            "--every",
+            "Recrawl every",
+            Duration(),
+            "indexing",
+            help="Crawl again this long after each round ends: 30m, 12h, 7d.",
+            hint="Never; such as 12h, 7d",
+        ),
+    ] = None
+    allow_network: Annotated[
+        tuple[str, ...],
+        Setting(
+            "--allow-network",
+            "Networks",
+            Network(),
+            "fetching",
+            help="A private network that links may lead into.",
+            hint="10.0.0.0/8",
+        ),
+    ] = ()
+    visibility: Annotated[
+        Visibility | None,
+        Setting(
+            "--visibility",
+            "Visibility",
+            Choice(public="anyone finds its pages", private="only with a token"),
+            "indexing",
+            help="Who finds the pages on the web. The default is private if the crawl sends credentials, else public.",
+            hint="Private if it has a login",
+        ),
+    ] = None
+    drop: Annotated[
+        tuple[str, ...],
+        Setting(
+            "--drop",
+            "Drop",
+            Selector(),
+            "indexing",
+            help="A part of each page to leave out: CSS, or XPath if it starts with /.",
+            hint=".comments, one to a line",
+        ),
+    ] = ()
+    fields: Annotated[
+        tuple[str, ...],
+        Setting(
+            "--field",
+            "Fields",
+            NamedSelector("title", "date", "tags"),
+            "indexing",
+            help="Where a page's title, date or tags are.",
+            hint="title=h1, one to a line",
+        ),
+    ] = ()
+
+
+_DEFAULTS = CrawlSettings()
+SETTINGS: dict[str, Setting] = {
+    name: structs.replace(annotation.__metadata__[0], name=name, default=getattr(_DEFAULTS, name))
+    for name, annotation in CrawlSettings.__annotations__.items()
+}
+
+
+class SettingsChange(NamedTuple):
+    """The settings that a user gave, as the gateway's `enqueue` takes them. What is in neither field was not given."""
+
+    settings: CrawlSettings | None = None
+    """Those that were given a value other than their default. None if there is none."""
+    clear: tuple[str, ...] = ()
+    """The names of those that go back to their default."""
+
+
+def setting_named(typed: str) -> Setting:
+    """The setting with that key or flag, such as `max_pages`, `max-pages` or `--max-pages`."""
+    name = typed.lstrip("-").replace("_", "-")
+    for setting in SETTINGS.values():
+        if name in (setting.name.replace("_", "-"), setting.flag.lstrip("-")):
+            return setting
+    raise InvalidRequest(f"{typed!r} is not a crawl setting. These are: {', '.join(SETTINGS)}.")
+
+
+def read_settings(
+    given: Mapping[str, object], unset: Iterable[str] = (), *, name_of: Callable[[Setting], str]
+) -> SettingsChange:
+    """Parses and checks values by their settings' names. A value that is the default counts as `unset`.
+
+    `name_of` gives a setting's name in errors, as the caller's users know it: its flag, label or key.
+    """
+    values: dict[str, Any] = {}
+    for name, value in given.items():
+        setting = setting_named(name)
+        try:
+            values[setting.name] = setting.parse(value)
+        except ValueError as problem:
+            raise InvalidRequest(f"{name_of(setting)} {problem}.") from None
+    for setting in map(setting_named, unset):
+        if values.setdefault(setting.name, setting.default) != setting.default:
+            raise InvalidRequest(f"{name_of(setting)} cannot be both given and unset.")
+    settings = CrawlSettings(**values)
+    check_values(settings, name_of)
+    clear = tuple(name for name, value in values.items() if value == SETTINGS[name].default)
+    return SettingsChange(None if settings == _DEFAULTS else settings, clear)
+
+
+def read_form(texts: Mapping[str, str]) -> SettingsChange:
+    """As `read_settings`, for the texts of a form's fields. An empty field was not given."""
+    given = {name: values for name, text in texts.items() if (values := setting_named(name).split(text))}
+    return read_settings(given, name_of=lambda setting: setting.label)
+
+
+def non_default(settings: CrawlSettings) -> Iterator[tuple[Setting, Any]]:
+    """Each setting whose value is not its default, with that value."""
+    for setting in SETTINGS.values():
+        if (value := getattr(settings, setting.name)) != setting.default:
+            yield setting, value
+
+
+def check_values(settings: CrawlSettings, name_of: Callable[[Setting], str]) -> None:
+    """Raises InvalidRequest for a value that its type refuses. Selectors are compiled later, by the crawler."""
+    for setting, value in non_default(settings):
+        try:
+            setting.check(value)
+        except ValueError as problem:
+            raise InvalidRequest(f"{name_of(setting)} {problem}.") from None
+
+
+def merge_settings(earlier: CrawlSettings, given: CrawlSettings, clear: Iterable[str] = ()) -> CrawlSettings:
+    """The earlier settings with `clear` reset and `given` applied.
+
+    A given list replaces the earlier list, except that named values, such as headers, replace only those of their name.
+    """
+    merged = structs.replace(earlier, **{setting.name: setting.default for setting in map(setting_named, clear)})
+    for setting, value in non_default(given):
+        if setting.type.separator:
+            names = {setting.type.name_in(one).lower() for one in value}
+            kept = (one for one in getattr(merged, setting.name) if setting.type.name_in(one).lower() not in names)
+            value = (*kept, *value)
+        merged = structs.replace(merged, **{setting.name: value})
+    return merged
+
+
+def flags_of(settings: CrawlSettings) -> list[str]:
+    """The settings that are not the defaults, as they would be typed, without any secret."""
+    return [flag for setting, value in non_default(settings) for flag in setting.flags(value)]
