@@ -1,4 +1,4 @@
-"""The page stream as JSON Lines, for backups and for moving pages between clusters."""
+"""The index's pages as JSON Lines, for `googol export` and `googol import`."""
 
 import codecs
 import re
@@ -26,7 +26,7 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 def exported(gateway: Gateway, partitions: int) -> Iterator[StoredPage]:
     for partition in range(partitions):
         for chunk in every_chunk(partial(gateway.export_pages, partition)):
-            yield from chunk.pages
+            yield from (replace(page, variant=0) for page in chunk.pages if page.audience != "nobody")
 
 
 def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[StoredPage]]:
@@ -55,12 +55,13 @@ def _checked(page: StoredPage) -> StoredPage:
     if page.alias_of is not None:
         if (original := _url(page.alias_of)) == url:
             raise ValueError("its `alias_of` is its own URL")
-        return StoredPage(url, alias_of=original)
+        return StoredPage(url, alias_of=original, audience=page.audience)
     if page.document is None:
         raise ValueError("it has neither `document` nor `alias_of`")
     targets = {link: target for link in page.links if (target := normalize(link)) and target != url}
     texts = [(targets[link], _line(text)) for link, text in page.link_texts if link in targets]
-    return StoredPage(url, _document(page.document), list(dict.fromkeys(targets.values())), list(dict.fromkeys(texts)))
+    links = list(dict.fromkeys(targets.values()))
+    return StoredPage(url, _document(page.document), links, list(dict.fromkeys(texts)), audience=page.audience)
 
 
 def _url(spelt: str) -> str:

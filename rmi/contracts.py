@@ -1,6 +1,6 @@
 """The remote objects. Any call may raise an error of `rmi.errors`, and any call is safe to repeat unless it says not.
 
-A call blocks only where it says so, and then for at most `limits.cluster.POLL_SECONDS`.
+A call that waits for an event says that it blocks, and does so for at most `limits.cluster.POLL_SECONDS`.
 """
 
 from typing import Protocol
@@ -8,7 +8,7 @@ from typing import Protocol
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
 from rmi.documents import Document
 from rmi.jobs import ChatService, JobFeed
-from rmi.journal import BarrelState, JoinPlan, JournalRun, Position
+from rmi.journal import Backup, BarrelState, JoinPlan, JournalRun, Position
 from rmi.pages import PageChunk, StoredPage
 from rmi.queries import BarrelQueries
 from rmi.searches import LinkList, SearchReply, SearchRequest
@@ -44,28 +44,35 @@ class Crawls(Protocol):
     def enqueue(
         self, url: str, settings: CrawlSettings | None = None, reset: bool = False, clear: tuple[str, ...] = ()
     ) -> CrawlInfo:
-        """Starts a crawl of a URL as typed, or joins the one that exists.
+        """Starts a crawl of a URL as typed, or joins the one that exists. It may wait for DNS.
 
         Settings that are not the defaults change that crawl's, and the others stay. `clear` names settings that
         go back to their defaults, and `reset` sends back all that are not given.
         """
 
-    def crawl(self, crawl: str) -> CrawlInfo: ...
+    def crawl(self, crawl: str) -> CrawlInfo:
+        """One crawl, or NotFound."""
 
     def watch_crawl(self, crawl: str) -> CrawlInfo:
         """Blocks until the crawl is done, or for a moment if it goes on."""
 
-    def pause(self, crawl: str) -> CrawlInfo: ...
+    def pause(self, crawl: str) -> CrawlInfo:
+        """Stops leasing the crawl's URLs, and starting its scheduled rounds."""
 
-    def resume(self, crawl: str) -> CrawlInfo: ...
+    def resume(self, crawl: str) -> CrawlInfo:
+        """Undoes `pause`."""
 
     def recrawl(self, crawl: str, accept: bool = False) -> CrawlInfo:
         """Starts a new round. With `accept`, the changes that were held back are applied first."""
 
     def forget(self, crawl: str) -> CrawlInfo:
-        """Removes the crawl, and the pages that no other holds. Returns it as it was; a repeat raises NotFound."""
+        """Removes the crawl, and the pages that no other owns. Blocks until they cannot be found.
 
-    def why(self, url: str) -> Why: ...
+        Returns the crawl as it was. A repeat raises NotFound.
+        """
+
+    def why(self, url: str) -> Why:
+        """What became of a URL as typed, in the crawl that got furthest with it."""
 
     def outcomes(self, crawl: str, state: UrlState, reason: str | None = None, limit: int = 200) -> list[Why]:
         """The crawl's first URLs in one state, for one reason code if that is given."""
@@ -79,8 +86,8 @@ class Crawls(Protocol):
         Without `links`, each page's links and assets are left empty, which is much less to send.
         """
 
-    def import_pages(self, pages: list[StoredPage], replace: bool = True) -> list[int]:
-        """Indexes pages without fetching them. Returns the ids of the crawls that hold them, one for each site."""
+    def import_pages(self, pages: list[StoredPage]) -> list[int]:
+        """Indexes pages without fetching them. Returns the ids of the crawls that own them."""
 
 
 class Jobs(Protocol):
@@ -103,7 +110,8 @@ class Jobs(Protocol):
 class Nodes(Protocol):
     """The cluster itself, and the calls that downloaders and barrels make."""
 
-    def status(self) -> Status: ...
+    def status(self) -> Status:
+        """The nodes, crawls and searches now."""
 
     def watch_status(self, version: int = 0) -> StatusUpdate | None:
         """Blocks until the status differs from that version. None when nothing changed meanwhile."""
@@ -111,22 +119,26 @@ class Nodes(Protocol):
     def retire(self, barrel: str) -> None:
         """Stops waiting for a barrel that is offline and will not return."""
 
-    def lease(self, worker: Worker, most: int, holding: list[str]) -> list[Task]:
-        """Blocks while no URL is due. Renews the leases on the URLs in `holding`, and ends the worker's others."""
+    def lease(self, worker: Worker, most: int, leased: list[str]) -> list[Task]:
+        """Blocks while no URL is due. Renews the leases on the URLs in `leased`, and ends the worker's others."""
 
     def report(self, worker: Worker, visits: list[Visit]) -> None:
         """Returns once the report is on disk."""
 
-    def admit(self, barrel: BarrelState, given: bool = False) -> JoinPlan:
-        """`given` says that the barrel has done a `give`. Raises CannotStart for a barrel that does not fit."""
+    def admit(self, barrel: BarrelState) -> JoinPlan:
+        """Raises CannotStart for a barrel that does not fit the cluster."""
 
-    def heartbeat(self, barrel: BarrelState) -> None: ...
+    def reconcile(self, barrel: str, after: int, chunk: PageChunk) -> bool:
+        """Takes a barrel's pages, one `read_pages(after)` at a time. False if it must be admitted and begin again."""
+
+    def heartbeat(self, barrel: BarrelState) -> None:
+        """Marks the barrel as online, until the calls stop or their connection closes."""
 
     def knows(self, position: Position) -> bool:
         """Whether an index at that position was built from this gateway's journal."""
 
-    def follow(self, partition: int, after: Position, wait: bool) -> JournalRun | None:
-        """With `wait`, blocks while there is no change. None when the journal does not go on from there."""
+    def follow(self, partition: int, after: Position, committed: int, seconds: float) -> JournalRun | None:
+        """Blocks up to `seconds` while there is nothing to apply or commit. None if the journal cannot go on there."""
 
     def copy_pages(self, peer: str, after: int) -> PageChunk:
         """The next of a barrel's pages, with the link records of all partitions."""
@@ -135,7 +147,20 @@ class Nodes(Protocol):
         """That barrel's `read_snapshot`."""
 
 
-class Gateway(Searches, Crawls, Jobs, Nodes, Protocol):
+class Backups(Protocol):
+    """Read all pages first and the gateway's rows last. A backup that is left idle expires, and raises NotFound."""
+
+    def begin_backup(self) -> Backup:
+        """A repeat begins another."""
+
+    def backup_pages(self, backup: str, partition: int, after: int) -> PageChunk:
+        """As `export_pages`."""
+
+    def backup_rows(self, backup: str, after: int) -> list[tuple[int, str, bytes]]:
+        """The next numbered keys and values of the gateway's store, from 0 on. An empty answer ends the backup."""
+
+
+class Gateway(Searches, Crawls, Backups, Jobs, Nodes, Protocol):
     """Registered with the name server as `googol.gateway`."""
 
 
@@ -150,7 +175,4 @@ class Barrel(BarrelQueries, Protocol):
 
 
 class Downloader(Protocol):
-    """Registered as `googol.downloader.NAME`. Work reaches it by its own calls to the gateway."""
-
-    def holding(self) -> list[str]:
-        """The URLs that it has leased and the gateway has not yet acknowledged."""
+    """Registered as `googol.downloader.NAME`, to be listed. It gets its work by calling the gateway."""

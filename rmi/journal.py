@@ -3,14 +3,15 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from rmi.pages import Audience, PackedPage
+from rmi.pages import Audience, PackedPage, partition_of
 
-Action = Literal["follow", "copy", "give", "wait"]
+Action = Literal["follow", "copy", "reconcile", "wait"]
 
 
 class Position(Struct, frozen=True):
-    """How much of which journal an index holds. The default is an index that holds nothing."""
+    """How much of which journal an index contains. The default is an empty index."""
 
     epoch: str = ""
     """Names one run of the gateway, so that a lost or restored journal is not mistaken for the one it replaces."""
@@ -59,6 +60,18 @@ class Change(Struct, frozen=True, array_like=True):
     purge: bool = False
     """A crawl was forgotten: erase what has been removed so far from the barrel's files too."""
 
+    def for_partition(self, partition: int, partitions: int) -> "Change":
+        """Without the text of the other partitions' pages."""
+        if partitions == 1:
+            return self
+        operations = [
+            replace(operation, page=PackedPage(operation.page.links, b""))
+            if isinstance(operation, Put) and partition_of(operation.url, partitions) != partition
+            else operation
+            for operation in self.operations
+        ]
+        return replace(self, operations=operations)
+
 
 class BarrelState(Struct, frozen=True):
     name: str
@@ -75,31 +88,42 @@ class BarrelState(Struct, frozen=True):
     size_bytes: int
     engine: str
     copying: bool = False
-    """Its index is not fit to search until it has copied a peer."""
+    """It must not be searched yet: it is copying a peer, rebuilding or catching up."""
     problem: str | None = None
     public_pages: int = 0
     """Those of `pages` that guests can find."""
-    resting_at: int = 0
-    """While it rests, the entry up to which it would commit for a query. `pages` then counts those too."""
 
 
 class JoinPlan(Struct, frozen=True):
-    """What a barrel must do to come level with the journal."""
+    """What a barrel must do before it can follow the journal."""
 
     action: Action
-    """`follow` the journal; `copy` a peer first; `give` back pages that the journal never saw; or `wait` for a peer."""
+    """`follow` at once, `copy` a peer first, `reconcile` its pages with the gateway's, or `wait` for a peer."""
     position: Position
     """Where to follow from, once the action is done."""
     partitions: int
     peer: str | None = None
-    """The barrel to copy, or the one that is waited for."""
+    """The barrel to copy, or to wait for."""
+    foreign: bool = False
+    """The barrel's index came from a journal that this gateway does not have, so it may have pages to contribute."""
+    serve_from: int = 0
+    """The last entry that took pages away from someone. A barrel that is older must not be searched."""
 
 
 class JournalRun(Struct, frozen=True):
     changes: list[Change]
     position: Position
     """After the last of the changes."""
-    more: bool
-    """More changes are there or on their way, so that a commit may as well wait."""
-    awaited: int = 0
-    """A crawl has ended at this entry, and is done only when that is committed."""
+    commit_now: bool
+    """A crawl has ended, or someone is waiting for these changes to be searchable."""
+
+
+class Backup(Struct, frozen=True):
+    """A backup that is being read from the gateway."""
+
+    id: str
+    position: Position
+    """The journal is kept from here on, so replaying it over the pages gives the gateway's state."""
+    partitions: int
+    files: dict[str, bytes]
+    """The settings, tokens and key in the gateway's data folder, by name."""

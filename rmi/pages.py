@@ -16,6 +16,10 @@ of it. The gateway sets the audiences so that a guest or a reader is shown at mo
 """
 
 
+def is_public(audience: Audience) -> bool:
+    return audience in ("everyone", "guests")
+
+
 def page_id(url: str) -> int:
     """63 bits that every node derives alike, so that nobody hands out ids. Stored: it must never change."""
     return xxh3_64_intdigest(url.encode()) >> 1

@@ -52,11 +52,11 @@ class Task(Struct, frozen=True, array_like=True):
     """Leased before its turn, with many more of its host: its report is not what the host's next request waits for."""
 
 
-class _Outcome(Struct, frozen=True, array_like=True, tag=True):
-    pass
+class _Outcome(Struct, frozen=True, array_like=True):
+    """Outcomes are stored, so their tags must not change."""
 
 
-class Skipped(_Outcome, frozen=True):
+class Skipped(_Outcome, frozen=True, tag="Skipped"):
     """Left out on purpose."""
 
     reason: str
@@ -66,7 +66,7 @@ class Skipped(_Outcome, frozen=True):
     status: int | None = None
 
 
-class Fetched(_Outcome, frozen=True):
+class Fetched(_Outcome, frozen=True, tag="Fetched"):
     """A page that was read. Its URLs are normalised and distinct, in the page's order, and never the page's own."""
 
     status: int
@@ -89,16 +89,16 @@ class Fetched(_Outcome, frozen=True):
     """A sample of the title and text, from `policy.mass_change.excerpt`."""
 
 
-class Unchanged(_Outcome, frozen=True):
+class Unchanged(_Outcome, frozen=True, tag="Unchanged"):
     pass
 
 
-class Redirected(_Outcome, frozen=True):
+class Redirected(_Outcome, frozen=True, tag="Redirected"):
     status: int
     target: str
 
 
-class Failed(_Outcome, frozen=True):
+class Failed(_Outcome, frozen=True, tag="Failed"):
     reason: str
     """A short code to count by: `unreachable`, `dns`, `tls`, `timeout`, `too_large`, `http_404` and so on."""
     detail: str
@@ -109,17 +109,17 @@ class Failed(_Outcome, frozen=True):
     """Seconds that the server asked for."""
 
 
-class RobotsFile(_Outcome, frozen=True):
+class RobotsFile(_Outcome, frozen=True, tag="RobotsFile"):
     text: str
     """Empty when the host has no rules."""
 
 
-class SitemapFile(_Outcome, frozen=True):
+class SitemapFile(_Outcome, frozen=True, tag="SitemapFile"):
     pages: list[str]
     sitemaps: list[str]
 
 
-class Returned(_Outcome, frozen=True):
+class Returned(_Outcome, frozen=True, tag="Returned"):
     """Not requested, because the host asked for a pause while the task waited its turn."""
 
 

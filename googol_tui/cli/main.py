@@ -30,6 +30,8 @@ _COMMANDS = {
     "why": "crawling",
     "hackernews": "assist",
     "ask": "assist",
+    "backup": "backup",
+    "restore": "backup",
     "export": "transfer",
     "import": "transfer",
     "links": "site_tools",

@@ -61,9 +61,10 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
 
 @click.command("import")
 @click.argument("file", default="-", type=click.File("rb"))
+@click.option("--private", is_flag=True, help="Hide every page from guests, whatever the file says.")
 @json_option
 @cluster_options
-def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
+def import_command(cluster: "Cluster", file: BinaryIO, private: bool, as_json: bool) -> None:
     """Index the pages of an export, from FILE or standard input, and return once they are searchable.
 
     \b
@@ -85,6 +86,10 @@ def import_command(cluster: "Cluster", file: BinaryIO, as_json: bool) -> None:
 
     with progress("Importing") as bar:
         for batch in batches(file, refuse):
+            if private:
+                batch = [
+                    msgspec.structs.replace(page, audience="readers") for page in batch if page.audience != "guests"
+                ]
             crawls.update(with_retries(functools.partial(gateway.import_pages, batch)))
             for page in batch:
                 counts["aliases" if page.alias_of else "pages"] += 1

@@ -24,17 +24,17 @@ _PUNCTUATION = "\"'()[],;:!?"
 class CrawlService(Protocol):
     """What the job needs of the gateway."""
 
-    def enqueue_picks(
-        self, url: str, picks: dict[str, str], must_contain: tuple[str, ...], allow_network: tuple[str, ...]
+    def enqueue_urls(
+        self, label: str, notes: dict[str, str], must_contain: tuple[str, ...], allow_network: tuple[str, ...]
     ) -> CrawlInfo:
-        """A crawl, listed as `url`, of just these URLs. Each is indexed with its note if the two hold all the words."""
+        """A crawl, listed as `label`, of just these URLs. Each is indexed with its note if they have the words."""
 
     def watch_crawl(self, crawl: str) -> CrawlInfo: ...
 
-    def fate(self, crawl: int, url: str) -> tuple[UrlState, str, str]:
+    def final_state(self, crawl: int, url: str) -> tuple[UrlState, str, str]:
         """The state, reason code and sentence at the end of a pick's redirects. A duplicate counts as indexed."""
 
-    def import_pages(self, pages: list[StoredPage], replace: bool = True) -> list[int]: ...
+    def import_pages(self, pages: list[StoredPage]) -> list[int]: ...
 
 
 def index_stories(
@@ -54,7 +54,7 @@ def index_stories(
         # A crawl for each set of words, so that one topic can be forgotten and two jobs never mix their words.
         label = "https://news.ycombinator.com/news?" + urlencode({"about": " ".join(wanted)})
         notes = {url: "\n".join(story.note for story in posts) for url, posts in linked.items()}
-        crawl = crawls.enqueue_picks(label, notes, wanted, allow_network)
+        crawl = crawls.enqueue_urls(label, notes, wanted, allow_network)
         yield from _follow(crawl, {url: posts[0].title or url for url, posts in linked.items()}, crawls)
 
 
@@ -105,7 +105,7 @@ def _follow(crawl: CrawlInfo, titles: dict[str, str], crawls: CrawlService) -> I
         yield Progress("Reading linked pages", len(titles) - len(waiting), len(titles))
         last = crawls.watch_crawl(str(crawl.id)).state != "running" or time.monotonic() > deadline
         for url in list(waiting):
-            state, reason, sentence = crawls.fate(crawl.id, url)
+            state, reason, sentence = crawls.final_state(crawl.id, url)
             if state in ("queued", "unknown") and not last:
                 continue
             title = waiting.pop(url)

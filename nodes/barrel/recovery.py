@@ -1,6 +1,6 @@
-"""How a barrel comes by pages that the journal no longer holds, and hands back those that it never held.
+"""How a barrel recovers when the journal cannot bring it up to date: by copying a peer, or by reconciling.
 
-The peer goes on indexing through a copy. The journal then evens out what was missed.
+The peer goes on indexing during a copy. Replaying the journal afterwards applies what the copy missed.
 """
 
 import logging
@@ -10,6 +10,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from nodes.runtime.process import with_retries
 from nodes.searching.engines.embedded.snapshot import copy_index
 from nodes.searching.index import Index
@@ -18,41 +20,49 @@ from rmi.contracts import Gateway
 from rmi.errors import GoogolError, Unavailable
 from rmi.journal import Change, JoinPlan, Position
 from rmi.limits import cluster as limits
-from rmi.pages import every_chunk, partition_of
+from rmi.pages import PageChunk, StoredPage, every_chunk
 
 log = logging.getLogger(__name__)
 
 
-def copy_files(gateway: Gateway, admission: JoinPlan, folder: Path) -> bool:
-    """The quick way, between embedded barrels. Unless it succeeds, it leaves no folder."""
-    assert admission.peer is not None
+def copy_files(gateway: Gateway, plan: JoinPlan, folder: Path) -> bool:
+    """Copies an embedded peer's files, which is much faster than indexing. A failure leaves no folder."""
+    assert plan.peer is not None
     copied = False
     try:
-        copied = copy_index(partial(gateway.copy_snapshot, admission.peer), folder, admission.position)
+        copied = copy_index(partial(gateway.copy_snapshot, plan.peer), folder, plan.position)
     except Unavailable:
         raise
     except GoogolError as error:
-        log.warning("Cannot copy the files of %s, so its pages are indexed anew. %s", admission.peer, error)
+        log.warning("Cannot copy the files of %s, so its pages are indexed again. %s", plan.peer, error)
     finally:
         if not copied:
             shutil.rmtree(folder, ignore_errors=True)
     return copied
 
 
-def copy_pages(gateway: Gateway, admission: JoinPlan, partition: int, index: Index, tell: Callable[[], None]) -> None:
-    """The way between any two engines. `tell` is called as the index grows."""
-    assert admission.peer is not None
+def copy_pages(gateway: Gateway, plan: JoinPlan, index: Index, on_progress: Callable[[], None]) -> None:
+    """Indexes a peer's pages. This works between any two engines."""
+    assert plan.peer is not None
     committed = time.monotonic()
-    for chunk in every_chunk(partial(gateway.copy_pages, admission.peer)):
+    for chunk in every_chunk(partial(gateway.copy_pages, plan.peer)):
         index.apply(Change(0, list(map(operation_for, chunk.pages))))
-        if time.monotonic() - committed > 3 * limits.COMMIT_SECONDS:
+        if time.monotonic() - committed > limits.LONGEST_COMMIT_SECONDS:
             index.commit(Position())
             committed = time.monotonic()
-            tell()
+            on_progress()
 
 
-def give_pages(gateway: Gateway, admission: JoinPlan, partition: int, index: Index) -> None:
-    log.warning("The gateway's journal is not the one that this index came from. Handing the pages back.")
+def reconcile(gateway: Gateway, name: str, index: Index, with_text: bool) -> None:
+    """Sends the gateway every page that the index has. The corrections come back through the journal."""
+    log.warning("This index and the gateway's state are not of the same moment. Comparing their pages.")
+    after = -1
     for chunk in every_chunk(index.read_pages):
-        own = [page for page in chunk.pages if partition_of(page.url, admission.partitions) == partition]
-        with_retries(partial(gateway.import_pages, own, False))
+        pages = chunk.pages if with_text else list(map(_without_content, chunk.pages))
+        if not with_retries(partial(gateway.reconcile, name, after, PageChunk(pages, chunk.after))):
+            return
+        after = chunk.after or 0
+
+
+def _without_content(page: StoredPage) -> StoredPage:
+    return replace(page, document=None, links=[], link_texts=[])

@@ -1,1 +1,1 @@
-"""The gateway: the one writer of the frontier and the journal, and the door that clients come through."""
+"""The gateway process: the only writer of the frontier and the journal, cluster membership, and query routing."""

@@ -1,26 +1,34 @@
-"""The changes that the barrels have yet to commit, in the one order in which all of them apply them."""
+"""The journal: the index changes that some barrel has yet to commit, in the one order in which all apply them."""
 
 import secrets
 import threading
+from collections.abc import Iterator
 
-import msgspec
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
-from nodes.crawling.frontier.catalog import Verdicts
 from nodes.gateway.store import Store
-from rmi.journal import Alias, Change, Operation, Position, Put, Remove
+from rmi.journal import Change, Operation, Position, Put, SetAudience
 from rmi.limits import cluster as limits
-from rmi.pages import PackedPage
 
-_REMOVALS_IN_ENTRY = 5000
-_RUN_BYTES = 4 * 2**20
+_OPERATIONS_IN_ENTRY = 5000
+_BYTES_IN_ENTRY = _BYTES_IN_READ = 4 * 2**20
 _KEPT_EPOCHS = 10_000
+_CHANGE = msgpack.Decoder(Change)
 
 
-class _Extent(Struct):
+class Extent(Struct):
     trimmed: int = 0
+    """The last entry that is gone."""
     last: int = 0
     size_bytes: int = 0
+    withdrawn: int = 0
+    """The last entry that purged pages or changed who is shown them."""
+    purged: int = 0
+    """The last entry that purged pages."""
+
+
+def entry_key(seq: int) -> str:
+    return f"change:{seq}"
 
 
 class Journal:
@@ -28,77 +36,103 @@ class Journal:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._extent = store.load("journal", _Extent) or _Extent()
-        self.head = self._extent.last
+        self.extent = store.load("journal", Extent) or Extent()
+        self.head = self.extent.last
         """The last entry that is on disk."""
+        self.wanted = self.head
+        """Barrels should commit up to this entry without delay."""
+        self.pinned = False
+        """A backup is being made, so nothing may be trimmed."""
         self.epoch = secrets.token_hex(8)
         # Each earlier run of the gateway, with the last entry that it wrote.
         self._ends = dict(list((store.load("epochs", dict[str, int]) or {}).items())[-_KEPT_EPOCHS:])
         if self._ends:
             self._ends[next(reversed(self._ends))] = self.head
         store.save("epochs", self._ends | {self.epoch: self.head})
-        self._grown = threading.Condition()
-
-    @property
-    def last(self) -> int:
-        return self._extent.last
-
-    @property
-    def trimmed(self) -> int:
-        """The last entry that is gone."""
-        return self._extent.trimmed
+        self._changed = threading.Condition()
 
     @property
     def full(self) -> bool:
-        return self._extent.size_bytes > limits.JOURNAL_BYTES
+        return self.extent.size_bytes > limits.JOURNAL_BYTES
 
     def knows(self, position: Position) -> bool:
         """Whether an index at that position was built from this journal."""
         end = self.head if position.epoch == self.epoch else self._ends.get(position.epoch, 0)
         return position.seq <= end
 
-    def append(self, verdicts: Verdicts, pages: dict[str, PackedPage]) -> None:
-        operations: list[Operation] = [Put(url, 0, "everyone", pages[url]) for url in verdicts.kept]
-        operations += [Alias(url, 0, "everyone", target) for url, target in verdicts.aliases.items()]
-        operations += [Remove(url, 0) for url in verdicts.removed]
-        for first in range(0, len(operations), _REMOVALS_IN_ENTRY):
-            self._extent.last += 1
-            encoded = msgspec.msgpack.encode(Change(self.last, operations[first : first + _REMOVALS_IN_ENTRY]))
-            self._extent.size_bytes += len(encoded)
-            self._store[f"journal:{self.last}"] = encoded
-            self._store.save("journal", self._extent)
+    def append(self, operations: list[Operation], purge: bool) -> None:
+        extent, batches = self.extent, list(_batches(operations))
+        for batch in batches:
+            extent.last += 1
+            change = Change(extent.last, batch, purge and batch is batches[-1])
+            if change.purge:
+                extent.purged = extent.last
+            if change.purge or any(isinstance(operation, SetAudience) for operation in batch):
+                extent.withdrawn = extent.last
+            self._store[entry_key(extent.last)] = encoded = msgpack.encode(change)
+            extent.size_bytes += len(encoded)
+            self._store.save("journal", extent)
+
+    def withdraw(self) -> None:
+        """Keeps barrels that join from being searched until they have all that is in the journal now."""
+        self.extent.withdrawn = self.extent.last
+        self._store.save("journal", self.extent)
 
     def publish(self) -> None:
-        """Shows the readers what was appended, once it is committed."""
-        if self.head != self.last:
-            with self._grown:
-                self.head = self.last
-                self._grown.notify_all()
+        """Shows readers what was appended. Call it once that is on disk."""
+        if self.head != self.extent.last:
+            with self._changed:
+                self.head = self.extent.last
+                self._changed.notify_all()
 
-    def wait(self, after: int) -> None:
-        with self._grown:
-            self._grown.wait_for(lambda: self.head > after, limits.POLL_SECONDS)
+    def request_commit(self, seq: int) -> None:
+        with self._changed:
+            if seq > self.wanted:
+                self.wanted = seq
+                self._changed.notify_all()
 
-    def read(self, partition: int, after: int) -> list[Change] | None:
-        """None when the next entry is trimmed."""
+    def wait(self, applied: int, committed: int, seconds: float) -> None:
+        """Blocks until a barrel at these entries has something to apply or to commit."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.head > applied or committed < self.wanted <= applied, seconds)
+
+    def read(self, after: int) -> list[Change] | None:
+        """The next few entries. None when they have been trimmed."""
         changes: list[Change] = []
         size = 0
         for seq in range(after + 1, self.head + 1):
-            stored = self._store.committed(f"journal:{seq}")
-            if stored is None:
+            if (stored := self._store.committed(entry_key(seq))) is None:
                 return None
-            changes.append(msgspec.msgpack.decode(stored, type=Change))
-            size += len(stored)
-            if size > _RUN_BYTES:
+            changes.append(_CHANGE.decode(stored))
+            if (size := size + len(stored)) > _BYTES_IN_READ:
                 break
         return changes
 
-    def trim(self, everyone_has: int, the_living_have: int) -> None:
-        """Drops what all barrels have committed, and past a size also what only absent ones still need."""
-        extent = self._extent
-        while extent.trimmed < (the_living_have if extent.size_bytes > limits.KEPT_JOURNAL_BYTES else everyone_has):
+    def trim(self, all_have: int, online_have: int) -> None:
+        """Drops what all barrels have committed.
+
+        What only offline barrels need is dropped too when the journal is large, or contains a forgotten crawl's text.
+        """
+        extent = self.extent
+        while extent.trimmed < online_have and not self.pinned:
+            urgent = extent.size_bytes > limits.KEPT_JOURNAL_BYTES or extent.trimmed < extent.purged
+            if extent.trimmed >= all_have and not urgent:
+                break
             extent.trimmed += 1
-            key = f"journal:{extent.trimmed}"
-            extent.size_bytes -= len(self._store.get(key) or b"")
-            del self._store[key]
+            extent.size_bytes -= len(self._store.get(entry_key(extent.trimmed)) or b"")
+            del self._store[entry_key(extent.trimmed)]
             self._store.save("journal", extent)
+            self._store.erase_deleted |= extent.trimmed == extent.purged
+
+
+def _batches(operations: list[Operation]) -> Iterator[list[Operation]]:
+    batch: list[Operation] = []
+    size = 0
+    for operation in operations:
+        batch.append(operation)
+        size += len(operation.page.text) + len(operation.page.links) if isinstance(operation, Put) else 0
+        if len(batch) == _OPERATIONS_IN_ENTRY or size > _BYTES_IN_ENTRY:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,4 +1,4 @@
-"""The barrels that the gateway knows: who is alive, how far each has come, and what a newcomer must do."""
+"""Cluster membership: which barrels are online, their journal positions, and what a joining one must do."""
 
 import threading
 import time
@@ -14,20 +14,24 @@ from rmi.journal import Action, BarrelState, JoinPlan, Position
 from rmi.limits import cluster as limits
 from rmi.status import BarrelStatus
 
-Dial = Callable[[BarrelState, float, Callable[[], bool]], Barrel]
+BarrelClient = Callable[[BarrelState, float, Callable[[], bool]], Barrel]
 
 
 class Member:
-    def __init__(self, state: BarrelState, dial: Dial) -> None:
+    def __init__(self, state: BarrelState, connect: BarrelClient) -> None:
         self.state = state
-        self.quick = dial(state, limits.REPLICA_SECONDS, self._responsive)
-        self.patient = dial(state, limits.LAST_REPLICA_SECONDS, self._responsive)
+        self.quick = connect(state, limits.REPLICA_SECONDS, self._responsive)
+        self.patient = connect(state, limits.LAST_REPLICA_SECONDS, self._responsive)
         self.heard_at = float("-inf")
+        self.seen = False
+        """It has called this run of the gateway."""
         self.failed_at = float("-inf")
         self.seq = 0
         """Committed from this journal."""
         self.foreign = False
-        """Its pages came from a journal that was lost."""
+        """Its index came from a journal that this gateway does not have."""
+        self.reconciled = False
+        """Its pages have been compared with the frontier's since it was last admitted."""
         self.copy_from: int | None = None
         """Where it will follow from when its copy is made."""
         self.searches = 0
@@ -46,6 +50,7 @@ class Member:
 
     @property
     def needs(self) -> int:
+        """It needs the journal after this entry."""
         return self.seq if self.copy_from is None else self.copy_from
 
 
@@ -54,19 +59,24 @@ class _Saved(Struct):
     searchable: int = 0
 
 
+def replace_barrels(store: Store, barrels: list[BarrelState]) -> None:
+    """For a restore: the gateway then waits for these barrels, and for no others."""
+    store.save("barrels", _Saved(barrels))
+
+
 class Membership:
-    def __init__(self, store: Store, journal: Journal, partitions: int, dial: Dial) -> None:
+    def __init__(self, store: Store, journal: Journal, partitions: int, connect: BarrelClient) -> None:
         self.changed = threading.Condition()
         self.members: dict[str, Member] = {}
-        """Replaced and never changed, so that searches read it without a lock."""
+        """The dict is replaced and never changed, so that searches can read it without a lock."""
         self._store = store
         self._journal = journal
         self._partitions = partitions
-        self._dial = dial
+        self._connect = connect
         self._saved = store.load("barrels", _Saved) or _Saved()
         self._searchable = self._saved.searchable
         for state in self._saved.barrels:
-            self._note(state)
+            self._record(state)
 
     def of(self, partition: int) -> list[Member]:
         return [member for member in self.members.values() if member.state.partition == partition]
@@ -82,10 +92,11 @@ class Membership:
             known = self.members.get(state.name)
             if known and known.online and known.state.identity != state.identity:
                 raise Busy(f"A barrel named {state.name} is running at {known.state.address}. Choose another --name.")
-            self._note(state).heard_at = time.monotonic()
+            member = self._record(state)
+            member.heard_at, member.seen = time.monotonic(), True
             self.changed.notify_all()
 
-    def hang_up(self, state: BarrelState) -> None:
+    def disconnected(self, state: BarrelState) -> None:
         """The connection that brought this heartbeat has closed. If none came since, the barrel's process is gone."""
         with self.changed:
             member = self.members.get(state.name)
@@ -93,28 +104,36 @@ class Membership:
                 member.heard_at = float("-inf")
                 self.changed.notify_all()
 
-    def admit(self, state: BarrelState, given: bool) -> tuple[JoinPlan, bool]:
-        """Also says whether the partition's pages are lost, with no replica left to copy. Needs the gateway's lock."""
+    def admit(self, state: BarrelState) -> JoinPlan:
+        """Needs the gateway's lock."""
         self.heartbeat(state)
         member, journal = self.members[state.name], self._journal
-        trimmed = journal.trimmed
+        trimmed = journal.extent.trimmed
 
-        def verdict(action: Action, seq: int, peer: Member | None = None) -> JoinPlan:
+        def plan(action: Action, seq: int, peer: Member | None = None) -> JoinPlan:
             member.copy_from = seq if action == "copy" else None
-            return JoinPlan(action, Position(journal.epoch, seq), self._partitions, peer.state.name if peer else None)
+            member.reconciled &= action == "wait"
+            position, name = Position(journal.epoch, seq), peer.state.name if peer else None
+            return JoinPlan(action, position, self._partitions, name, member.foreign, journal.extent.withdrawn)
 
-        if member.foreign and not given:
-            return verdict("give", 0), False
+        if member.foreign and not member.reconciled:
+            return plan("reconcile", 0)
         if member.seq >= trimmed or state.partitions is None:
-            return verdict("follow", member.seq), False
-        peers = [peer for peer in self.of(state.partition) if peer is not member and peer.seq >= trimmed]
-        best = max(peers, key=lambda peer: (peer.serving, peer.seq), default=None)
-        if best and best.serving:
-            return verdict("copy", best.seq, best), False
-        # A peer that is only remembered may come from a restored backup, and be as foreign as this one.
-        if best and (not member.foreign or best.heard_at > float("-inf")):
-            return verdict("wait", 0, best), False
-        return verdict("follow", trimmed), not member.foreign
+            return plan("follow", member.seq)
+        if best := max(self.current_peers(member), key=lambda peer: (peer.serving, peer.seq), default=None):
+            return plan("copy", best.seq, best) if best.serving else plan("wait", 0, best)
+        # Of replicas that are all too old, the one with the most pages reconciles, and the others then copy it.
+        ahead = [peer for peer in self.of(state.partition) if peer.foreign or peer.seq > member.seq]
+        if ahead and not member.foreign and not member.reconciled:
+            return plan("wait", 0, ahead[0])
+        return plan("follow", trimmed) if member.reconciled else plan("reconcile", 0)
+
+    def current_peers(self, member: Member) -> list[Member]:
+        """The other replicas that can follow the journal from their position."""
+        trimmed = self._journal.extent.trimmed
+        peers = [peer for peer in self.of(member.state.partition) if peer is not member and not peer.foreign]
+        # A peer that is only remembered may come from a restored gateway's store, and be as foreign as this barrel.
+        return [peer for peer in peers if peer.seq >= trimmed and (not member.foreign or peer.seen)]
 
     def retire(self, name: str) -> None:
         with self.changed:
@@ -129,8 +148,8 @@ class Membership:
         reached = []
         for partition in range(self._partitions):
             members = self.of(partition)
-            sound = [member.seq for member in members if member.serving and not member.state.problem]
-            reached.append(min(sound) if sound else max((member.seq for member in members), default=0))
+            working = [member.seq for member in members if member.serving and not member.state.problem]
+            reached.append(min(working) if working else max((member.seq for member in members), default=0))
         self._searchable = max(self._searchable, min(reached))
         return self._searchable
 
@@ -139,11 +158,11 @@ class Membership:
         served = {m.state.partition for m in self.members.values() if m.serving and m.heard_at > m.failed_at}
         return [partition for partition in range(self._partitions) if partition not in served]
 
-    def tidy(self) -> None:
-        """Trims the journal and stores the membership with it. Needs the gateway's lock."""
+    def trim_and_save(self) -> None:
+        """Trims the journal and stores the barrels' positions with it. Needs the gateway's lock."""
         members = self.members.values()
         safe = min(max((member.seq for member in self.of(p)), default=0) for p in range(self._partitions))
-        trimmed = self._journal.trimmed
+        trimmed = self._journal.extent.trimmed
         following = [member for member in members if member.needs >= trimmed]
         everyone = min([safe, *(member.needs for member in following)])
         self._journal.trim(everyone, min([safe, *(member.needs for member in following if member.online)]))
@@ -157,7 +176,7 @@ class Membership:
 
     def _status(self, member: Member) -> BarrelStatus:
         state, online = member.state, member.online
-        lag = max(0, self._journal.head - max(member.seq, state.resting_at if online else 0))
+        lag = max(0, self._journal.head - member.seq)
         # In a crawl every barrel is a commit short of the journal. That is not being behind.
         behind = member.seq < self._searchable or (lag > 0 and state.problem is not None)
         return BarrelStatus(
@@ -180,7 +199,7 @@ class Membership:
         count = self._partitions
         if state.partitions not in (None, count):
             raise CannotStart(
-                f"The barrel {state.name} holds a partition of {state.partitions}, but the cluster has {count}. "
+                f"The barrel {state.name} has a partition of {state.partitions}, but the cluster has {count}. "
                 f"Start the gateway with --partitions {state.partitions}, or the barrel with a new --name."
             )
         if not 0 <= state.partition < count:
@@ -188,10 +207,10 @@ class Membership:
                 f"There is no partition {state.partition}: the cluster has {count}, so --partition is 0 to {count - 1}."
             )
 
-    def _note(self, state: BarrelState) -> Member:
+    def _record(self, state: BarrelState) -> Member:
         member = self.members.get(state.name)
         if member is None or (member.state.address, member.state.pid) != (state.address, state.pid):
-            member = Member(state, self._dial)
+            member = Member(state, self._connect)
             self.members = self.members | {state.name: member}
         member.state = state
         member.foreign = not self._journal.knows(state.position)

@@ -1,4 +1,4 @@
-"""Puts the gateway together and runs it."""
+"""Starts the gateway process: builds its services, and runs their periodic maintenance."""
 
 import contextlib
 import threading
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from nodes.gateway.backup_service import BackupService
 from nodes.gateway.crawl_service import CrawlService
 from nodes.gateway.job_service import JobService
 from nodes.gateway.lease_service import LeaseService
@@ -27,7 +28,7 @@ from rmi.journal import BarrelState
 from rmi.pool import ConnectionPool
 from rmi.stubs import servant_for, stub_for
 
-_TIDY_SECONDS = 0.5
+_MAINTENANCE_SECONDS = 0.5
 _SAVE_SEARCHES_SECONDS = 0.1
 
 
@@ -39,51 +40,47 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
     state = GatewayState(store, partitions)
     # The collector would walk millions of queued URLs again and again, and find nothing to free.
     tuning.freeze_heap()
-    membership = Membership(store, state.journal, state.partitions, partial(_dial, cluster))
+    membership = Membership(store, state.journal, state.partitions, partial(_barrel_client, cluster))
     leases = LeaseService(state)
     top = TopSearches(store)
     searches = SearchService(Router(membership, state.partitions), top)
     crawls = CrawlService(state, membership, leases)
-    overview = StatusService(address, state, membership, leases, crawls, searches, top)
-    services = (
-        searches,
-        crawls,
-        leases,
-        overview,
-        ReplicationService(state, membership),
-        JobService(cluster, crawls, searches),
-    )
+    statuses = StatusService(address, state, membership, leases, crawls, searches, top)
+    backups = BackupService(cluster, state, membership, searches)
+    replication, jobs = ReplicationService(state, membership), JobService(cluster, crawls, searches)
+    services = (searches, crawls, leases, statuses, backups, replication, jobs)
     listener.serve(GATEWAY_NAME, servant_for(Gateway, *services))
     with contextlib.suppress(OSError):
         cluster.publish("gateway", address)
     cluster.announce(GATEWAY_NAME, address)
     ready(address)
 
-    def tidy() -> None:
+    def maintain() -> None:
+        backups.expire()
         with state.lock:
-            revision, problem = state.revision, store.problem
+            problem = store.problem
             leases.expire()
-            crawls.recrawl_those_due()
-            membership.tidy()
+            state.frontier.start_due_crawls()
+            membership.trim_and_save()
             top.save()
             state.stage()
             with contextlib.suppress(StorageFailed):
                 state.commit()
-            if state.revision != revision or store.problem != problem:
+            if store.problem != problem:
                 state.lock.notify_all()
         time.sleep(_SAVE_SEARCHES_SECONDS)
-        top.unsaved.wait(_TIDY_SECONDS)
+        top.unsaved.wait(_MAINTENANCE_SECONDS)
 
     def save_searches() -> None:
         with contextlib.suppress(StorageFailed), state.writing():
             top.save()
 
     SHUTDOWN_HOOKS.append(save_searches)
-    critical_thread(tidy)
+    critical_thread(maintain)
     threading.Event().wait()
 
 
-def _dial(cluster: Cluster, state: BarrelState, seconds: float, alive: Callable[[], bool]) -> Barrel:
+def _barrel_client(cluster: Cluster, state: BarrelState, seconds: float, alive: Callable[[], bool]) -> Barrel:
     def unavailable(address: str, cause: str) -> BarrelsUnavailable:
         return BarrelsUnavailable(f"Cannot reach the barrel {state.name} at {address}: {cause}.")
 

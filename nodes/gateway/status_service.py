@@ -1,4 +1,4 @@
-"""The cluster's status, and waiting for it to change."""
+"""The gateway's calls for the cluster's status, and for waiting until it changes."""
 
 import os
 import threading
@@ -13,7 +13,7 @@ from nodes.gateway.top_searches import TopSearches
 from rmi.limits import cluster as limits
 from rmi.status import GatewayStatus, HostQueue, Status, StatusUpdate
 
-_LOOK_SECONDS = 0.2
+_REFRESH_SECONDS = 0.2
 _LISTED_HOSTS = 20
 
 
@@ -35,8 +35,8 @@ class StatusService:
         self._crawls = crawls
         self._searches = searches
         self._top = top
-        self._looking = threading.Lock()
-        self._looked_at = float("-inf")
+        self._refreshing = threading.Lock()
+        self._refreshed_at = float("-inf")
         # Versions begin at the time, so that one from before a restart is never taken for a current one.
         self._latest = StatusUpdate(time.time_ns() // 1000, self.status())
 
@@ -44,15 +44,18 @@ class StatusService:
         state, searches = self._state, self._searches
         with state.lock:
             crawls = self._crawls.infos()
-            hosts = state.planner.frontier.longest_queues(_LISTED_HOSTS)
+            hosts = state.frontier.longest_queues(_LISTED_HOSTS)
         barrels = self._membership.statuses()
         problem = state.store.problem
         if state.journal.full:
             problem = problem or "The journal is full of pages that no barrel has taken, so crawling is paused."
-        pages = 0
+        pages = public_pages = 0
         for partition in range(state.partitions):
-            replicas = [(m.serving, m.foreign, m.seq, m.state.pages) for m in self._membership.of(partition)]
-            pages += max(replicas)[-1] if replicas else 0
+            if replicas := self._membership.of(partition):
+                best = max(
+                    replicas, key=lambda member: (member.serving, member.foreign, member.seq, member.state.pages)
+                )
+                pages, public_pages = pages + best.state.pages, public_pages + best.state.public_pages
         return Status(
             top_searches=self._top.top(),
             avg_response_ms=round(1000 * searches.seconds / (searches.answered or 1), 2),
@@ -68,22 +71,23 @@ class StatusService:
             fetched=self._leases.fetched,
             hosts=[HostQueue(*host) for host in hosts],
             problem=problem,
+            public_pages=public_pages,
         )
 
     def watch_status(self, version: int) -> StatusUpdate | None:
         """However many watch, the status is put together a few times a second, and not at all while none does."""
         deadline = time.monotonic() + limits.POLL_SECONDS
-        while (update := self._look()).version == version:
+        while (update := self._refresh()).version == version:
             if time.monotonic() >= deadline:
                 return None
-            time.sleep(_LOOK_SECONDS / 2)
+            time.sleep(_REFRESH_SECONDS / 2)
         return update
 
-    def _look(self) -> StatusUpdate:
-        with self._looking:
-            if time.monotonic() - self._looked_at >= _LOOK_SECONDS:
+    def _refresh(self) -> StatusUpdate:
+        with self._refreshing:
+            if time.monotonic() - self._refreshed_at >= _REFRESH_SECONDS:
                 status = self.status()
-                self._looked_at = time.monotonic()
+                self._refreshed_at = time.monotonic()
                 if status != self._latest.status:
                     self._latest = StatusUpdate(self._latest.version + 1, status)
             return self._latest

@@ -1,7 +1,11 @@
-"""The gateway's disk: one diskcache of bytes, written in whole transactions."""
+"""The gateway's key-value store: one diskcache of bytes, written in whole transactions.
+
+diskcache cannot empty its write-ahead log or give a consistent snapshot, so those use its SQLite file directly.
+"""
 
 import logging
 import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +35,8 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.problem: str | None = None
+        self.erase_deleted = True
+        """Set it to have all that has been deleted leave the write-ahead log too, at the next commit that can."""
         self._folder = folder
         self._waiting: dict[str, bytes | None] = {}
         try:
@@ -42,8 +48,8 @@ class Store:
                 sqlite_synchronous=2,
                 sqlite_auto_vacuum=0,
                 sqlite_mmap_size=0,
-                # Some builds overwrite all that is deleted, which would write each journal entry once more.
-                sqlite_secure_delete=2,
+                sqlite_secure_delete=1,
+                sqlite_fullfsync=1,
                 sqlite_cache_size=1024,
             )
         except (sqlite3.Error, OSError) as error:
@@ -69,6 +75,10 @@ class Store:
     def __delitem__(self, key: str) -> None:
         self._waiting[key] = None
 
+    def update(self, rows: dict[str, bytes | None]) -> None:
+        """None deletes a key."""
+        self._waiting |= rows
+
     def load(self, key: str, kind: type[T]) -> T | None:
         stored = self.get(key)
         return None if stored is None else msgspec.msgpack.decode(stored, type=kind)
@@ -77,8 +87,23 @@ class Store:
         self[key] = msgspec.msgpack.encode(value)
 
     def commit(self) -> None:
-        if not self._waiting:
-            return
+        if self._waiting:
+            self._write()
+        if self.erase_deleted:
+            # It fails while a backup is reading, or the disk is full, and is then tried again.
+            with suppress(sqlite3.Error), closing(self._connect()) as database:
+                self.erase_deleted = bool(database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+
+    def snapshot(self) -> "Snapshot":
+        return Snapshot(self._connect())
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._folder / diskcache.core.DBNAME, timeout=0, check_same_thread=False)
+
+    def _write(self) -> None:
         cache = self._cache
         try:
             with cache.transact():
@@ -98,3 +123,25 @@ class Store:
             raise StorageFailed(self.problem) from error
         self._waiting.clear()
         self.problem = None
+
+
+class Snapshot:
+    """The store as it was committed when the first rows were read."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        database.execute("BEGIN")
+
+    def rows_after(self, row: int, most_bytes: int) -> list[tuple[int, str, bytes]]:
+        """The next keys and values, each with its row number."""
+        rows = []
+        query = "SELECT rowid, key, value FROM Cache WHERE rowid > ? ORDER BY rowid"
+        with closing(self._database.execute(query, [row])) as found:
+            for number, key, value in found:
+                rows.append((number, key, value))
+                if (most_bytes := most_bytes - len(key) - len(value)) <= 0:
+                    break
+        return rows
+
+    def close(self) -> None:
+        self._database.close()

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from rmi.discovery import Cluster
 from rmi.errors import CannotStart
 from rmi.files import write_atomically
 
-FORMAT = 1
-_MAY_PRECEDE = frozenset({"googol.toml", "cluster.pem"})
+FORMAT = 2
+MAY_PRECEDE = frozenset({"googol.toml", "cluster.pem"})
+"""Files that a user may put into a data folder before its first use."""
 
 
 def prepare(cluster: Cluster) -> None:
@@ -21,13 +23,12 @@ def prepare(cluster: Cluster) -> None:
     try:
         data.mkdir(parents=True, exist_ok=True)
         marker = data / "format"
-        if marker.exists():
-            _check_format(marker)
-        else:
+        if not marker.exists() or check_format(marker.read_text(errors="replace"), data) < FORMAT:
             # A folder with other things in it is not ours to lock down. Our files in it are private all the same.
-            if {entry.name for entry in data.iterdir()} <= _MAY_PRECEDE:
+            if {entry.name for entry in data.iterdir()} <= MAY_PRECEDE:
                 data.chmod(0o700)
-            # Nodes that start together take turns, since they would share one draft file.
+            # Each node migrates its own files as it opens them. The marker goes first, so that no older release opens
+            # a folder that is half migrated. Nodes that start together take turns, as they share one draft file.
             with _locked(data):
                 write_atomically(marker, f"{FORMAT}\n".encode())
         if cluster.own_key and cluster.nameserver is None and not cluster.key.exists():
@@ -39,6 +40,15 @@ def prepare(cluster: Cluster) -> None:
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise CannotStart(f"Cannot use {data} as the data folder: {cause}. Choose another with --data.") from error
     cluster.context()
+
+
+def settings_files(data: Path) -> list[Path]:
+    """The files of a data folder that a backup keeps as they are."""
+    return sorted(file for file in data.iterdir() if is_settings_file(file.name))
+
+
+def is_settings_file(name: str) -> bool:
+    return name in (*MAY_PRECEDE, "layout.json") or re.fullmatch(r"\w+\.token", name) is not None
 
 
 def claim(cluster: Cluster, name: str) -> int:
@@ -66,11 +76,12 @@ def _locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _check_format(marker: Path) -> None:
-    text = marker.read_text(errors="replace").strip()
-    if not text.isdecimal():
-        raise CannotStart(f"{marker} holds no format version, so this is not a Googol data folder. Use --data.")
+def check_format(text: str, source: Path) -> int:
+    """The format version of a data folder or a backup. Raises CannotStart unless this release can read it."""
+    if not text.strip().isdecimal():
+        raise CannotStart(f"{source} has no valid format version, so Googol did not write it. Choose another.")
     if int(text) > FORMAT:
         raise CannotStart(
-            f"{marker.parent} was written by a newer Googol (format {text}; this one reads {FORMAT}). Upgrade Googol."
+            f"{source} was written by a newer Googol (format {int(text)}; this one reads {FORMAT}). Upgrade Googol."
         )
+    return int(text)

@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.crawling.frontier.state import Crawl, Entry
+from nodes.crawling.frontier import CrawlView, UrlEntry, follow_chain
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.crawling.policy.scope import CrawlScope
 from nodes.crawling.urls import host_of, origin_of
-from nodes.tools.driver import ANSWERED, HANG_UP, drive, impatient, track
+from nodes.tools.driver import ANSWERED, CLOSE_CONNECTION, drive, impatient, track
 from nodes.tools.link_status import is_broken, leads_somewhere
 from nodes.tools.run import Run
 from nodes.tools.walk import Walk
 from rmi.crawls import CrawlSettings
-from rmi.limits.fetching import REDIRECTS
 from rmi.visits import Access, Failed, Fetched, Redirected, Skipped, Task, Visit
 
 _REFUSED_A_REQUEST = frozenset({"robots", "private_address"})
@@ -41,7 +40,7 @@ def broken(url: str, settings: CrawlSettings | None = None, *, external: bool = 
 class _Check:
     def __init__(self, walk: Walk, external: bool) -> None:
         self._walk, self._external = walk, external
-        self._holders: dict[str, list[str]] = defaultdict(list)
+        self._referrers: dict[str, list[str]] = defaultdict(list)
         """The pages that refer to each URL."""
         self._fragments: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         """The same for each fragment of each URL."""
@@ -49,7 +48,7 @@ class _Check:
         self._ids: dict[str, frozenset[str]] = {}
         self._scripted: set[str] = set()
         self._unknown_hosts: set[str] = set()
-        self._crawls: list[Crawl] = []
+        self._crawls: list[CrawlView] = []
 
     async def work(self, run: Run[Fault]) -> None:
         try:
@@ -61,17 +60,17 @@ class _Check:
             if self._crawls:
                 run.give(sorted(self._faults(), key=lambda fault: fault.url))
 
-    def _begin(self, site: Crawl, _: object) -> None:
+    def _begin(self, site: CrawlView, _: object) -> None:
         if not self._crawls:
             self._crawls.append(site)
-            self._unexcluded = CrawlScope(site.brief.start, CrawlSettings("web", exclude=site.brief.settings.exclude))
+            self._unexcluded = CrawlScope(site.record.start, CrawlSettings("web", exclude=site.record.settings.exclude))
 
     def _read_own_page(self, visited: Processed) -> Visit:
         visit, page = visited.visit, visited.visit.outcome
         if not isinstance(page, Fetched):
             return visit
         for target in {*page.links, *page.nofollow, *page.assets}:
-            self._holders[target].append(visit.url)
+            self._referrers[target].append(visit.url)
         if inspection := visited.inspection:
             self._ids[visit.url] = inspection.ids
             for target, fragment in inspection.fragments:
@@ -80,15 +79,15 @@ class _Check:
                 self._malformed[href].append(visit.url)
         return replace(visit, outcome=replace(page, links=page.links + page.nofollow, nofollow=[]))
 
-    async def _request_the_rest(self, site: Crawl, run: Run[Fault]) -> None:
+    async def _request_the_rest(self, site: CrawlView, run: Run[Fault]) -> None:
         """Assets, and links that the crawl did not follow."""
-        ends = dict.fromkeys(self._way(url)[-1] for url in self._holders)
+        ends = dict.fromkeys(self._redirect_chain(url)[-1] for url in self._referrers)
         rest = [url for url in ends if self._entry(url) is None and self._is_wanted(url)]
 
         async def step(task: Task) -> Visit:
             access = task.access
             if not self._is_own(task.url):
-                access = Access(origin_of(task.url), (HANG_UP,), access.networks)
+                access = Access(origin_of(task.url), (CLOSE_CONNECTION,), access.networks)
             visit = self._read_ids(await processor.visit(replace(task, access=access, etag=None, modified=None)))
             match outcome := visit.outcome:
                 case Redirected() if not self._is_wanted(outcome.target):
@@ -99,15 +98,15 @@ class _Check:
                     self._unknown_hosts.add(host_of(task.url))
             return visit
 
-        planner, brief = self._walk.planner, site.brief
-        pace = CrawlSettings(delay=brief.settings.delay, connections=brief.settings.connections)
+        frontier, record = self._walk.frontier, site.record
+        pace = CrawlSettings(delay=record.settings.delay, connections=record.settings.connections)
         async with PageProcessor(read_text=False, inspect=True) as processor:
             # --delay and --connections speak for the user's own site, so other people's get the polite defaults.
             for own, settings in ((True, pace), (False, CrawlSettings())):
                 urls = {url: "" for url in rest if self._is_own(url) == own}
-                label = f"{brief.url}#{len(self._crawls)}"
-                self._crawls.append(picked := planner.rounds.pick(label, urls, settings, brief.access))
-                await drive(planner, picked, step if own else impatient(step), lambda _: track(run, self._crawls))
+                label = f"{record.url}#{len(self._crawls)}"
+                self._crawls.append(listed := frontier.add_urls(label, urls, settings, record.access))
+                await drive(frontier, listed, step if own else impatient(step), lambda _: track(run, self._crawls))
 
     def _read_ids(self, visited: Processed) -> Visit:
         visit, page = visited.visit, visited.visit.outcome
@@ -121,43 +120,44 @@ class _Check:
 
     def _is_own(self, url: str) -> bool:
         site = self._crawls[0]
-        if host_of(url) in (host_of(site.brief.url), host_of(site.brief.start)):
+        if host_of(url) in (host_of(site.record.url), host_of(site.record.start)):
             return True
-        return site.brief.settings.scope == "domain" and site.scope.refusal(url) is None
+        return site.record.settings.scope == "domain" and site.scope.refusal(url) is None
 
     def _is_wanted(self, url: str) -> bool:
         return (self._external or self._is_own(url)) and self._unexcluded.refusal(url) is None
 
-    def _entry(self, url: str) -> Entry | None:
+    def _entry(self, url: str) -> UrlEntry | None:
         """What came of asking for the URL. None if nobody has asked."""
         for crawl in self._crawls:
             if (entry := crawl.entries.get(url)) and (entry.requested or entry.reason in _REFUSED_A_REQUEST):
                 return entry
         return None
 
-    def _way(self, url: str) -> list[str]:
+    def _redirect_chain(self, url: str) -> list[str]:
         """The URL, and each that its redirects lead to."""
-        way = [url]
-        while len(way) <= REDIRECTS + 1 and (entry := self._entry(way[-1])) and entry.state == "redirected":
-            assert entry.holding and entry.holding.target
-            way.append(entry.holding.target)
-        return way
+
+        def target_of(source: str) -> str | None:
+            entry = self._entry(source)
+            return entry.index.target if entry and entry.index and entry.state == "redirected" else None
+
+        return follow_chain(url, target_of)
 
     def _faults(self) -> Iterator[Fault]:
         for href, pages in self._malformed.items():
             yield Fault(href, "It is not a valid URL.", sorted(pages))
-        holders = dict(self._holders)
+        referrers = dict(self._referrers)
         for url, entry in self._crawls[0].entries.items():
             if entry.state == "failed" and entry.found_on and not entry.hops:
-                holders.setdefault(url, [entry.found_on])  # A sitemap, or a page that names it as canonical.
-        for url, pages in holders.items():
+                referrers.setdefault(url, [entry.found_on])  # A sitemap, or a page that names it as canonical.
+        for url, pages in referrers.items():
             if fault := self._link_fault(url, pages):
                 yield fault
         for url, fragments in self._fragments.items():
             yield from self._anchor_faults(url, fragments)
 
     def _link_fault(self, url: str, pages: list[str]) -> Fault | None:
-        end = self._way(url)[-1]
+        end = self._redirect_chain(url)[-1]
         entry = self._entry(end)
         if entry is None or not (entry.state == "failed" or entry.reason in _REFUSED_A_REQUEST):
             return None
@@ -165,7 +165,7 @@ class _Check:
         return Fault(url, ("" if end == url else f"It redirects to {end}. ") + entry.detail, sorted(pages), certain)
 
     def _anchor_faults(self, url: str, fragments: dict[str, list[str]]) -> Iterator[Fault]:
-        *redirects, end = self._way(url)
+        *redirects, end = self._redirect_chain(url)
         # A browser keeps the fragment over a redirect, but not over a refresh.
         if end not in self._ids or any((entry := self._entry(hop)) and entry.status == 200 for hop in redirects):
             return

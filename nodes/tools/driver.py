@@ -1,12 +1,11 @@
-"""The cluster's planner, driven in one process."""
+"""Drives the cluster's frontier in a site tool's own process."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from nodes.crawling.frontier.frontier import Planner
-from nodes.crawling.frontier.state import Crawl, Entry
+from nodes.crawling.frontier import CrawlView, Frontier, UrlEntry
 from nodes.crawling.urls import host_of
 from nodes.tools.run import Run
 from rmi.limits import tools as limits
@@ -14,53 +13,55 @@ from rmi.visits import Failed, Redirected, Returned, Skipped, Task, Visit
 
 _log = logging.getLogger(__name__)
 
-_HOLDER = "site tool"
+_WORKER = "site tool"
 
 ANSWERED = "answered"
-"""The reason in the entry of a picked URL that gave what was wanted. It is reported as skipped, so nothing is kept."""
+"""The reason code of a listed URL that was fetched as wanted. It is reported as skipped, so nothing is kept of it."""
 
-HANG_UP = ("Connection", "close")
+CLOSE_CONNECTION = ("Connection", "close")
 """For a host that gets few requests: idle connections to thousands of them would use up the process's files."""
 
 Step = Callable[[Task], Awaitable[Visit]]
-Changes = list[tuple[Entry, list[str]]]
+EntryChanges = list[tuple[UrlEntry, list[str]]]
 """URLs whose entry changed, each with the entry that it got."""
 
 
 async def drive(
-    planner: Planner, crawl: Crawl, step: Step, heed: Callable[[Changes], None], most: int = limits.OPEN_REQUESTS
+    frontier: Frontier,
+    crawl: CrawlView,
+    step: Step,
+    on_change: Callable[[EntryChanges], None],
+    most: int = limits.OPEN_REQUESTS,
 ) -> None:
-    """Does the crawl's tasks, `most` at a time, until it ends. `heed` is called at each turn, and may pick more."""
+    """Runs the crawl's tasks, `most` at a time, until it ends. `on_change` is called often, and may add URLs."""
     running: set[asyncio.Future[Visit]] = set()
     ended: list[asyncio.Future[Visit]] = []
-    news = asyncio.Event()
+    wake = asyncio.Event()
 
     def on_end(visiting: asyncio.Future[Visit]) -> None:
         ended.append(visiting)
-        news.set()
+        wake.set()
 
     try:
         while True:
-            news.clear()
+            wake.clear()
             visits = [done.result() for done in ended]
             running.difference_update(ended)
             ended.clear()
             if _log.isEnabledFor(logging.INFO):
                 _log_visits(visits)
-            planner.report(_HOLDER, visits)
-            for task in planner.lease(_HOLDER, most - len(running)):
+            frontier.report(_WORKER, visits)
+            for task in frontier.lease(_WORKER, most - len(running)):
                 running.add(visiting := asyncio.ensure_future(step(task)))
                 visiting.add_done_callback(on_end)
-            while True:
-                changes, crawl.unsaved = crawl.unsaved, []
-                heed(changes)
-                if not crawl.unsaved:
-                    break
-            if crawl.brief.ended_at is not None:
+            on_change(frontier.take_changes().entries.get(crawl.id, []))
+            while changes := frontier.take_changes().entries.get(crawl.id):
+                on_change(changes)
+            if crawl.ended:
                 return
-            due = planner.next_due() if len(running) < most else None
-            alarm = None if due is None else asyncio.get_running_loop().call_later(due, news.set)
-            await news.wait()
+            due = frontier.next_due() if len(running) < most else None
+            alarm = None if due is None else asyncio.get_running_loop().call_later(due, wake.set)
+            await wake.wait()
             if alarm:
                 alarm.cancel()
     finally:
@@ -69,11 +70,11 @@ async def drive(
         await asyncio.gather(*running, return_exceptions=True)
 
 
-def track(run: Run[Any], crawls: list[Crawl]) -> None:
+def track(run: Run[Any], crawls: list[CrawlView]) -> None:
     """Shows the crawls' progress as the run's."""
-    run.done = sum(len(crawl.visited) for crawl in crawls)
+    run.done = sum(len(crawl.arrivals) for crawl in crawls)
     run.total = run.done + sum(crawl.queued for crawl in crawls)
-    run.note = crawls[-1].trouble
+    run.note = crawls[-1].waiting_for
 
 
 def impatient(step: Step) -> Step:

@@ -13,15 +13,13 @@ from msgspec.structs import replace
 from nodes.crawling.fetch.fetcher import Response
 from nodes.crawling.formats.pdf import Pdf, read_pdf
 from nodes.crawling.formats.registry import body_limit, document_type
-from nodes.crawling.frontier.explain import destination
-from nodes.crawling.frontier.frontier import Planner
-from nodes.crawling.frontier.state import Crawl
+from nodes.crawling.frontier import CrawlView, Frontier
 from nodes.crawling.pipeline.processor import PageProcessor
-from nodes.crawling.policy.retries import is_silence
+from nodes.crawling.policy.retries import is_unanswered
 from nodes.crawling.seed import over_http
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import TypedURL, hostname_of, is_loopback, parse_typed
-from nodes.tools.driver import ANSWERED, Changes, drive, impatient
+from nodes.tools.driver import ANSWERED, EntryChanges, drive, impatient
 from nodes.tools.list_access import Reach
 from nodes.tools.pattern import Pattern
 from nodes.tools.run import Run
@@ -34,7 +32,7 @@ from rmi.visits import Access, Failed, Outcome, Redirected, Skipped, Task, Visit
 _CREDENTIALS = re.compile(r"^(\w+://)?[^/?#]*@")
 _HOSTS_FOR_A_JOB = 8
 _LABEL = "http://list.invalid/"
-"""The planner knows each crawl by a URL. This one is never requested."""
+"""The frontier knows each crawl by a URL. This one is never requested."""
 
 
 class Finding(Struct, frozen=True):
@@ -112,14 +110,14 @@ async def _search_with(
 class _ListSearch:
     def __init__(self, pattern: Pattern, conclude: _Conclude, settings: CrawlSettings, jobs: int) -> None:
         self._pattern, self._conclude, self._settings, self._jobs = pattern, conclude, settings, jobs
-        self._planner = Planner()
+        self._frontier = Frontier()
         self._processor = PageProcessor(read_text=False)
         self._reach = Reach(settings)
         self._lines: dict[str, str] = {}
         self._waiting: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
         """The listed URLs that wait for each URL's answer, which after a redirect is not their own."""
         self._later: deque[list[tuple[str, TypedURL]]] = deque()
-        """By host, those that the planner has not been given yet."""
+        """By host, those that the frontier has not been given yet."""
         self._unsettled: dict[str, int] = {}
         """How many are left of each host that it has been given."""
 
@@ -137,12 +135,12 @@ class _ListSearch:
             # Politeness is owed to other people's servers.
             self._settings = replace(self._settings, connections=min(self._jobs, CONNECTIONS))
         self._later.extend(hosts.values())
-        self._crawl = self._pick([])
+        self._crawl = self._add_urls([])
         async with self._processor:
-            await drive(self._planner, self._crawl, impatient(self._step), self._heed, self._jobs)
+            await drive(self._frontier, self._crawl, impatient(self._step), self._on_change, self._jobs)
 
-    def _pick(self, urls: list[str]) -> Crawl:
-        return self._planner.rounds.pick(_LABEL, dict.fromkeys(urls, ""), self._settings, Access())
+    def _add_urls(self, urls: list[str]) -> CrawlView:
+        return self._frontier.add_urls(_LABEL, dict.fromkeys(urls, ""), self._settings, Access())
 
     async def _step(self, task: Task) -> Visit:
         return await self._reach.visit(task, self._visit)
@@ -175,29 +173,29 @@ class _ListSearch:
             self._lines[response.url] = found
         return Skipped(ANSWERED, "", response.status)
 
-    def _heed(self, changes: Changes) -> None:
+    def _on_change(self, changes: EntryChanges) -> None:
         for url in [url for entry, urls in changes if entry.state != "queued" for url in urls]:
             for listed, typed in self._waiting.pop(url, ()):
                 self._settle(listed, typed, url)
-        # Hosts take turns, so a planner that had them all would read every robots.txt before any page.
+        # Hosts take turns, so a frontier that had them all would read every robots.txt before any page.
         while self._later and len(self._unsettled) < _HOSTS_FOR_A_JOB * self._jobs:
             host = self._later.popleft()
             self._unsettled[hostname_of(host[0][1].url)] = len(host)
-            self._pick([typed.url for _, typed in host])
+            self._add_urls([typed.url for _, typed in host])
             for listed, typed in host:
                 self._settle(listed, typed, typed.url)
 
     def _settle(self, listed: str, typed: TypedURL, url: str) -> None:
-        end, entry = destination(self._crawl, url)
+        end, entry = self._crawl.destination(url)
         if entry.state == "queued":
             self._waiting[end].append((listed, typed))
             return
         way = "" if end == typed.url else f"It redirects to {end}. "
         failure = Failed(entry.reason, way + (entry.detail or "It redirects too often."), entry.status)
-        if typed.guessed_https and not way and is_silence(failure):
+        if typed.guessed_https and not way and is_unanswered(failure):
             typed = typed._replace(url=over_http(end), guessed_https=False)
             self._reach.allow(typed)
-            self._pick([typed.url])
+            self._add_urls([typed.url])
             self._settle(listed, typed, typed.url)
             return
         self._conclude(listed, self._lines.get(end) if entry.reason == ANSWERED else failure)

@@ -1,6 +1,6 @@
 """Which answers show that a link is broken. Whatever may be the checker's own trouble is only not checked."""
 
-from nodes.crawling.frontier.state import Entry
+from nodes.crawling.frontier import UrlEntry
 
 _CERTAIN = frozenset({"redirect_loop", "too_many_redirects", "bad_redirect", "invalid_url"})
 # A login, a wall against robots, or a request to come back later.
@@ -11,7 +11,7 @@ _GONE_ELSEWHERE = frozenset({404, 410, 500})
 _REFUSED = "refused the connection"
 
 
-def is_broken(failure: Entry, own_site: bool, name_is_unknown: bool) -> bool:
+def is_broken(failure: UrlEntry, own_site: bool, name_is_unknown: bool) -> bool:
     """`name_is_unknown` says that DNS denied the host's name, as against giving no answer."""
     if failure.reason in _CERTAIN:
         return True

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from nodes.crawling.settings import access_for
 from nodes.crawling.urls import TypedURL, hostname_of, origin_of
-from nodes.tools.driver import HANG_UP, Step
+from nodes.tools.driver import CLOSE_CONNECTION, Step
 from rmi.crawls import CrawlSettings
 from rmi.visits import Access, Skipped, Task, Visit
 
@@ -35,7 +35,7 @@ class Reach:
     async def visit(self, task: Task, step: Step) -> Visit:
         """A listed host is looked up only once the guard refuses it, so that a public one costs no second lookup."""
         origin, hostname = origin_of(task.url), hostname_of(task.url)
-        headers = self._headers.get(origin, ()) + (() if self._listed[origin] > _FEW_URLS else (HANG_UP,))
+        headers = self._headers.get(origin, ()) + (() if self._listed[origin] > _FEW_URLS else (CLOSE_CONNECTION,))
         access = Access(origin, headers, self._networks.get(hostname, self._common.networks))
         visit = await step(replace(task, access=access))
         refused = isinstance(visit.outcome, Skipped) and visit.outcome.reason == "private_address"

@@ -5,14 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nodes.crawling.frontier.explain import crawled_page, destination, summary
-from nodes.crawling.frontier.frontier import Planner
-from nodes.crawling.frontier.state import Crawl
+from nodes.crawling.frontier import CrawlView, Frontier
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.crawling.seed import Seed
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import parse_typed
-from nodes.tools.driver import Changes, drive, track
+from nodes.tools.driver import EntryChanges, drive, track
 from nodes.tools.run import Run
 from nodes.tools.skim import skim_html
 from rmi.crawls import CrawledPage, CrawlSettings
@@ -39,13 +37,13 @@ def links(url: str, depth: int = 1, settings: CrawlSettings | None = None, *, ex
     listed: set[str] = set()
 
     async def work(run: Run[str]) -> None:
-        def heed(_: Crawl, changes: Changes) -> None:
+        def on_change(_: CrawlView, changes: EntryChanges) -> None:
             found = dict.fromkeys(url for entry, urls in changes if entry.reason not in unlisted for url in urls)
             run.give([url for url in found if url not in listed])
             listed.update(found)
 
         if depth:
-            await walk.go(run, heed)
+            await walk.go(run, on_change)
         else:
             run.give([parse_typed(url).url])
 
@@ -56,7 +54,7 @@ class Walk:
     """One crawl in this process. Making it checks the URL and the settings, and waits for nothing."""
 
     def __init__(self, url: str, settings: CrawlSettings | None) -> None:
-        self.planner = Planner()
+        self.frontier = Frontier()
         self._typed, self._settings = url, settings or CrawlSettings()
         parse_typed(url)
         check_settings(self._settings)
@@ -65,60 +63,58 @@ class Walk:
         async def work(run: Run[CrawledPage]) -> None:
             given = 0
 
-            def heed(crawl: Crawl, _: Changes) -> None:
+            def on_change(crawl: CrawlView, _: EntryChanges) -> None:
                 nonlocal given
-                run.give([crawled_page(crawl, url, self.planner.catalog) for url in crawl.arrivals[given:]])
+                run.give([self.frontier.crawled_page(crawl.id, url) for url in crawl.arrivals[given:]])
                 given = len(crawl.arrivals)
 
-            await self.go(run, heed)
+            await self.go(run, on_change)
 
         return Run(work)
 
     def canonical_urls(self) -> list[str]:
         """What a search engine would index: no failure, redirect, duplicate or `noindex` page."""
-        return [
-            url for crawl in self.planner.crawls.values() for url in crawl.arrivals if self.planner.catalog.is_page(url)
-        ]
+        return [url for crawl in self.frontier.crawls.values() for url in crawl.arrivals if crawl.entries[url].is_page]
 
     async def go(
         self,
         run: Run[Any],
-        heed: Callable[[Crawl, Changes], None] | None = None,
+        on_change: Callable[[CrawlView, EntryChanges], None] | None = None,
         inspect: Callable[[Processed], Visit] | None = None,
-    ) -> Crawl:
-        """`heed` hears nothing until the start URL has given a page. If it gives none, raises NotFound."""
-        crawl = self.planner.start(Seed.of(self._typed, self._settings))
-        untold: Changes = []
+    ) -> CrawlView:
+        """`on_change` hears nothing until the start URL has given a page. If it gives none, raises NotFound."""
+        crawl = self.frontier.start(Seed.of(self._typed, self._settings))
+        unreported: EntryChanges = []
         begun = False
 
         async def step(task: Task) -> Visit:
             visited = await processor.visit(task)
             return inspect(visited) if inspect else visited.visit
 
-        def on_changes(changes: Changes) -> None:
-            nonlocal begun, untold
+        def on_changes(changes: EntryChanges) -> None:
+            nonlocal begun, unreported
             track(run, [crawl])
-            untold += changes
+            unreported += changes
             if not begun and (begun := _has_begun(crawl)):
                 # Less an https URL that was guessed and given up.
-                untold = [(entry, urls) for entry, urls in untold if urls[0] in crawl.entries]
+                unreported = [(entry, urls) for entry, urls in unreported if urls[0] in crawl.entries]
             if begun:
-                if heed:
-                    heed(crawl, untold)
-                untold = []
+                if on_change:
+                    on_change(crawl, unreported)
+                unreported = []
 
         async with PageProcessor(read_text=False, inspect=bool(inspect), html_reader=skim_html) as processor:
-            await drive(self.planner, crawl, step, on_changes)
-        run.note = summary(crawl).note if crawl.pages else None
+            await drive(self.frontier, crawl, step, on_changes)
+        run.note = self.frontier.summary(crawl.id).note if crawl.pages else None
         return crawl
 
 
-def _has_begun(crawl: Crawl) -> bool:
-    start = crawl.brief.url
-    end, entry = destination(crawl, start)
+def _has_begun(crawl: CrawlView) -> bool:
+    start = crawl.record.url
+    end, entry = crawl.destination(start)
     if entry.state == "queued":
         return False
-    if entry.holding and entry.state != "redirected":
+    if entry.index and entry.state != "redirected":
         return True
     if entry.reason == "scope":
         raise NotFound(f"{start} redirects to {end}, which is another site. Name that URL to go there.")

@@ -73,28 +73,40 @@ QUEUE_SECONDS = 10.0
 """A query that has waited this long for a slot is refused as `busy`."""
 
 COMMIT_SECONDS = 1.0
-"""During a crawl a barrel that is being searched makes new pages searchable this often."""
+"""A barrel commits a change after this long, and at once when a crawl ends."""
 
-REST_SECONDS = 20.0
-"""A barrel that nobody has asked for this long rests, and commits only this often until a query wakes it."""
+COMMIT_BACKLOG_PAGES = 1000
+"""Each so many uncommitted pages add as much time again, so that a fast crawl makes fewer and larger segments."""
 
-REST_URLS = 2000
-"""A resting barrel also commits when this many URLs have changed."""
+LONGEST_COMMIT_SECONDS = 5.0
+"""A change is committed after this long, however large the backlog."""
 
-REST_BYTES = 32 * 2**20
-"""Or when it has taken this much from the journal."""
+BACKUPS = 4
+"""Backups that are made at once."""
 
-WAKE_SECONDS = 5.0
-"""A query waits this long for a resting barrel's commit, and is then answered without its newest pages."""
+BACKUP_IDLE_SECONDS = 120.0
+"""A backup that reads nothing for this long is cancelled."""
+
+DOWNLOADER_OFFLINE_SECONDS = 2.5
+"""A downloader that is silent this long is shown as offline."""
+
+DOWNLOADER_LISTED_SECONDS = 3600.0
+"""It is then listed for this long."""
+
+LEASE_TASKS = 128
+"""URLs in one lease, and outcomes in one report."""
+
+REPORT_BYTES = 8 * 2**20
+"""A report is sent once it is this large."""
 
 LEASE_SECONDS = 8.0
 """The URLs of a downloader that is silent this long go to another."""
 
 DOWNLOADER_TASKS = 512
-"""URLs that one downloader holds at once, finished ones that the gateway has not acknowledged included."""
+"""URLs that one downloader has leased at once, finished ones that the gateway has not acknowledged included."""
 
 STUCK_SECONDS = 30.0
-"""A downloader that spends this long on one page, with no turn for any other, ends itself to be restarted."""
+"""A downloader that spends this long on one page, serving no other, ends itself to be restarted."""
 
 JOURNAL_BYTES = 4 * 2**30
 """Pages that wait on the gateway's disk for a barrel. Past this, crawling pauses."""

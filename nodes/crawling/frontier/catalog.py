@@ -1,207 +1,201 @@
-"""What the crawls hold between them. A page is indexed once however many hold it, and leaves with the last."""
+"""Which crawls own which URLs, and each page as it was last read.
 
-from typing import Protocol
+Public crawls with no login form one group and share their pages: a page is indexed once, and leaves with its last
+owner. Every other crawl is isolated, a group of its own, so what it fetched is never shown or changed through another.
+"""
 
-import msgspec
-import zstandard
-from msgspec import Struct
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
-from nodes.crawling.frontier.state import Crawl, Entry, Holding
+from nodes.crawling.frontier.index_changes import IndexChanges
+from nodes.crawling.frontier.persistence import Directory
+from nodes.crawling.frontier.rows import Rows
+from nodes.crawling.frontier.state import Crawl, IndexStatus, UrlEntry, follow_chain
+from rmi.codec import compress, decompress
 from rmi.visits import Fetched
 
 
-class Shelf(Protocol):
-    """Where records are kept: one for each URL that is held. A dict will do."""
-
-    def get(self, key: str, /) -> bytes | None: ...
-
-    def __setitem__(self, key: str, value: bytes, /) -> None: ...
-
-    def __delitem__(self, key: str, /) -> None: ...
-
-
-class Record(Struct, frozen=True, array_like=True):
-    """A page as it was last read."""
+class PageRecord(Struct, frozen=True, array_like=True):
+    """A page as it was last read, without its text."""
 
     etag: str | None
     modified: str | None
-    variant: int
-    """Stands for the settings that shaped the indexed text. With other settings the page must be read again."""
+    request_hash: int
+    """`Catalog.request_hash` at the time. The validators hold only while that is the same."""
     packed: bytes
-
-    @classmethod
-    def of(cls, page: Fetched, variant: int) -> "Record":
-        packed = _COMPRESSOR.compress(msgspec.msgpack.encode(replace(page, etag=None, modified=None)))
-        return cls(page.etag, page.modified, variant, packed)
+    options_hash: int = 0
 
     @property
     def page(self) -> Fetched:
-        return _PAGE.decode(_DECOMPRESSOR.decompress(self.packed))
+        return decompress(self.packed, _FETCHED)
 
 
-class Verdicts(Struct):
-    """What the index must do about the URLs that changed."""
-
-    kept: set[str] = set()
-    aliases: dict[str, str] = {}
-    removed: set[str] = set()
-
-    def void(self, url: str) -> None:
-        self.kept.discard(url)
-        self.aliases.pop(url, None)
-        self.removed.discard(url)
-
-
-_COMPRESSOR = zstandard.ZstdCompressor(level=1)
-_DECOMPRESSOR = zstandard.ZstdDecompressor()
-_PAGE = msgspec.msgpack.Decoder(Fetched)
-_RECORD = msgspec.msgpack.Decoder(Record)
+_FETCHED = msgpack.Decoder(Fetched)
+_RECORD = msgpack.Decoder(PageRecord)
 
 
 class Catalog:
-    def __init__(self, shelf: Shelf) -> None:
-        self.verdicts = Verdicts()
-        self.orphans: list[str] = []
-        """Duplicates whose original changed or left. Their text was never kept, so they must be read again."""
-        self.touched: set[Crawl] = set()
-        """Crawls that changed since they were last saved."""
-        self._shelf = shelf
-        self._holders: dict[str, tuple[Crawl, ...]] = {}
-        self._originals: dict[int, str] = {}
-        self._pointing: dict[str, set[str]] = {}
+    """Methods that take a crawl answer for that crawl's group."""
 
-    def holders(self, url: str) -> tuple[Crawl, ...]:
-        return self._holders.get(url, ())
+    def __init__(self, rows: Rows, directory: Directory) -> None:
+        self.changes = IndexChanges(self.all_owners)
+        self.orphans: list[tuple[Crawl, str]] = []
+        """Duplicates whose original changed or left. Their own text was never stored, so they must be read again."""
+        self._rows = rows
+        self._directory = directory
+        self._owners: dict[str, tuple[Crawl, ...]] = {}
+        self._by_fingerprint: defaultdict[int, dict[int, str]] = defaultdict(dict)
+        self._by_target: defaultdict[int, dict[str, set[str]]] = defaultdict(dict)
+        """By group and URL: its duplicates, and the pages that declare it as canonical."""
 
-    def holding(self, url: str) -> Holding | None:
-        holders = self._holders.get(url)
-        return holders[0].entries[url].holding if holders else None
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._owners)
 
-    def record(self, url: str) -> Record | None:
-        stored = self._shelf.get(f"page:{url}") if url in self._holders else None
-        return _RECORD.decode(stored) if stored else None
+    def all_owners(self, url: str) -> tuple[Crawl, ...]:
+        return self._owners.get(url, ())
 
-    def put_record(self, url: str, record: Record | None) -> None:
-        """None for a URL that has no page of its own."""
-        self._shelf[f"page:{url}"] = msgspec.msgpack.encode(record) if record else b""
+    def owners(self, crawl: Crawl, url: str) -> list[Crawl]:
+        return [owner for owner in self._owners.get(url, ()) if owner.group == crawl.group]
 
-    def original(self, fingerprint: int) -> str | None:
-        return self._originals.get(fingerprint)
+    def status(self, crawl: Crawl, url: str) -> IndexStatus | None:
+        for owner in self._owners.get(url, ()):
+            if owner.group == crawl.group:
+                return owner.entries[url].index
+        return None
 
-    def claimants(self, url: str) -> list[str]:
-        """Indexed pages that name this URL as their canonical one."""
-        return [other for other in self._pointing.get(url, ()) if self.is_page(other)]
+    def is_page(self, crawl: Crawl, url: str) -> bool:
+        return (status := self.status(crawl, url)) is not None and status.role == "page"
 
-    def is_page(self, url: str) -> bool:
-        holding = self.holding(url)
-        return holding is not None and holding.role == "page"
-
-    def final(self, url: str) -> str:
+    def resolve(self, crawl: Crawl, url: str) -> str:
         """Where the URL leads, through redirects and duplicates."""
-        seen = set()
-        while url not in seen and (holding := self.holding(url)) and holding.role != "page" and holding.target:
-            seen.add(url)
-            url = holding.target
-        return url
+        return follow_chain(url, lambda alias: status.alias_of if (status := self.status(crawl, alias)) else None)[-1]
 
-    def restore(self, crawl: Crawl) -> None:
-        """Takes in a crawl that was read from disk."""
+    def with_fingerprint(self, crawl: Crawl, fingerprint: int) -> str | None:
+        return self._by_fingerprint[crawl.group].get(fingerprint)
+
+    def declaring_canonical(self, crawl: Crawl, url: str) -> list[str]:
+        return [other for other in self._by_target[crawl.group].get(url, ()) if self.is_page(crawl, other)]
+
+    def request_hash(self, crawl: Crawl, url: str) -> int:
+        """Stands for everything on our side that can make the same URL give other text."""
+        request = (self._directory.generation, crawl.group, crawl.record.settings.headers, crawl.parse_options(url))
+        return xxh3_64_intdigest(msgpack.encode(request))
+
+    def new_record(self, crawl: Crawl, url: str, page: Fetched) -> PageRecord:
+        packed = compress(replace(page, etag=None, modified=None))
+        return PageRecord(page.etag, page.modified, self.request_hash(crawl, url), packed, crawl.options_hash(url))
+
+    def record(self, crawl: Crawl, url: str) -> PageRecord | None:
+        row = self._rows.get(_record_key(url, status)) if (status := self.status(crawl, url)) else None
+        return _RECORD.decode(row) if row else None
+
+    def put_record(self, crawl: Crawl, url: str, record: PageRecord | None) -> None:
+        status = self.status(crawl, url)
+        assert status is not None
+        self._rows[_record_key(url, status)] = msgpack.encode(record) if record else b""
+
+    def load(self, crawl: Crawl) -> None:
         for url, entry in crawl.entries.items():
-            if entry.holding:
-                self._join(crawl, url)
-                self._list(url, entry.holding)
+            if entry.index:
+                self._owners[url] = self.all_owners(url) + crawl.sole_owner
+                self._link(crawl, url, entry.index)
 
-    def hold(self, crawl: Crawl, url: str, entry: Entry) -> None:
-        """Sets the crawl's entry, whose holding becomes that of every crawl that holds the URL."""
-        new, old = entry.holding, self.holding(url)
-        assert new is not None
-        crawl.set(entry, [url])
-        self._join(crawl, url)
-        if new == old:
-            return
-        for other in self._holders[url]:
-            if other is not crawl:
-                self._share(other, url, entry)
-        self._unlist(url, old, new)
-        self._list(url, new)
-        if new.role != "page":
-            self.verdicts.void(url)
-        if new.role in ("duplicate", "redirect") and new.target:
-            self.verdicts.aliases[url] = new.target
-        elif new.role == "unindexed" and old:
-            self.verdicts.removed.add(url)
+    def own(self, crawl: Crawl, url: str, entry: UrlEntry, status: IndexStatus) -> IndexStatus:
+        """Gives the crawl this entry, and its whole group this status. Returns the status with its variant number."""
+        self.changes.touch(url)
+        old = self.status(crawl, url)
+        status = replace(status, variant=old.variant if old else self._free_variant(url))
+        entry = replace(entry, index=status)
+        crawl.set(entry, url)
+        if crawl not in self.all_owners(url):
+            self._owners[url] = self.all_owners(url) + crawl.sole_owner
+        if status != old:
+            for other in self.owners(crawl, url):
+                if other is not crawl:
+                    other.set(_shared_entry(other.entries[url], entry), url)
+            if old:
+                self._unlink(crawl, url, old, status)
+            self._link(crawl, url, status)
+        return status
 
-    def keep(self, url: str) -> None:
-        """Has the text that came with this visit indexed."""
-        self.verdicts.void(url)
-        self.verdicts.kept.add(url)
-
-    def restate_aliases(self) -> None:
-        """For an index that was lost. Reading a redirect or a duplicate again changes nothing, so says nothing."""
-        for url in self._holders:
-            if (holding := self.holding(url)) and holding.role != "page" and holding.target:
-                self.verdicts.aliases[url] = holding.target
-
-    def release(self, crawl: Crawl, url: str, entry: Entry | None) -> None:
-        """The crawl no longer holds the URL. `entry` is None when the crawl itself is going."""
-        old = crawl.entries[url].holding
+    def release(self, crawl: Crawl, url: str, entry: UrlEntry | None) -> None:
+        """Ends the crawl's ownership, if it has any, and gives it this entry. None is for a crawl that is forgotten."""
+        if old := crawl.entries[url].index:
+            self.changes.touch(url)
+            if others := tuple(owner for owner in self._owners[url] if owner is not crawl):
+                self._owners[url] = others
+            else:
+                del self._owners[url]
+            if not self.owners(crawl, url):
+                del self._rows[_record_key(url, old)]
+                self._unlink(crawl, url, old, None)
         if entry:
-            crawl.set(replace(entry, holding=None), [url])
-        if old is None:
-            return
-        if others := tuple(other for other in self._holders[url] if other is not crawl):
-            self._holders[url] = others
-            return
-        del self._holders[url]
-        del self._shelf[f"page:{url}"]
-        self._unlist(url, old, None)
-        self.verdicts.void(url)
-        self.verdicts.removed.add(url)
+            crawl.set(replace(entry, index=None), url)
 
-    def remove(self, crawl: Crawl, url: str, entry: Entry) -> None:
-        """The page is gone, for every crawl that holds it."""
-        for other in self.holders(url):
+    def remove(self, crawl: Crawl, url: str, entry: UrlEntry) -> None:
+        """The page is gone, for every crawl of the group."""
+        for other in self.owners(crawl, url):
             if other is not crawl:
-                self.touched.add(other)
-                self.release(other, url, _seen_by(other, url, entry))
+                self.release(other, url, _shared_entry(other.entries[url], entry))
         self.release(crawl, url, entry)
 
-    def _join(self, crawl: Crawl, url: str) -> None:
-        holders = self.holders(url)
-        if crawl not in holders:
-            self._holders[url] = holders + crawl.alone
-        self.touched.add(crawl)
+    def reclassify(self, crawl: Crawl, private: bool, login: bool, isolated: bool) -> None:
+        """Changes who is shown the crawl's pages. One that becomes isolated must first release what it shares."""
+        owned = {url: entry.index for url, entry in crawl.entries.items() if entry.index}
+        for url, status in owned.items():
+            self.changes.touch(url)
+            self._unlink(crawl, url, status, status)
+        crawl.update(private=private, login=login, isolated=isolated)
+        for url, status in owned.items():
+            self._link(crawl, url, status)
 
-    def _share(self, other: Crawl, url: str, entry: Entry) -> None:
-        other.set(_seen_by(other, url, entry), [url])
-        self.touched.add(other)
+    def _free_variant(self, url: str) -> int:
+        taken = {status.variant for owner in self.all_owners(url) if (status := owner.entries[url].index)}
+        return next(number for number in count() if number not in taken)
 
-    def _list(self, url: str, holding: Holding) -> None:
-        if holding.role == "page" and holding.fingerprint is not None:
-            self._originals[holding.fingerprint] = url
-        if holding.target and holding.role != "redirect":
-            self._pointing.setdefault(holding.target, set()).add(url)
+    def _link(self, crawl: Crawl, url: str, status: IndexStatus) -> None:
+        if status.role == "page" and status.fingerprint is not None:
+            self._by_fingerprint[crawl.group][status.fingerprint] = url
+        if status.target and status.role != "redirect":
+            self._by_target[crawl.group].setdefault(status.target, set()).add(url)
 
-    def _unlist(self, url: str, old: Holding | None, new: Holding | None) -> None:
-        if old is None:
-            return
-        if old.fingerprint is not None and self._originals.get(old.fingerprint) == url:
-            del self._originals[old.fingerprint]
-        if old.target and (pointing := self._pointing.get(old.target)):
-            pointing.discard(url)
-            if not pointing:
-                del self._pointing[old.target]
+    def _unlink(self, crawl: Crawl, url: str, old: IndexStatus, new: IndexStatus | None) -> None:
+        by_fingerprint, by_target = self._by_fingerprint[crawl.group], self._by_target[crawl.group]
+        if old.fingerprint is not None and by_fingerprint.get(old.fingerprint) == url:
+            del by_fingerprint[old.fingerprint]
+        if old.target in by_target:
+            by_target[old.target].discard(url)
+            if not by_target[old.target]:
+                del by_target[old.target]
         if new is None or new.fingerprint != old.fingerprint or new.role in ("unindexed", "redirect"):
-            orphans = {url}
-            while more := {o for u in orphans for o in self._pointing.get(u, ()) if not self.is_page(o)} - orphans:
-                orphans |= more
-            self.orphans.extend(orphans - {url})
+            seen, originals = {url}, [url]
+            while originals:
+                for duplicate in by_target.get(originals.pop(), ()):
+                    if duplicate not in seen and not self.is_page(crawl, duplicate):
+                        seen.add(duplicate)
+                        originals.append(duplicate)
+                        self.orphans.append((crawl, duplicate))
 
 
-def _seen_by(other: Crawl, url: str, entry: Entry) -> Entry:
-    """One crawl's news of a URL, as another that holds it should note it."""
-    own = other.entries[url]
+def _record_key(url: str, status: IndexStatus) -> str:
+    return f"page{status.variant or ''}:{url}"
+
+
+def _shared_entry(own: UrlEntry, news: UrlEntry) -> UrlEntry:
+    """An owner's entry after another crawl of its group has fetched the URL."""
     if own.state == "queued":
-        return replace(own, holding=entry.holding)
-    return replace(entry, depth=own.depth, found_on=own.found_on, hops=own.hops, requested=own.requested)
+        return replace(own, index=news.index, pending=None)
+    return replace(
+        news,
+        pending=None,
+        depth=own.depth,
+        found_on=own.found_on,
+        hops=own.hops,
+        requested=own.requested,
+        stale=own.stale and not news.is_page,
+    )

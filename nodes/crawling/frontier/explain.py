@@ -1,27 +1,66 @@
-"""A crawl told to its user: its counts, its pages, and a sentence for each URL."""
+"""Describes a crawl to its user: its counts and health, its pages, and a sentence for each URL. It changes nothing."""
 
 from collections import Counter
+from collections.abc import Collection
+from datetime import UTC, datetime
+from itertools import islice
+from typing import NamedTuple
 
 from nodes.crawling.frontier.catalog import Catalog
-from nodes.crawling.frontier.state import Crawl, Entry
-from nodes.crawling.seed import flags_of
-from nodes.crawling.urls import host_of
-from rmi.crawls import CrawledPage, CrawlInfo, PageLinks, ReasonCount, Why
+from nodes.crawling.frontier.state import Crawl
+from nodes.crawling.policy.mass_change import is_mass_change
+from nodes.crawling.policy.retries import late_retry_wait
+from nodes.crawling.policy.robots import Robots
+from nodes.crawling.seed import flags_of, other_slash
+from nodes.crawling.urls import host_of, origin_of
+from rmi.crawls import CrawledPage, CrawlInfo, Health, PageLinks, ReasonCount, UrlState, Why
 from rmi.limits import crawls as limits
-from rmi.limits.fetching import REDIRECTS
+
+_MOST_TELLING_FIRST: list[UrlState] = ["indexed", "duplicate", "redirected", "queued", "failed", "skipped"]
+_URLS_READ_FOR_CAUSE = 200
+_LAST_DATE = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
-def summary(crawl: Crawl, searchable: bool = True, obstacle: str | None = None) -> CrawlInfo:
-    """`obstacle` is what, outside the crawl, keeps it from being done."""
-    brief = crawl.brief
+class NextRun(NamedTuple):
+    time: float
+    is_retry: bool
+
+
+def health_of(crawl: Crawl) -> Health:
+    if crawl.held:
+        return "attention"
+    if not crawl.ended:
+        return "ok"
+    if not crawl.pages:
+        return "failed"
+    known = max(crawl.pages, crawl.counts["indexed", ""] + len(crawl.unfetched))
+    return "attention" if is_mass_change(len(crawl.unfetched), known) else "ok"
+
+
+def next_run_of(crawl: Crawl) -> NextRun | None:
+    """The next scheduled round or late retry, whichever comes first."""
+    record, runs = crawl.record, []
+    if record.ended_at is None or record.paused:
+        return None
+    if record.settings.every:
+        runs.append(NextRun((record.round_ended_at or record.ended_at) + record.settings.every, False))
+    wait = late_retry_wait(record.retries)
+    if wait and (record.sitemap_failure or any(crawl.entries[url].transient for url in crawl.unfetched)):
+        runs.append(NextRun(record.ended_at + wait, True))
+    return min(runs, default=None)
+
+
+def summary(crawl: Crawl, searchable: bool, obstacle: str | None) -> CrawlInfo:
+    record, health, next_run = crawl.record, health_of(crawl), next_run_of(crawl)
     states: Counter[str] = Counter()
     for (state, reason), count in crawl.counts.items():
         states["outside" if reason == "scope" else state] += count
-    done = brief.ended_at is not None and searchable
+    done = crawl.ended and searchable
+    cause, sample_urls = _cause(crawl) if health != "ok" else (None, [])
     return CrawlInfo(
         id=crawl.id,
-        url=brief.url,
-        state="done" if done else "paused" if brief.paused else "running",
+        url=record.url,
+        state="done" if done else "paused" if record.paused else "running",
         indexed=crawl.pages,
         queued=crawl.queued,
         skipped=states["skipped"],
@@ -29,29 +68,62 @@ def summary(crawl: Crawl, searchable: bool = True, obstacle: str | None = None) 
         redirected=states["redirected"],
         duplicates=states["duplicate"],
         outside=states["outside"],
-        visited=len(crawl.visited),
-        scope=brief.settings.scope,
-        every=brief.settings.every,
-        flags=flags_of(brief.settings) if brief.follows else [],
+        visited=len(crawl.arrivals),
+        scope=record.settings.scope,
+        every=record.settings.every,
+        flags=flags_of(record.settings) if record.follows else [],
         reasons=[ReasonCount(*key, count) for key, count in crawl.counts.most_common() if count and key[1]],
-        note=(None if done else obstacle) or _note(crawl),
+        note=(None if done else obstacle) or _note(crawl, health, sample_urls),
+        visibility="private" if record.private else "public",
+        health=health,
+        cause=cause,
+        sample_urls=sample_urls,
+        held=len(crawl.held),
+        last_run=_iso_time(record.round_ended_at or record.ended_at),
+        next_run=_iso_time(next_run.time if next_run else None),
     )
+
+
+def why(spellings: list[str], crawls: Collection[Crawl], catalog: Catalog) -> Why:
+    if known := [explain(crawl, url, catalog) for url in spellings for crawl in crawls if url in crawl.entries]:
+        return min(known, key=lambda answer: _MOST_TELLING_FIRST.index(answer.state))
+    for near in map(other_slash, spellings):
+        if crawl := next((crawl for crawl in crawls if near in crawl.entries), None):
+            sentence = explain(crawl, near, catalog).reason
+            return Why(spellings[-1], "unknown", f"No crawl has met it, but one has met {near}: {sentence}")
+    following = [crawl for crawl in crawls if crawl.record.follows]
+    nearby = [(crawl, url) for url in spellings for crawl in following if host_of(crawl.record.start) == host_of(url)]
+    for crawl, url in sorted(nearby, key=lambda pair: pair[0].scope.refusal(pair[1]) is not None):
+        rules, _ = crawl.robots.get(origin_of(url), (None, 0))
+        if refusal := crawl.scope.refusal(url) or (rules.refusal(url) if isinstance(rules, Robots) else None):
+            sentence = f"No crawl has met it, and crawl {crawl.id} would leave it out: {refusal.detail}"
+        else:
+            so_far = "" if crawl.ended else " so far"
+            sentence = (
+                f"It is in the scope of crawl {crawl.id}, but no page or sitemap read{so_far} "
+                f"links to it. Link to it, or: googol enqueue {url}"
+            )
+        return Why(url, "unknown", sentence, crawl=crawl.id)
+    return Why(spellings[0], "unknown", f"No crawl covers its site. Add it with: googol enqueue {spellings[0]}")
 
 
 def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
     entry = crawl.entries[url]
-    state = entry.state
-    if entry.holding and entry.holding.role == "page":
-        state = "indexed"
+    state = "indexed" if entry.is_page else entry.state
+    if entry.reason == "held":
+        sentence = f"It stays as it was last read, because its change is held back with many others: {entry.detail}"
+    elif entry.reason == "pending":
+        sentence = f"It stays as it was last read until the end of this round: {entry.detail}"
+    elif entry.is_page and entry.state == "failed":
+        sentence = f"It is in the index as it was last read. The latest check failed: {entry.detail}"
+    elif entry.is_page:
         sentence = "It is in the index."
-        if entry.state == "failed":
-            sentence = f"It is in the index as it was last read. The latest check failed: {entry.detail}"
+    elif state == "queued" and crawl.record.paused:
+        sentence = f"It is waiting in a paused crawl, until `googol resume {crawl.id}`."
     elif state == "queued":
-        sentence = f"It is waiting its turn. {crawl.trouble or ''}".strip()
-        if crawl.brief.paused:
-            sentence = f"It is waiting in a paused crawl, until `googol resume {crawl.id}`."
+        sentence = f"It is waiting its turn. {crawl.waiting_for or ''}".strip()
     elif state == "duplicate":
-        sentence = f"It is a duplicate of {catalog.final(url)}, which is indexed and counts its links."
+        sentence = f"It is a duplicate of {catalog.resolve(crawl, url)}, which is indexed and counts its links."
     elif state == "redirected":
         sentence = _redirect_sentence(crawl, url)
     else:
@@ -61,81 +133,82 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
     return Why(url, state, sentence, entry.found_on, crawl.id)
 
 
-def explain_unmet(url: str, nearby: list[tuple[Crawl, str]]) -> Why:
-    """For a URL that no crawl has met. `nearby` pairs the crawls of its host with its spelling there."""
-    for crawl, spelling in nearby:
-        if crawl.scope.refusal(spelling) is None:
-            yet = "" if crawl.brief.ended_at is not None else " so far"
-            sentence = f"It is in the scope of crawl {crawl.id}, but no page or sitemap read{yet} links to it."
-            return Why(spelling, "unknown", f"{sentence} Link to it, or: googol enqueue {spelling}", crawl=crawl.id)
-    for crawl, spelling in nearby:
-        if refusal := crawl.scope.refusal(spelling):
-            sentence = f"No crawl has met it, and crawl {crawl.id} would leave it out: {refusal.detail}"
-            return Why(spelling, "unknown", sentence, crawl=crawl.id)
-    return Why(url, "unknown", f"No crawl covers its site. Add it with: googol enqueue {url}")
-
-
-def destination(crawl: Crawl, url: str) -> tuple[str, Entry]:
-    """Where a URL's redirects end in this crawl."""
-    entry = crawl.entries[url]
-    for _ in range(REDIRECTS + 1):
-        target = entry.holding.target if entry.state == "redirected" and entry.holding else None
-        if target is None or target not in crawl.entries:
-            break
-        url, entry = target, crawl.entries[target]
-    return url, entry
-
-
-def crawled_page(crawl: Crawl, url: str, catalog: Catalog, with_links: bool = True) -> CrawledPage:
+def crawled_page(crawl: Crawl, url: str, catalog: Catalog, with_links: bool) -> CrawledPage:
     """Links are internal when they stay on the page's host."""
     entry = crawl.entries[url]
     title, links, assets = "", [], []
-    if entry.holding and entry.holding.role == "redirect" and entry.holding.target:
-        links = [entry.holding.target]
-    elif entry.holding and (record := catalog.record(url)):
+    if entry.index and entry.index.role == "redirect" and entry.index.target:
+        links = [entry.index.target]
+    elif entry.index and (record := catalog.record(crawl, url)):
         page = record.page
         title, links, assets = page.title, page.links + page.nofollow, page.assets
     split = PageLinks([], [])
     if not with_links:
         return CrawledPage(url, entry.status, title, split, [])
-    host = host_of(url)
-    here = (f"http://{host}/", f"https://{host}/")
+    same_host = (f"http://{host_of(url)}/", f"https://{host_of(url)}/")
     for link in links:
-        (split.internal if link.startswith(here) else split.external).append(link)
+        (split.internal if link.startswith(same_host) else split.external).append(link)
     return CrawledPage(url, entry.status, title, split, assets)
 
 
+def _iso_time(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(min(seconds, _LAST_DATE), UTC).isoformat(timespec="seconds")
+
+
+def _cause(crawl: Crawl) -> tuple[str | None, list[str]]:
+    """The most frequent reason why the crawl is not healthy, and a few URLs that have it."""
+    urls = list(islice(crawl.held or crawl.unfetched, _URLS_READ_FOR_CAUSE))
+    if not crawl.pages and crawl.record.url in crawl.entries:
+        urls = [crawl.destination(crawl.record.url)[0]]
+    by_cause: dict[str, list[str]] = {}
+    for url in urls:
+        entry = crawl.entries[url]
+        by_cause.setdefault(entry.pending.cause if entry.pending else entry.reason, []).append(url)
+    cause = max(by_cause, key=lambda cause: len(by_cause[cause]), default="")
+    return cause or None, by_cause.get(cause, [])[: limits.SAMPLE_URLS]
+
+
 def _redirect_sentence(crawl: Crawl, url: str) -> str:
-    holding = crawl.entries[url].holding
-    end, last = destination(crawl, url)
-    if end == url and holding:
-        return f"It redirects to {holding.target}."
+    status = crawl.entries[url].index
+    end, last = crawl.destination(url)
+    if end == url and status:
+        return f"It redirects to {status.target}."
     if last.state in ("skipped", "failed"):
         return f"It redirects to {end}, which this crawl did not index: {last.detail}"
     return f"It redirects to {end}."
 
 
-def _note(crawl: Crawl) -> str | None:
-    brief, counts = crawl.brief, crawl.counts
-    if brief.ended_at is None:
-        return f"Paused. Go on with: googol resume {crawl.id}" if brief.paused else crawl.trouble
-    if walled := counts["failed", "wall"]:
-        return (
-            f"{walled:,} pages now lead to one page, as with an expired login or maintenance, so they stay as they "
-            "were last read. If the site has really changed so, forget the crawl and enqueue it again."
+def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
+    record, counts = crawl.record, crawl.counts
+    detail = crawl.entries[sample_urls[0]].detail if sample_urls else ""
+    if record.paused and not crawl.ended:
+        return f"Paused. Go on with: googol resume {crawl.id}"
+    if crawl.held and (crawl.ended or not crawl.waiting_for):
+        held = (
+            f"The changes to {len(crawl.held):,} of {crawl.pages:,} pages are held back, and the pages stay searchable"
         )
-    if brief.follows and brief.url in crawl.entries:
-        end, last = destination(crawl, brief.url)
-        if last.state == "failed" and crawl.pages and last.holding:
-            return f"The start page could not be checked, and the pages stay as they were last read: {last.detail}"
+        return f"{held}. The first: {detail}" if crawl.ended else f"{held} while they are checked again."
+    if not crawl.ended:
+        return crawl.waiting_for
+    if health == "attention":
+        retry = " They will be tried again." if (run := next_run_of(crawl)) and run.is_retry else ""
+        return f"{len(crawl.unfetched):,} URLs could not be fetched; those that were indexed stay. {detail}{retry}"
+    if record.follows and record.url in crawl.entries:
+        end, last = crawl.destination(record.url)
+        if last.state == "failed" and crawl.pages and last.index:
+            return f"The start page could not be checked, and stays as it was last read: {last.detail}"
         if not crawl.pages and last.reason == "scope":
-            return f"Nothing was indexed: {brief.url} redirects to {end}, another site. To crawl that, enqueue it."
+            return f"Nothing was indexed: {record.url} redirects to {end}, another site. To crawl that, enqueue it."
         if not crawl.pages:
             return f"Nothing was indexed from {end}: {last.detail or 'it leads to no page.'}"
+    if not crawl.pages:
+        return "None of its URLs gave a page to index."
     if trapped := counts["skipped", "trap"]:
         return f"It met a crawler trap that would never end. URLs left out: {trapped:,}."
     if left := counts["skipped", "max_pages"]:
-        return f"It stopped at --max-pages {brief.settings.max_pages}. URLs left: {left:,}."
+        return f"It stopped at --max-pages {record.settings.max_pages}. URLs left: {left:,}."
     if len(crawl.entries) >= limits.CRAWL_URLS:
         return f"It met {limits.CRAWL_URLS:,} URLs, which is the limit, and took no more links."
-    return None
+    return record.sitemap_failure

@@ -1,250 +1,197 @@
-"""The crawler's one state machine: start a crawl, lease its URLs, report their outcomes.
+"""The frontier's one public class.
 
-It does no I/O and takes no lock. The gateway drives it for many downloaders and stores what changes; the site tools
-drive it in one process:
+It takes no lock and does no I/O of its own: it reads rows from the store that it is given, and returns the rows to
+write. The gateway drives it for many downloaders, and the site tools in one process:
 
-    crawl = planner.start(Seed.of("example.org/docs"))
-    while crawl.brief.ended_at is None:
-        for task in planner.lease("me", 100): ...  # else sleep until `planner.next_due()` or a visit ends
-        planner.report("me", visits)
+    crawl = frontier.start(Seed.of("example.org/docs"))
+    while not crawl.ended:
+        visits = [fetch(task) for task in frontier.lease("me", 100)]  # or wait for `frontier.next_due()`
+        frontier.report("me", visits)
+        save(frontier.take_changes())
 """
 
 import time
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from nodes.crawling.frontier.catalog import Catalog, Shelf
-from nodes.crawling.frontier.lifecycle import Rounds
-from nodes.crawling.frontier.link_filter import Admission
-from nodes.crawling.frontier.outcomes import Filing
-from nodes.crawling.frontier.queues import Frontier, Leased
-from nodes.crawling.frontier.state import Crawl
-from nodes.crawling.frontier.tasks import Dispatch
-from nodes.crawling.policy.politeness import Manners
-from nodes.crawling.policy.retries import backoff, is_rate_limit, is_silence, tries_for
-from nodes.crawling.policy.robots import Robots
+from nodes.crawling.frontier import explain
+from nodes.crawling.frontier.catalog import Catalog
+from nodes.crawling.frontier.duplicates import Duplicates
+from nodes.crawling.frontier.external_pages import ExternalPages
+from nodes.crawling.frontier.format1 import isolate_crawls
+from nodes.crawling.frontier.holdback import HoldBack
+from nodes.crawling.frontier.lifecycle import Lifecycle
+from nodes.crawling.frontier.link_filter import LinkFilter
+from nodes.crawling.frontier.outcomes import Outcomes
+from nodes.crawling.frontier.persistence import Persistence
+from nodes.crawling.frontier.queues import HostQueues
+from nodes.crawling.frontier.registry import Registry
+from nodes.crawling.frontier.rows import ReadableStore, Rows
+from nodes.crawling.frontier.scheduler import Scheduler
+from nodes.crawling.frontier.state import CrawlView, UrlEntry
+from nodes.crawling.frontier.tasks import Tasks
 from nodes.crawling.seed import Seed
-from nodes.crawling.urls import host_of, origin_of
-from rmi.limits import crawls as limits
-from rmi.visits import (
-    Failed,
-    Fetched,
-    Redirected,
-    Returned,
-    RobotsFile,
-    SitemapFile,
-    Skipped,
-    Task,
-    TaskKind,
-    Unchanged,
-    Visit,
-)
-
-_FETCH_ALONE_AFTER = 2
-_FALSE_304 = Failed("http_304", "The server says Not Modified of a page that it never sent.", 304, transient=True)
+from rmi.crawls import CrawledPage, CrawlInfo, CrawlSettings, Why
+from rmi.journal import Operation
+from rmi.pages import PackedPage, StoredPage
+from rmi.visits import Access, Task, Visit
 
 
-class Planner:
-    def __init__(self, shelf: Shelf | None = None, clock: Callable[[], float] = time.monotonic) -> None:
+class Changes(NamedTuple):
+    """Everything that has changed since the last `take_changes`. Store the rows and operations in one transaction."""
+
+    rows: dict[str, bytes | None]
+    """For the store, with None for a deletion."""
+    operations: list[Operation]
+    """For the index."""
+    purge: bool
+    """Credentials or pages were dropped that must also be erased from every file."""
+    entries: dict[int, list[tuple[UrlEntry, list[str]]]]
+    """For each crawl that changed, the entries that its URLs got, in order."""
+
+
+class Frontier:
+    """With no store, everything stays in memory. `clock` paces requests, and `wall_clock` dates what is stored."""
+
+    def __init__(
+        self,
+        store: ReadableStore | None = None,
+        clock: Callable[[], float] = time.monotonic,
+        wall_clock: Callable[[], float] = time.time,
+    ) -> None:
         self._clock = clock
-        self.frontier = Frontier()
-        self.catalog = Catalog(dict[str, bytes]() if shelf is None else shelf)
-        self._admission = Admission(self.frontier, self.catalog)
-        self._filing = Filing(self.catalog, self._admission)
-        self.dispatch = Dispatch(self.frontier, self.catalog, self._filing)
-        self.rounds = Rounds(self.frontier, self.catalog, self._admission, self._filing, self.dispatch)
-        self.crawls = self.rounds.crawls
-        self._crashes: Counter[str] = Counter()
+        self._rows = rows = Rows(store)
+        self._persistence = Persistence(rows)
+        self._directory = directory = self._persistence.directory
+        self._queues = queues = HostQueues()
+        self._catalog = catalog = Catalog(rows, directory)
+        self._registry = registry = Registry(rows, directory, catalog)
+        self._crawls = registry.crawls
+        links = LinkFilter(queues, catalog)
+        self._duplicates = Duplicates(catalog, links)
+        outcomes = Outcomes(catalog, links, self._duplicates)
+        self._holdback = holdback = HoldBack(rows, catalog, outcomes, wall_clock)
+        tasks = Tasks(queues, catalog, holdback)
+        self._lifecycle = lifecycle = Lifecycle(registry, queues, catalog, links, outcomes, holdback, tasks, wall_clock)
+        self._scheduler = Scheduler(
+            self._crawls, queues, catalog, holdback, tasks, lifecycle, directory.pauses, clock, wall_clock
+        )
+        self._external = ExternalPages(registry, catalog, links)
+        for crawl in self._persistence.load():
+            registry.add(crawl)
+            lifecycle.resume_loaded(crawl)
+        isolate_crawls(registry, catalog, links, directory.generation)
 
-    def start(self, order: Seed) -> Crawl:
-        """Starts a crawl, or joins the one that has this start URL."""
-        return self.rounds.start(order)
+    def take_changes(self) -> Changes:
+        """Moves on the crawls that have run out of URLs, and returns all changes. Call it after anything below."""
+        changed = self._rows.changed_crawls
+        self._duplicates.requeue_orphans()
+        for crawl in [*self._holdback.reviews, *(self._crawls[number] for number in changed & self._crawls.keys())]:
+            self._lifecycle.advance(crawl)
+            if self._catalog.orphans:
+                self._duplicates.requeue_orphans()
+                self._lifecycle.advance(crawl)
+        self._persistence.save(changed, self._crawls)
+        entries = {number: self._crawls[number].unsaved if number in self._crawls else [] for number in changed}
+        for number in changed & self._crawls.keys():
+            self._crawls[number].unsaved = []
+        changed.clear()
+        purge, self._registry.purge = self._registry.purge, False
+        return Changes(self._rows.take(), self._catalog.changes.take(), purge, entries)
 
-    def lease(self, holder: str, most: int) -> list[Task]:
-        """Up to `most` tasks that may start now. A URL that downloaders have died with is given out alone."""
-        now = self._clock()
-        tasks: list[Task] = []
-        crawls = set()
-        held = self._held_by(holder) if self._crashes else []
-        alone = any(self._crashes[url] >= _FETCH_ALONE_AFTER for url in held)
-        while len(tasks) < most and not alone and (lane := self.frontier.next_lane(now)):
-            crawl = self.crawls[lane.crawl]
-            crawls.add(crawl)
-            task = self.dispatch.next_task(crawl, lane, now)
-            if task is None:
-                continue
-            alone = self._crashes[task.url] >= _FETCH_ALONE_AFTER
-            if alone and (held or tasks):
-                self.frontier.push(crawl.id, task.url, -1, task.kind)
-                break
-            self.frontier.lease(lane, task.url, task.kind, task.round, holder, now)
-            self.dispatch.pages_out[crawl.id] += task.kind == "page"
-            tasks.append(task)
-        self.rounds.review(crawls)
-        return tasks
+    # Crawls
+
+    def start(self, seed: Seed) -> CrawlView:
+        """Starts a crawl, or joins the one with this URL. That begins a round if it has new settings or no page."""
+        return self._lifecycle.start(seed)
+
+    def add_urls(
+        self, label: str, notes: dict[str, str], settings: CrawlSettings, access: Access, words: tuple[str, ...] = ()
+    ) -> CrawlView:
+        """A crawl, listed as `label`, of only these URLs and their redirects. A repeat adds URLs and retries failures.
+
+        Each page is indexed with its note, and only if the two contain all the `words`.
+        """
+        return self._lifecycle.add_urls(label, notes, settings, access, words)
+
+    def recrawl(self, crawl: int, accept: bool = False, networks: tuple[str, ...] = ()) -> None:
+        """Begins a round, after applying what was held back if `accept`. `networks` are allowed from now on."""
+        found = self._crawls[crawl]
+        if accept:
+            self._holdback.accept(found)
+        self._lifecycle.allow_networks(found, networks)
+        self._lifecycle.pause(found, False)
+        self._lifecycle.begin_round(found)
+
+    def start_due_crawls(self) -> None:
+        """Begins the scheduled rounds and the late retries whose time has come."""
+        for crawl in self._crawls.values():
+            self._lifecycle.start_if_due(crawl)
+
+    def pause(self, crawl: int, paused: bool) -> None:
+        self._lifecycle.pause(self._crawls[crawl], paused)
+
+    def forget(self, crawl: int) -> None:
+        self._lifecycle.forget(self._crawls[crawl])
+
+    # Workers
+
+    def lease(self, worker: str, most: int, workers: int = 1) -> list[Task]:
+        """Up to `most` tasks that may start now, for one of so many workers."""
+        return self._scheduler.lease(worker, most, workers)
 
     def next_due(self) -> float | None:
-        """Seconds until `lease` may have more to give. None when only a report or a new crawl can bring any."""
-        due = self.frontier.next_due()
+        """Seconds until there may be more to do. None when only a report or a new crawl can bring any."""
+        due = self._clock() if self._holdback.reviews else self._queues.next_due()
         return None if due is None else max(0.0, due - self._clock())
 
-    def report(self, holder: str, visits: Iterable[Visit]) -> None:
-        """A visit that comes twice, or after its lease was given to another, does no harm."""
-        crawls = set()
+    def report(self, worker: str, visits: Iterable[Visit]) -> None:
+        """A visit that comes twice, or after its lease went to another worker, does no harm."""
         for visit in visits:
-            leased = self.frontier.leases.get(visit.url)
-            task = (holder, visit.crawl, visit.round, visit.kind)
-            ours = leased and (leased.holder, leased.crawl, leased.round, leased.kind) == task
-            leased = self._end_lease(visit.url) if ours else None
-            self._crashes.pop(visit.url, None)
-            if leased:
-                self._pace(leased, visit)
-            if crawl := self.crawls.get(visit.crawl):
-                crawls.add(crawl)
-                if _awaits(crawl, visit.round, visit.url, visit.kind):
-                    self._file(crawl, visit, leased)
-        self.catalog.touched |= crawls
-        self.rounds.review(crawls)
+            self._scheduler.report(worker, visit)
 
-    def take_back(self, holder: str, but: Collection[str] = (), died: bool = False) -> None:
-        """Ends a holder's leases and queues their URLs again."""
-        crawls = set()
-        for url in self._held_by(holder):
-            if url in but:
-                continue
-            leased = self._end_lease(url)
-            crawl = self.crawls.get(leased.crawl)
-            if crawl is None:
-                continue
-            crawls.add(crawl)
-            if not _awaits(crawl, leased.round, url, leased.kind):
-                continue
-            if died:
-                self._crashes[url] += 1
-            if self._crashes[url] < limits.CRASH_TRIES:
-                self._again(crawl, url, leased.kind, 0)
-            else:
-                detail = f"A downloader crashed or hung each of the {self._crashes.pop(url)} times that it read it."
-                self._conclude(crawl, url, leased.kind, Failed("crashed", detail))
-                self.catalog.touched.add(crawl)
-        self.rounds.review(crawls)
+    def revoke(self, worker: str, but: Collection[str] = (), died: bool = False) -> None:
+        """Ends a worker's leases and queues their URLs again. A URL that workers keep dying with is given up."""
+        self._scheduler.revoke(worker, but, died)
 
-    def _held_by(self, holder: str) -> list[str]:
-        return [url for url, leased in self.frontier.leases.items() if leased.holder == holder]
+    # Pages that were not fetched
 
-    def _end_lease(self, url: str) -> Leased:
-        leased = self.frontier.end_lease(url)
-        self.dispatch.pages_out[leased.crawl] -= leased.kind == "page"
-        return leased
+    def adopt(self, page: StoredPage, text: PackedPage | None) -> CrawlView:
+        """Indexes a page or an alias as it is, under a crawl of its visibility, which is returned."""
+        return self._external.adopt(page, text)
 
-    def _pace(self, leased: Leased, visit: Visit) -> None:
-        pace, outcome, now = leased.host.pace, visit.outcome, self._clock()
-        if isinstance(outcome, Failed) and is_rate_limit(outcome):
-            pace.rate_limited(now, leased.since, outcome.retry_after)
-        elif isinstance(outcome, Failed) and is_silence(outcome):
-            if visit.kind == "page":
-                pace.unanswered(now, leased.since)
-        elif not isinstance(outcome, Returned):
-            pace.answered(now, visit.seconds)
-        if isinstance(outcome, RobotsFile) and outcome.text:
-            pace.keep_to(now, Manners(crawl_delay=Robots(outcome.text).delay))
+    def compare(self, page: StoredPage) -> bool:
+        """Whether a barrel's page is one that a crawl owns. The index is corrected: an unknown one is removed."""
+        return self._external.compare(page)
 
-    def _file(self, crawl: Crawl, visit: Visit, leased: Leased | None) -> None:
-        url, kind, outcome = visit.url, visit.kind, visit.outcome
-        if isinstance(outcome, Unchanged) and not self._filing.unchanged(crawl, url):
-            outcome = _FALSE_304
-        if isinstance(outcome, Returned) or (isinstance(outcome, Failed) and outcome.transient):
-            # Without its lease the URL is back in the queue already.
-            if leased and isinstance(outcome, Failed):
-                self._retry(crawl, url, outcome, leased)
-            elif leased:
-                self._again(crawl, url, kind, 0)
-            return
-        crawl.trouble = None
-        match outcome:
-            case Fetched():
-                self._filing.fetched(crawl, url, outcome, self.dispatch.variant(crawl, url))
-            case Redirected():
-                self._filing.redirected(crawl, url, outcome)
-            case RobotsFile():
-                self._share_rules(crawl, url, Robots(outcome.text))
-            case SitemapFile():
-                self.rounds.read_sitemap(crawl, url, outcome)
-            case Skipped() | Failed():
-                self._conclude(crawl, url, kind, outcome)
-        crawl.tries.pop((url, kind), None)
-        crawl.chores.discard((url, kind))
+    def restore_missing(self, is_missing: Callable[[str, int], bool], recrawl: bool) -> None:
+        """Fetches again each URL and variant that the index lacks. The next round reads every page in full."""
+        self._directory.generation += 1
+        self._external.restore_missing(is_missing)
+        for crawl in self._crawls.values() if recrawl else ():
+            self._lifecycle.begin_round(crawl)
 
-    def _retry(self, crawl: Crawl, url: str, failure: Failed, leased: Leased) -> None:
-        kind = leased.kind
-        crawl.tries[url, kind] += 1
-        tries = crawl.tries[url, kind]
-        down_since = leased.host.pace.down_since
-        is_out = down_since is not None and self._clock() - down_since > limits.OUTAGE_SECONDS
-        if is_out and kind != "page":
-            self._conclude(crawl, url, kind, failure)
-            return
-        if is_out and failure.reason == "timeout":
-            # Pages may hang on a host that is well. If its robots.txt fails too, the rest fail with that.
-            self.dispatch.add_chore(crawl, f"{origin_of(url)}/robots.txt", "robots")
-        elif is_out:
-            for waiting in [url, *self.frontier.drain(crawl.id, origin_of(url))]:
-                if crawl.entries[waiting].state == "queued":
-                    self._filing.failed(crawl, waiting, failure)
-            return
-        was_there = bool(crawl.visited) and host_of(url) == host_of(crawl.brief.start)
-        if tries < tries_for(failure, kind, was_there) and not (crawl.brief.try_http and is_silence(failure)):
-            crawl.trouble = f"Waiting to try {url} again: {failure.detail}"
-            self._again(crawl, url, kind, backoff(tries))
-        else:
-            self._conclude(crawl, url, kind, failure)
+    # Reading
 
-    def _again(self, crawl: Crawl, url: str, kind: TaskKind, wait: float) -> None:
-        depth = crawl.entries[url].depth if kind == "page" else 0
-        self.frontier.push_at(self._clock() + wait, crawl.id, url, depth, kind)
+    @property
+    def crawls(self) -> Mapping[int, CrawlView]:
+        return self._crawls
 
-    def _conclude(self, crawl: Crawl, url: str, kind: TaskKind, outcome: Failed | Skipped) -> None:
-        crawl.tries.pop((url, kind), None)
-        crawl.chores.discard((url, kind))
-        crawl.trouble = None
-        if kind == "robots" and isinstance(outcome, Failed):
-            if crawl.brief.try_http and is_silence(outcome):
-                self.rounds.fall_back_to_http(crawl)
-                return
-            if outcome.status is not None:
-                detail = f"Its host may not be crawled for now, since robots.txt cannot be read: {outcome.detail}"
-                outcome = Failed("robots_unavailable", detail)
-            self._learn_rules(crawl, url, replace(outcome, status=None))
-        elif kind == "robots":
-            self._learn_rules(crawl, url, outcome)
-        elif kind == "page" and isinstance(outcome, Failed):
-            self._filing.failed(crawl, url, outcome)
-        elif kind == "page" and isinstance(outcome, Skipped):
-            self._filing.skipped(crawl, url, outcome)
+    def find(self, *spellings: str) -> CrawlView | None:
+        return self._registry.find(*spellings)
 
-    def _share_rules(self, reader: Crawl, url: str, rules: Robots) -> None:
-        """One reading of robots.txt serves every crawl that is waiting for it with the same access."""
-        origin = origin_of(url)
-        sharing = {reader, *(self.crawls[number] for number in self.frontier.crawls_at(origin))}
-        for crawl in sharing:
-            if crawl is reader or (origin not in crawl.robots and crawl.brief.access == reader.brief.access):
-                crawl.brief.try_http = False
-                crawl.chores.discard((url, "robots"))
-                self._learn_rules(crawl, url, rules)
-        self.rounds.review(sharing - {reader})
+    def summary(self, crawl: int, searchable: bool = True, obstacle: str | None = None) -> CrawlInfo:
+        """`obstacle` says what, outside the frontier, keeps the crawl from being done."""
+        return explain.summary(self._crawls[crawl], searchable, obstacle)
 
-    def _learn_rules(self, crawl: Crawl, url: str, rules: Robots | Failed | Skipped) -> None:
-        crawl.robots[origin_of(url)] = (rules, self._clock())
-        if lane := self.frontier.lane(crawl.id, origin_of(url)):
-            self.frontier.unpark([lane])
+    def why(self, spellings: list[str]) -> Why:
+        return explain.why(spellings, self._crawls.values(), self._catalog)
 
+    def explain(self, crawl: int, url: str) -> Why:
+        return explain.explain(self._crawls[crawl], url, self._catalog)
 
-def _awaits(crawl: Crawl, round_: int, url: str, kind: TaskKind) -> bool:
-    if round_ != crawl.brief.round:
-        return False
-    if kind != "page":
-        return (url, kind) in crawl.chores
-    entry = crawl.entries.get(url)
-    return entry is not None and entry.state == "queued"
+    def crawled_page(self, crawl: int, url: str, with_links: bool = True) -> CrawledPage:
+        return explain.crawled_page(self._crawls[crawl], url, self._catalog, with_links)
+
+    def longest_queues(self, most: int) -> list[tuple[str, int]]:
+        return self._queues.longest(most)

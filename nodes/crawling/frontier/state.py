@@ -1,29 +1,51 @@
-"""One crawl: what it was asked to do, and what has become of each URL that it has met."""
+"""One crawl's state: its settings, and what has become of each URL that it knows.
+
+`CrawlRecord` is stored by field name and the other records by position, so new fields go last and need defaults.
+"""
 
 from collections import Counter
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field, msgpack
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
+from nodes.crawling.frontier.rows import Rows
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.policy.scope import CrawlScope
 from nodes.crawling.policy.traps import Traps
-from nodes.crawling.policy.walls import Doubts
 from rmi.crawls import CrawlSettings, UrlState
-from rmi.visits import Access, Failed, Skipped, TaskKind
+from rmi.visits import Access, Failed, ParseOptions, Skipped, TaskKind
 
 
-class Holding(Struct, frozen=True, array_like=True, gc=False):
-    """What the cluster keeps of a URL. All the crawls that hold the URL agree on it."""
+class IndexStatus(Struct, frozen=True, array_like=True, gc=False):
+    """What the index has for a URL. A crawl whose entry has one *owns* the URL."""
 
     role: Literal["page", "duplicate", "redirect", "unindexed"]
     fingerprint: int | None = None
     target: str | None = None
-    """What a duplicate repeats, where a redirect leads, or what a page names as its canonical URL."""
+    """The original of a duplicate, the target of a redirect, or the canonical URL that a page declares."""
+    variant: int = 0
+
+    @property
+    def alias_of(self) -> str | None:
+        return None if self.role == "page" else self.target
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
-    """A URL's state in one crawl. The URLs found on one page share one entry while they wait."""
+class PendingChange(Struct, frozen=True, array_like=True, gc=False):
+    """A change to an owned URL that has not been applied. The outcome itself is in a row of its own."""
+
+    cause: str
+    since: float
+    """When a round first saw this cause, in seconds since 1970."""
+    target: str | None = None
+    """Of a new redirect or canonical URL."""
+    held: bool = False
+
+
+class UrlEntry(Struct, frozen=True, array_like=True, gc=False):
+    """A URL's state in one crawl. URLs found on the same page share one entry while they are queued."""
 
     state: UrlState
     depth: int
@@ -34,97 +56,226 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     requested: bool = False
     hops: int = 0
     """Redirects in a row that led here."""
-    holding: Holding | None = None
-    """Outlasts a recrawl's queueing and a passing failure, as the indexed page does."""
+    index: IndexStatus | None = None
+    """Kept while the URL is queued again and after a failure, since the index keeps the page too."""
+    transient: bool = False
+    """It failed for a reason that may pass, so it will be retried."""
+    stale: bool = False
+    """It is left from an earlier round, and is dropped unless this round finds a link to it."""
+    pending: PendingChange | None = None
+
+    @property
+    def is_page(self) -> bool:
+        return self.index is not None and self.index.role == "page"
+
+    def answered(self, state: UrlState, reason: str, detail: str, status: int | None) -> "UrlEntry":
+        """The entry after a request, with the same index status."""
+        return UrlEntry(state, self.depth, self.found_on, reason, detail, status, True, self.hops, self.index)
 
 
-class Brief(Struct):
-    """The part of a crawl that is stored whole."""
+DROPPED = UrlEntry("unknown", 0)
+"""Setting this entry makes the crawl forget the URL."""
+
+
+class CrawlRecord(Struct, frozen=True):
+    """The part of a crawl that does not grow with its URLs."""
 
     id: int
     url: str
     start: str
-    """The URL, or where it was found to have moved."""
+    """`url`, or where that redirects within its site."""
     scope_base: str
     settings: CrawlSettings
     access: Access
+    start_redirects: tuple[str, ...] = field(default=(), name="way")
+    """The redirect chain from `url` up to `start`."""
     try_http: bool = False
     """The user typed no scheme, and https has not answered yet."""
     follows: bool = True
-    """False for a crawl of picked or imported URLs alone."""
+    """False for a crawl of listed or imported URLs only."""
     notes: dict[str, str] = {}
+    """By URL, text to index with the page."""
     must_contain: tuple[str, ...] = ()
+    private: bool = False
+    login: bool = False
+    isolated: bool = False
+    """It stores its own variant of each page. Crawls that are not isolated share one."""
     round: int = 0
     paused: bool = False
     ended_at: float | None = None
-    """Seconds since 1970 at which this round ran out of URLs."""
-    last_change: int = 0
-    """The journal entry that must be searchable for the crawl to be done."""
-    way: tuple[str, ...] = ()
-    """The URLs whose redirects led to `start`, in order."""
+    """When it last ran out of URLs, in seconds since 1970. None while it has work."""
+    round_ended_at: float | None = None
+    """The same for the last whole round, which a retry is not."""
+    retries: int = 0
+    """Times that this round's transient failures have been queued again."""
+    sitemap_failure: str | None = None
 
     @property
     def imported(self) -> bool:
-        """Its pages were handed in, and it is named for their site."""
         return not self.follows and self.settings.scope == "host"
 
 
-class Crawl:
-    def __init__(self, brief: Brief) -> None:
-        self.brief = brief
-        self.id = brief.id
-        self.alone = (self,)
-        """Shared by all the URLs that only this crawl holds."""
-        self.scope = CrawlScope(brief.scope_base, brief.settings)
-        self.pages = 0
-        """URLs that it holds as indexed pages."""
-        self.entries: dict[str, Entry] = {}
-        self.counts: Counter[tuple[UrlState, str]] = Counter()
-        self.unsaved: list[tuple[Entry, list[str]]] = []
-        self.begin_round()
+class CrawlView(Protocol):
+    """What code outside the frontier may read of a crawl."""
 
-    def begin_round(self) -> None:
-        """Forgets what holds for one round only."""
-        self.visited: dict[str, None] = {}
-        """Requested URLs, in order of arrival."""
+    @property
+    def id(self) -> int: ...
+    @property
+    def record(self) -> CrawlRecord: ...
+    @property
+    def scope(self) -> CrawlScope: ...
+    @property
+    def entries(self) -> Mapping[str, UrlEntry]: ...
+    @property
+    def arrivals(self) -> Sequence[str]: ...
+    @property
+    def pages(self) -> int: ...
+    @property
+    def queued(self) -> int: ...
+    @property
+    def ended(self) -> bool: ...
+    @property
+    def waiting_for(self) -> str | None: ...
+    def redirect_chain(self, url: str) -> list[str]: ...
+    def destination(self, url: str) -> tuple[str, UrlEntry]: ...
+
+
+def follow_chain(url: str, next_url: Callable[[str], str | None]) -> list[str]:
+    """The URL and each that it leads to. The chain stops before it would repeat a URL."""
+    chain = {url: None}
+    while (target := next_url(url)) and target not in chain:
+        chain[url := target] = None
+    return list(chain)
+
+
+class Crawl:
+    """`update` and `set` are the only ways to change what is stored, and both mark the crawl as changed."""
+
+    def __init__(self, record: CrawlRecord, rows: Rows) -> None:
+        self.id = record.id
+        self.record = record
+        self.scope = CrawlScope(record.scope_base, record.settings)
+        self.sole_owner = (self,)
+        """One tuple for all the URLs that only this crawl owns, to save memory."""
+        self.entries: dict[str, UrlEntry] = {}
+        self.unsaved: list[tuple[UrlEntry, list[str]]] = []
+        self._rows = rows
+        # Derived from the entries. The dicts are ordered sets.
+        self.pages = 0
+        self.counts: Counter[tuple[UrlState, str]] = Counter()
+        self.stale: dict[str, None] = {}
+        self.undecided: dict[str, None] = {}
+        """URLs with a pending change that the end of the round will apply or hold back."""
+        self.held: dict[str, None] = {}
+        """Pages whose change is held back."""
+        self.unfetched: dict[str, None] = {}
+        """Failed URLs that will be retried, or whose page stays as it was last read."""
+        self.reset_round()
+
+    def reset_round(self) -> None:
+        """Clears what is valid for one round only. None of it is stored."""
         self.arrivals: list[str] = []
+        """The URLs requested in this round, in the order of their answers."""
+        self._arrived: set[str] = set()
         self.robots: dict[str, tuple[Robots | Failed | Skipped, float]] = {}
         """By origin, with the time at which it was read."""
-        self.chores: set[tuple[str, TaskKind]] = set()
+        self.probe_urls: dict[str, str] = {}
+        """By origin, the page that last answered well."""
+        self.site_files: set[tuple[str, TaskKind]] = set()
+        """The robots.txt and sitemap files that are queued or leased."""
         self.sitemaps: set[str] | None = None
-        """Those met so far. None until the links run out."""
+        """Those seen so far. None until the links have run out."""
         self.tries: Counter[tuple[str, TaskKind]] = Counter()
         self.traps = Traps()
-        self.doubts = Doubts()
-        self.trouble: str | None = None
-        """The failure that is being waited out."""
+        self.waiting_for: str | None = None
+        """A sentence on the failure that is being retried."""
 
     @property
     def queued(self) -> int:
         return self.counts["queued", ""]
 
-    def rescope(self, base: str) -> None:
-        self.brief.scope_base = base
-        self.scope = CrawlScope(base, self.brief.settings)
+    @property
+    def ended(self) -> bool:
+        return self.record.ended_at is not None
 
-    def set(self, entry: Entry, urls: list[str]) -> None:
-        self.unsaved.append((entry, urls))
+    @property
+    def group(self) -> int:
+        """Crawls of the same group share their pages."""
+        return self.id if self.record.isolated else 0
+
+    def parse_options(self, url: str) -> ParseOptions:
+        record, settings = self.record, self.record.settings
+        note = record.notes.get(url, "")
+        return ParseOptions(settings.content, settings.drop, settings.fields, note, record.must_contain)
+
+    def options_hash(self, url: str) -> int:
+        return xxh3_64_intdigest(msgpack.encode(self.parse_options(url)))
+
+    def redirect_chain(self, url: str) -> list[str]:
+        """The URL, and each URL of this crawl that its redirects lead to."""
+
+        def target_of(source: str) -> str | None:
+            entry = self.entries[source]
+            target = entry.index.target if entry.state == "redirected" and entry.index else None
+            return target if target in self.entries else None
+
+        return follow_chain(url, target_of)
+
+    def destination(self, url: str) -> tuple[str, UrlEntry]:
+        end = self.redirect_chain(url)[-1]
+        return end, self.entries[end]
+
+    def pending_key(self, url: str) -> str:
+        return f"pending:{self.id}:{url}"
+
+    def mark_changed(self) -> None:
+        self._rows.changed_crawls.add(self.id)
+
+    def update(self, **fields: Any) -> None:
+        self.record = replace(self.record, **fields)
+        if "scope_base" in fields or "settings" in fields:
+            self.scope = CrawlScope(self.record.scope_base, self.record.settings)
+        self.mark_changed()
+
+    def set(self, entry: UrlEntry, *urls: str) -> None:
+        for url in urls:
+            if not entry.pending and (old := self.entries.get(url)) and old.pending:
+                del self._rows[self.pending_key(url)]
+        self.unsaved.append((entry, list(urls)))
         self.replay(entry, urls)
+        self.mark_changed()
 
-    def replay(self, entry: Entry, urls: list[str]) -> None:
-        entries = self.entries
+    def replay(self, entry: UrlEntry, urls: Sequence[str]) -> None:
+        """Applies a change that is already stored."""
+        entries, sets = self.entries, self._sets_for(entry)
         for url in urls:
             if (old := entries.get(url)) is not None:
                 self._count(old, -1)
+                for urls_in_state in self._sets_for(old):
+                    del urls_in_state[url]
+            if entry.state == "unknown":
+                entries.pop(url, None)
+                continue
             entries[url] = entry
-        self._count(entry, len(urls))
-        if entry.requested:
-            for url in urls:
-                if url not in self.visited:
-                    self.visited[url] = None
-                    self.arrivals.append(url)
+            for urls_in_state in sets:
+                urls_in_state[url] = None
+            if entry.requested and url not in self._arrived:
+                self._arrived.add(url)
+                self.arrivals.append(url)
+        if entry.state != "unknown":
+            self._count(entry, len(urls))
 
-    def _count(self, entry: Entry, change: int) -> None:
+    def _sets_for(self, entry: UrlEntry) -> list[dict[str, None]]:
+        sets = [self.stale] if entry.stale else []
+        if entry.pending:
+            sets += [self.undecided] * (entry.reason == "pending") + [self.held] * (
+                entry.pending.held and entry.is_page
+            )
+        elif entry.state == "failed" and (entry.transient or entry.is_page):
+            sets.append(self.unfetched)
+        return sets
+
+    def _count(self, entry: UrlEntry, change: int) -> None:
         self.counts[entry.state, entry.reason] += change
-        if entry.holding and entry.holding.role == "page":
+        if entry.is_page:
             self.pages += change

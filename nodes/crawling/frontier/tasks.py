@@ -1,63 +1,85 @@
-"""Turns the frontier's next URL into a task: robots.txt first, then the rules and limits that need it known."""
+"""Turns a queue's next URL into a task. This is where robots.txt and the page limit are enforced."""
 
 from collections import Counter
 
-from msgspec import msgpack
-from xxhash import xxh3_64_intdigest
-
 from nodes.crawling.frontier.catalog import Catalog
-from nodes.crawling.frontier.outcomes import Filing
-from nodes.crawling.frontier.queues import Frontier, Lane
+from nodes.crawling.frontier.holdback import HoldBack
+from nodes.crawling.frontier.queues import CrawlQueue, HostQueues
 from nodes.crawling.frontier.state import Crawl
-from nodes.crawling.policy.politeness import Manners
+from nodes.crawling.policy.politeness import Politeness
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.urls import origin_of
 from rmi.limits import crawls as limits
-from rmi.visits import Failed, ParseOptions, Skipped, Task, TaskKind
+from rmi.visits import Failed, Skipped, Task, TaskKind
 
-_TURN_SECONDS = 0.05
+_LEASED_ELSEWHERE_SECONDS = 0.05
 
 
 def past_max_pages(crawl: Crawl) -> Skipped:
-    return Skipped(
-        "max_pages", f"The crawl had reached --max-pages {crawl.brief.settings.max_pages}. Raise it to go on."
-    )
+    most = crawl.record.settings.max_pages
+    return Skipped("max_pages", f"The crawl had reached --max-pages {most}. Raise it to go on.")
 
 
-class Dispatch:
-    def __init__(self, frontier: Frontier, catalog: Catalog, filing: Filing) -> None:
-        self.generation = 0
-        """Raised when the index was lost, so that no page counts as unchanged."""
-        self.pages_out: Counter[int] = Counter()
-        """Leased pages, by crawl."""
-        self._frontier = frontier
+class Tasks:
+    def __init__(self, queues: HostQueues, catalog: Catalog, holdback: HoldBack) -> None:
+        self.leased_pages: Counter[int] = Counter()
+        """By crawl."""
+        self._queues = queues
         self._catalog = catalog
-        self._filing = filing
+        self._holdback = holdback
 
-    def next_task(self, crawl: Crawl, lane: Lane, now: float) -> Task | None:
-        """Takes one URL from the lane, or parks it. None when that gave nothing to request."""
-        rules, read_at = crawl.robots.get(lane.origin, (None, now))
-        settings = crawl.brief.settings
-        lane.manners = Manners(settings.delay, settings.connections, rules.delay if isinstance(rules, Robots) else None)
-        if lane.host.leases >= lane.host.pace.leases(lane.manners):
-            # A new lane was chosen by the default manners.
+    def next_task(
+        self, crawl: Crawl, queue: CrawlQueue, worker: str, workers: int, now: float
+    ) -> tuple[Task, bool] | None:
+        """The task, and whether it is a probe. None if the queue was blocked, or its next URL needs no request."""
+        rules, read_at = crawl.robots.get(queue.origin, (None, now))
+        settings, throttle = crawl.record.settings, queue.host.throttle
+        crawl_delay = rules.delay if isinstance(rules, Robots) else None
+        queue.politeness = Politeness(settings.delay, settings.connections, crawl_delay)
+        # A new queue was chosen under the default politeness, so this is checked again.
+        if not (connections := queue.host.connections_for(worker, workers, queue.politeness)):
             return None
-        if crawl.brief.paused:
-            lane.parked = True
-        elif lane.chores:
-            chore = lane.chores.pop()
-            return self._task(crawl, lane, *chore, now) if chore in crawl.chores else None
+        chosen: tuple[str, TaskKind] | None = None
+        probe = False
+        if crawl.record.paused:
+            queue.blocked = True
+        elif queue.site_files:
+            chosen = file if (file := queue.site_files.pop()) in crawl.site_files else None
         elif rules is None or now - read_at > limits.ROBOTS_SECONDS:
-            lane.parked = True
-            self.add_chore(crawl, f"{lane.origin}/robots.txt", "robots")
-        elif url := self._next_page(crawl, lane, rules):
-            return self._task(crawl, lane, url, "page", now)
-        return None
+            queue.blocked = True
+            self.add_site_file(crawl, f"{queue.origin}/robots.txt", "robots")
+        elif throttle.needs_probe and isinstance(rules, Robots):
+            chosen, probe = _probe_target(crawl, queue.origin, rules), True
+        elif url := self._next_page(crawl, queue, rules):
+            chosen = (url, "page")
+        if chosen is None:
+            return None
+        url, kind = chosen
+        if url in self._queues.leases:
+            # Another crawl is fetching it. After that, a conditional request will do for this one.
+            self._queues.push_at(now + _LEASED_ELSEWHERE_SECONDS, crawl.id, url, 0, kind)
+            return None
+        record = self._catalog.record(crawl, url) if kind == "page" else None
+        if record and record.request_hash != self._catalog.request_hash(crawl, url):
+            record = None
+        task = Task(
+            crawl.id,
+            crawl.record.round,
+            url,
+            kind,
+            crawl.record.access,
+            connections,
+            crawl.parse_options(url),
+            record.etag if record else None,
+            record.modified if record else None,
+            ahead=throttle.leases_ahead(queue.politeness) > 2 * connections * workers,
+        )
+        return task, probe
 
-    def add_chore(self, crawl: Crawl, url: str, kind: TaskKind) -> None:
-        if (url, kind) not in crawl.chores:
-            crawl.chores.add((url, kind))
-            self._frontier.push(crawl.id, url, 0, kind)
+    def add_site_file(self, crawl: Crawl, url: str, kind: TaskKind) -> None:
+        if (url, kind) not in crawl.site_files:
+            crawl.site_files.add((url, kind))
+            self._queues.push(crawl.id, url, 0, kind)
 
     def add_sitemaps(self, crawl: Crawl, urls: list[str]) -> None:
         assert crawl.sitemaps is not None
@@ -66,59 +88,30 @@ class Dispatch:
             forbidden = isinstance(rules, Robots) and rules.refusal(url)
             if url not in crawl.sitemaps and len(crawl.sitemaps) < limits.CRAWL_SITEMAPS and not forbidden:
                 crawl.sitemaps.add(url)
-                self.add_chore(crawl, url, "sitemap")
+                self.add_site_file(crawl, url, "sitemap")
 
-    def variant(self, crawl: Crawl, url: str) -> int:
-        brief, settings = crawl.brief, crawl.brief.settings
-        shaping = (self.generation, settings.content, settings.headers, brief.must_contain, brief.notes.get(url))
-        return xxh3_64_intdigest(msgpack.encode(shaping))
-
-    def _next_page(self, crawl: Crawl, lane: Lane, rules: Robots | Failed | Skipped) -> str | None:
-        url = lane.pages.pop()
-        entry = crawl.entries[url]
-        if entry.state != "queued":
+    def _next_page(self, crawl: Crawl, queue: CrawlQueue, rules: Robots | Failed | Skipped) -> str | None:
+        url = queue.pages.pop()
+        entry = crawl.entries.get(url)
+        if entry is None or entry.state != "queued":
             return None
-        self._catalog.touched.add(crawl)
         refusal = rules.refusal(url) if isinstance(rules, Robots) else rules
-        most = crawl.brief.settings.max_pages
-        if refusal is None and most is not None and not entry.holding:
+        most = crawl.record.settings.max_pages
+        if refusal is None and most is not None and not entry.index:
             if crawl.pages >= most:
                 refusal = past_max_pages(crawl)
-            elif crawl.pages + self.pages_out[crawl.id] >= most:
-                lane.pages.push(url, entry.depth)
-                lane.parked = True
+            elif crawl.pages + self.leased_pages[crawl.id] >= most:
+                queue.pages.push(url, entry.depth)
+                queue.blocked = True
                 return None
-        if isinstance(refusal, Failed):
-            self._filing.failed(crawl, url, refusal)
-        elif refusal:
-            self._filing.skipped(crawl, url, refusal)
+        if refusal:
+            self._holdback.submit(crawl, url, refusal)
         return None if refusal else url
 
-    def _task(self, crawl: Crawl, lane: Lane, url: str, kind: TaskKind, now: float) -> Task | None:
-        if url in self._frontier.leases:
-            # Another crawl is reading it. After that, a conditional request will do for this one.
-            self._frontier.push_at(now + _TURN_SECONDS, crawl.id, url, 0, kind)
-            return None
-        brief = crawl.brief
-        record = self._catalog.record(url) if kind == "page" else None
-        if record and record.variant != self.variant(crawl, url):
-            record = None
-        connections = lane.host.pace.connections(lane.manners)
-        return Task(
-            crawl.id,
-            brief.round,
-            url,
-            kind,
-            brief.access,
-            connections,
-            ParseOptions(
-                brief.settings.content,
-                brief.settings.drop,
-                brief.settings.fields,
-                brief.notes.get(url, ""),
-                brief.must_contain,
-            ),
-            record.etag if record else None,
-            record.modified if record else None,
-            ahead=lane.host.pace.leases(lane.manners) > 2 * connections,
-        )
+
+def _probe_target(crawl: Crawl, origin: str, rules: Robots) -> tuple[str, TaskKind]:
+    """A page that is known to work. robots.txt comes last, as it is often served while the application is down."""
+    start = crawl.record.start
+    known_start = crawl.pages and crawl.record.follows and origin_of(start) == origin and not rules.refusal(start)
+    url = crawl.probe_urls.get(origin, start if known_start else None)
+    return (url, "page") if url else (f"{origin}/robots.txt", "robots")

@@ -1,4 +1,4 @@
-"""How often, and how many at once, one host may be asked."""
+"""How often one host may be asked, how many requests it gets at once, and when it counts as down."""
 
 from math import exp
 
@@ -8,101 +8,105 @@ from nodes.crawling.policy.retries import backoff
 from rmi.limits import crawls as limits
 from rmi.limits.fetching import PAUSE_SECONDS
 
-# A downloader may begin a request a little after its lease, which would shorten the gap that the host sees.
+# A downloader may start a request a little after its lease, which would shorten the delay that the host sees.
 _LATE_START_SECONDS = 0.025
-_QUICK_SECONDS = 0.25
 
 
-class Manners(Struct, frozen=True):
-    """What a crawl's flags and robots.txt ask for. None leaves it to the default."""
+class Politeness(Struct, frozen=True):
+    """What a crawl's settings and robots.txt ask for. None means the default."""
 
     delay: float | None = None
     connections: int | None = None
     crawl_delay: float | None = None
 
 
-class Pace:
-    """One host's pace, over all crawls and downloaders."""
+class Throttle:
+    """One host's pace, over all crawls and downloaders, and its circuit breaker."""
 
     __slots__ = (
-        "_answer_seconds", "_answered_at", "_gap", "_loopback", "_penalty", "_rate", "_set_back_at", "_setbacks",
-        "down_since", "due",
+        "_answer_seconds", "_answered_at", "_backed_off_at", "_backoffs", "_delay", "_failed_urls", "_loopback",
+        "_penalty", "_rate", "down_since", "due",
     )  # fmt: skip
 
     def __init__(self, loopback: bool) -> None:
         self.due = 0.0
         """No request starts before this time."""
         self.down_since: float | None = None
+        """When the first of the probes in a row failed."""
         self._loopback = loopback
-        self._answer_seconds = _QUICK_SECONDS
+        self._answer_seconds = 0.0
         self._answered_at = float("-inf")
         self._rate = 0.0
-        """Answers a second, of late."""
-        self._gap = 0.0
+        """A moving average of answers a second."""
+        self._delay = 0.0
         self._penalty = 0.0
-        self._setbacks = 0
-        self._set_back_at = float("-inf")
+        """An extra delay after a rate limit, which shrinks with each good answer."""
+        self._backoffs = 0
+        self._backed_off_at = float("-inf")
+        self._failed_urls: set[str] = set()
 
-    def connections(self, manners: Manners) -> int:
+    @property
+    def needs_probe(self) -> bool:
+        """Several URLs have failed in a row. A page that is known to work tells whether they or the host are broken."""
+        return len(self._failed_urls) >= limits.FAILURES_BEFORE_PROBE
+
+    def connections(self, politeness: Politeness) -> int:
         """Requests that may be open at once."""
-        if self._setbacks:
+        if self._backoffs or self.needs_probe:
             return 1
-        if manners.connections:
-            return manners.connections
+        if politeness.connections:
+            return politeness.connections
         if self._answer_seconds > limits.SLOW_ANSWER_SECONDS:
             return 1
-        return limits.LOOPBACK_CONNECTIONS if self._unhurried(manners) else limits.HOST_CONNECTIONS
+        return (
+            limits.LOOPBACK_CONNECTIONS
+            if self._loopback and not self._delay_for(politeness)
+            else limits.HOST_CONNECTIONS
+        )
 
-    def leases(self, manners: Manners) -> int:
-        """URLs that may be out at once. A quick loopback host's wait in the downloaders, a second's worth."""
-        connections = self.connections(manners)
-        slow = self._answer_seconds >= _QUICK_SECONDS
-        if connections == 1 or manners.connections or slow or not self._unhurried(manners):
-            return connections
-        return min(limits.LOOPBACK_LEASES, max(connections, int(self._rate)))
+    def leases_ahead(self, politeness: Politeness) -> int:
+        """A host with no delay is leased one second of URLs ahead, so that it never waits for a report."""
+        if self._backoffs or self.needs_probe or self._delay_for(politeness):
+            return 0
+        return min(int(self._rate), limits.HOST_LEASES)
 
-    def start(self, now: float, manners: Manners) -> None:
-        self._gap = self._delay(manners)
-        self.due = now + self._gap
+    def start_request(self, now: float, politeness: Politeness) -> None:
+        self._delay = self._delay_for(politeness)
+        self.due = now + self._delay
 
-    def keep_to(self, now: float, manners: Manners) -> None:
-        """Applies a Crawl-delay to the request that brought it."""
-        self.due = max(self.due, now + (manners.crawl_delay or 0))
+    def pause_until(self, time: float) -> None:
+        self.due = max(self.due, time)
 
     def answered(self, now: float, seconds: float) -> None:
         self._answer_seconds += (seconds - self._answer_seconds) * 0.25
         self._rate, self._answered_at = self._rate * exp(self._answered_at - now) + 1, now
-        self._setbacks = 0
-        self.down_since = None
+        self._backoffs, self.down_since = 0, None
+        self._failed_urls.clear()
         self._penalty = self._penalty * 0.9 if self._penalty > 0.02 else 0.0
-        if self._gap:
-            self.due = max(self.due, min(now - seconds + self._gap, self.due + _LATE_START_SECONDS))
+        if self._delay:
+            self.pause_until(min(now - seconds + self._delay, self.due + _LATE_START_SECONDS))
 
     def rate_limited(self, now: float, leased_at: float, retry_after: float | None) -> None:
-        """Pauses the host, and keeps a wider gap afterwards that narrows with each good answer."""
-        self.down_since = None
-        if self._set_back(now, leased_at):
-            self._penalty = min(max(self._penalty, self._gap, 0.05) * 2, limits.RETRY_SECONDS)
-        pause = backoff(self._setbacks) if retry_after is None else min(retry_after, PAUSE_SECONDS)
-        self.due = max(self.due, now + pause)
+        self._failed_urls.clear()
+        # Requests that were open together and were refused together count once.
+        if leased_at >= self._backed_off_at:
+            self._backoffs, self._backed_off_at = self._backoffs + 1, now
+            self._penalty = min(max(self._penalty, self._delay, 0.05) * 2, limits.RETRY_SECONDS)
+        self.pause_until(now + (backoff(self._backoffs) if retry_after is None else min(retry_after, PAUSE_SECONDS)))
 
-    def unanswered(self, now: float, leased_at: float) -> None:
-        if self._set_back(now, leased_at):
-            self.due = max(self.due, now + backoff(self._setbacks))
+    def failed(self, url: str) -> None:
+        self._rate = 0.0
+        if not self.needs_probe:
+            self._failed_urls.add(url)
+
+    def probe_failed(self, now: float) -> None:
+        self._backoffs += 1
+        self.pause_until(now + backoff(self._backoffs))
         if self.down_since is None:
             self.down_since = now
 
-    def _set_back(self, now: float, leased_at: float) -> bool:
-        """Requests that were out together and failed together count once."""
-        if leased_at < self._set_back_at:
-            return False
-        self._setbacks += 1
-        self._set_back_at = now
-        return True
-
-    def _delay(self, manners: Manners) -> float:
-        usual = 0.0 if self._loopback else limits.HOST_DELAY_SECONDS
-        return max(usual if manners.delay is None else manners.delay, manners.crawl_delay or 0, self._penalty)
-
-    def _unhurried(self, manners: Manners) -> bool:
-        return self._loopback and not self._delay(manners)
+    def _delay_for(self, politeness: Politeness) -> float:
+        default = 0.0 if self._loopback else limits.HOST_DELAY_SECONDS
+        return max(
+            default if politeness.delay is None else politeness.delay, politeness.crawl_delay or 0, self._penalty
+        )

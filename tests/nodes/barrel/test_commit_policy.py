@@ -1,72 +1,46 @@
-"""A barrel that nobody searches commits seldom, and no search can tell."""
+"""A barrel commits soon in a slow crawl, and less often in a fast one."""
 
 import threading
 
 import pytest
 
-from nodes.barrel.commit_policy import Cadence
-from rmi.journal import Change, JournalRun, Position
+from nodes.barrel.commit_policy import CommitPolicy
+from rmi.journal import Change, Remove
 from rmi.limits import cluster as limits
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site
-from tests.processes import crawled, finished, until
+from tests.processes import crawled, until
 from tests.site import html
 
 
-@pytest.fixture
-def stalled(nodes, serve):
-    """A crawl that has 29 pages, and waits for its last."""
-    nodes.start_all({"a": 0, "b": 0})
+def test_pages_are_searchable_and_crawls_end_while_another_crawl_goes_on(nodes, serve):
+    nodes.start_all({"a": 0})
     pages, gate = tree_site(30)[0], threading.Event()
-    site = serve(pages | {"/p29": lambda request: gate.wait(60) and pages[request.path]})
-    crawl = nodes.gateway.enqueue(site.url())
-    until(lambda: [(barrel.pages, barrel.lag) for barrel in nodes.barrels().values()] == [(29, 0)] * 2)
-    yield crawl, gate
-    gate.set()
-
-
-def test_the_first_search_finds_every_page_that_the_status_counts(nodes, stalled):
-    assert [nodes.gateway.search(SearchRequest("common")).total for _ in range(3)] == [29] * 3
-
-
-def test_the_pages_of_a_resting_barrel_outlive_it(nodes, stalled):
-    crawl, gate = stalled
-    nodes.kill("a", "b")
-    nodes.start("a")
-    gate.set()
-    finished(nodes.gateway, crawl.id)
-    assert nodes.gateway.search(SearchRequest("common")).total == 30
-
-
-def test_a_crawl_ends_and_is_forgotten_while_another_goes_on(nodes, serve, stalled):
+    nodes.gateway.enqueue(serve(pages | {"/p29": lambda request: gate.wait(60) and pages[request.path]}).url())
+    until(lambda: nodes.gateway.search(SearchRequest("common")).total == 29)
     other = serve({"/": html("Other", "walrus")}).url()
     crawled(nodes.gateway, other)
     assert nodes.gateway.search(SearchRequest("walrus")).total == 1
     nodes.gateway.forget(other)
     assert nodes.gateway.search(SearchRequest("walrus")).total == 0
-
-
-def run(urls=1, size=0, more=True, awaited=0):
-    return JournalRun([Change(1, [None] * urls)], Position("epoch", 1), more, awaited)
+    gate.set()
 
 
 @pytest.mark.parametrize(
-    ("asked", "waited", "later", "due"),
+    ("backlog", "interval"),
     [
-        (False, 0, run(more=False), True),
-        (True, limits.COMMIT_SECONDS / 2, run(), False),
-        (True, limits.COMMIT_SECONDS, run(), True),
-        (False, limits.COMMIT_SECONDS, run(), False),
-        (False, limits.COMMIT_SECONDS, run(awaited=1), True),
-        (False, limits.COMMIT_SECONDS, run(urls=limits.REST_URLS), True),
-        (False, limits.REST_SECONDS, run(), True),
+        (0, limits.COMMIT_SECONDS),
+        (limits.COMMIT_BACKLOG_PAGES, 2 * limits.COMMIT_SECONDS),
+        (100 * limits.COMMIT_BACKLOG_PAGES, limits.LONGEST_COMMIT_SECONDS),
     ],
 )
-def test_when_a_commit_is_due(asked, waited, later, due):
-    now = 0
-    cadence = Cadence(lambda: now)
-    if asked:
-        cadence.before_query()
-    assert not cadence.is_due(run(), 0)
-    now = waited
-    assert cadence.is_due(later, 0) == due
+def test_the_interval_grows_with_the_backlog(backlog, interval):
+    now = 10
+    policy = CommitPolicy(lambda: now)
+    assert policy.seconds_left() is None
+    policy.applied(Change(1, []))
+    now += 0.5
+    policy.applied(Change(2, [Remove("url", 0)] * backlog))
+    assert policy.seconds_left() == interval - 0.5
+    policy.committed()
+    assert policy.seconds_left() is None

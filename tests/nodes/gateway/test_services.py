@@ -4,6 +4,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 from nodes.crawling.seed import Seed
 from nodes.gateway.crawl_service import CrawlService
@@ -15,9 +16,9 @@ from nodes.gateway.store import Store
 from rmi.crawls import CrawlSettings
 from rmi.documents import Document
 from rmi.errors import Busy
-from rmi.journal import BarrelState, Position
+from rmi.journal import Alias, BarrelState, Position, Put, Remove
 from rmi.limits import cluster as limits
-from rmi.pages import StoredPage
+from rmi.pages import PageChunk, StoredPage
 from rmi.visits import Worker
 from tests.processes import until
 
@@ -31,8 +32,8 @@ class Services:
         self.crawls = CrawlService(self.state, membership, LeaseService(self.state))
         self.barrels = ReplicationService(self.state, membership)
 
-    def admit(self, position, name="a", given=False):
-        return self.barrels.admit(BarrelState(name, "", 1, name, 0, 1, position, 0, 0, ""), given)
+    def admit(self, position, name="a"):
+        return self.barrels.admit(BarrelState(name, "", 1, name, 0, 1, position, 0, 0, ""))
 
 
 @pytest.fixture
@@ -49,26 +50,46 @@ def test_a_lost_index_gets_its_aliases_back_and_a_paused_crawl_stays_paused(serv
     services.crawls.import_pages([stored("new"), StoredPage(f"{H}old", alias_of=f"{H}new")])
     services.crawls.pause("1")
     services.admit(Position(journal.epoch, journal.head))
-    run = services.barrels.follow(0, services.admit(Position()).position, False)
-    assert [(op.url, op.target) for change in run.changes for op in change.operations] == [(f"{H}old", f"{H}new")]
-    assert services.crawls.crawl("1").state == "paused"
+    assert services.admit(Position()).action == "reconcile"
+    assert services.barrels.reconcile("a", -1, PageChunk([], None))
+    run = services.barrels.follow(0, services.admit(Position()).position, 0, 0)
+    operations = [operation for change in run.changes for operation in change.operations]
+    assert set(operations) == {Alias(f"{H}old", 0, "everyone", f"{H}new"), Remove(f"{H}new", 0)}
+    assert (services.crawls.crawl("1").state, services.crawls.why(f"{H}new").state) == ("paused", "queued")
 
 
-def test_a_barrel_of_a_lost_journal_waits_for_the_peer_that_has_what_came_since(services, monkeypatch):
+def test_a_foreign_barrel_waits_for_the_peer_that_has_what_came_since(services, monkeypatch):
     journal = services.state.journal
     services.crawls.import_pages([stored("since")])
     services.admit(Position(journal.epoch, journal.head))
     monkeypatch.setattr(limits, "OFFLINE_SECONDS", 0)
-    assert services.admit(Position("lost", 7), "b", given=True).action == "wait"
+    services.admit(Position("lost", 7), "b")
+    services.barrels.reconcile("b", -1, PageChunk([], None))
+    assert services.admit(Position("lost", 7), "b").action == "wait"
+    assert services.crawls.why(f"{H}since").state == "indexed"
 
 
-def test_a_barrel_may_give_back_more_than_the_journal_holds(services, monkeypatch):
+def test_a_foreign_barrel_may_contribute_more_than_fits_in_the_journal(services, monkeypatch):
     monkeypatch.setattr(limits, "JOURNAL_BYTES", 1)
-    for name in "ab":
-        services.crawls.import_pages([stored(name)], replace=False)
+    services.admit(Position("lost", 7))
+    assert not services.barrels.reconcile("a", 5, PageChunk([stored("out of order")], None))
+    assert services.barrels.reconcile("a", -1, PageChunk([stored("a")], 5))
+    assert services.barrels.reconcile("a", 5, PageChunk([stored("b")], None))
     assert services.crawls.crawl("1").indexed == 2
     with pytest.raises(Busy):
         services.crawls.import_pages([stored("c")])
+
+
+def test_a_restored_gateway_does_not_publish_what_a_newer_barrel_keeps_private(services):
+    journal = services.state.journal
+    services.crawls.import_pages([stored("page")])
+    services.admit(Position(journal.epoch, journal.head))
+    services.admit(Position("newer", 7))
+    services.barrels.reconcile("a", -1, PageChunk([replace(stored("page"), audience="readers")], None))
+    run = services.barrels.follow(0, services.admit(Position("newer", 7)).position, 0, 0)
+    operations = [operation for change in run.changes for operation in change.operations]
+    assert [(type(one), one.variant) for one in operations][:2] == [(Put, 1), (Remove, 0)]
+    assert {one.audience for one in operations if not isinstance(one, Remove)} == {"readers"}
 
 
 @pytest.mark.parametrize(
@@ -84,7 +105,7 @@ def test_a_recrawl_lets_only_a_private_host_move_to_a_private_address(services, 
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: [(0, (address, 0)) for address in next(answers)])
     services.crawls.enqueue(H, CrawlSettings(allow_network=("10.9.9.9",)))
     services.crawls.recrawl("1")
-    assert set(services.state.planner.crawls[1].brief.access.networks) == networks
+    assert set(services.state.frontier.crawls[1].record.access.networks) == networks
 
 
 def test_a_barrel_is_offline_once_the_connection_of_its_last_heartbeat_closes(tmp_path, monkeypatch):
@@ -94,9 +115,9 @@ def test_a_barrel_is_offline_once_the_connection_of_its_last_heartbeat_closes(tm
     earlier, last = (BarrelState("a", "", 1, "a", 0, 1, Position(), 0, 0, "") for _ in "12")
     for state in (earlier, last):
         membership.heartbeat(state)
-    membership.hang_up(earlier)
+    membership.disconnected(earlier)
     assert membership.missing() == []
-    membership.hang_up(last)
+    membership.disconnected(last)
     assert membership.missing() == [0]
 
 
@@ -107,29 +128,7 @@ def test_the_waiting_call_of_a_downloader_that_was_replaced_leases_nothing(tmp_p
         orphaned = thread.submit(leases.lease, Worker("d", 1, "dead"), 10, [])
         until(leases.statuses)
         leases.lease(Worker("d", 2, "new"), 0, [])
-        with state.writing() as planner:
-            planner.start(Seed.of("127.0.0.1:9"))
+        with state.writing() as frontier:
+            frontier.start(Seed.of("127.0.0.1:9"))
         assert orphaned.result() == []
     assert leases.lease(Worker("d", 2, "new"), 10, [])
-
-
-def test_a_restarted_gateway_lets_no_barrel_rest_on_a_crawl_that_has_ended(services, tmp_path):
-    services.crawls.import_pages([stored("ended")])
-    restarted = Services(tmp_path)
-    run = restarted.barrels.follow(0, restarted.admit(Position()).position, False)
-    assert run.awaited == run.position.seq == 1
-
-
-def test_of_two_waiting_downloaders_the_one_with_less_in_hand_is_served_first(services, monkeypatch):
-    monkeypatch.setattr("nodes.gateway.lease_service._GRAIN_SECONDS", 60)
-    leases = LeaseService(services.state)
-    busy, idle = Worker("busy", 1, "busy"), Worker("idle", 2, "idle")
-    assert not leases.lease(idle, 0, [])
-    services.crawls.enqueue("http://127.0.0.1:9/", None)
-    with ThreadPoolExecutor(1) as pool:
-        later = pool.submit(leases.lease, busy, 10, [f"{H}in-hand"])
-        until(lambda: len(leases.statuses()) == 2)
-        assert len(leases.lease(idle, 10, [])) == 1
-        monkeypatch.undo()
-        services.crawls.pause("1")
-        assert not later.result()

@@ -9,7 +9,7 @@ import pytest
 from nodes.crawling.urls import host_of
 from rmi.limits import crawls as limits
 from rmi.visits import Failed, Redirected
-from tests.nodes.crawling.frontier.simulation import NOT_FOUND, Web, page
+from tests.nodes.crawling.frontier.simulation import NOT_FOUND, Web, page, text_of
 
 BUSY = Failed("http_500", "The server answered 500.", 500, transient=True)
 
@@ -31,25 +31,26 @@ def depths(links, start):
 
 def churn(web, rng, deaths):
     """Three downloaders lease, answer out of order, repeat reports and die. Yields each task as it is leased."""
-    out = {holder: [] for holder in "abc"}
-    while not all(crawl.brief.ended_at for crawl in web.planner.crawls.values()):
+    out = {worker: [] for worker in "abc"}
+    while not web.ended:
         assert web.now < 10_000, "the crawl does not end"
-        holder, move = rng.choice("abc"), rng.random()
+        worker, move = rng.choice("abc"), rng.random()
         if move < 0.45:
-            for task in web.planner.lease(holder, rng.randint(1, 5)):
-                out[holder].append(task)
+            for task in web.frontier.lease(worker, rng.randint(1, 5), 3):
+                out[worker].append(task)
                 yield task, [task for tasks in out.values() for task in tasks]
-        elif move < 0.8 and out[holder]:
-            visit = web.answer(out[holder].pop(rng.randrange(len(out[holder]))))
+        elif move < 0.8 and out[worker]:
+            visit = web.answer(out[worker].pop(rng.randrange(len(out[worker]))))
             for _ in range(rng.choice([1, 1, 2])):
-                web.report(holder, [visit])
+                web.report(worker, [visit])
         elif move < 0.8 + deaths:
-            out[holder].clear()
-            web.planner.take_back(holder)
+            out[worker].clear()
+            web.frontier.revoke(worker)
         else:
             web.now += rng.random() * 0.3
-    for holder in out:
-        web.planner.take_back(holder)
+        web.apply()
+    for worker in out:
+        web.frontier.revoke(worker)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -75,7 +76,7 @@ def test_no_url_is_lost_or_leased_twice_and_hosts_are_treated_politely(seed):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_depth_is_that_of_the_shortest_way_whatever_the_order_of_answers(seed):
+def test_depth_is_that_of_the_shortest_path_whatever_the_order_of_answers(seed):
     rng = random.Random(seed)
     links = random_links(rng, hosts=6, pages=70)
     web = Web({url: page(url, *targets) for url, targets in links.items()})
@@ -104,13 +105,67 @@ def test_each_text_is_indexed_once_while_pages_change_move_and_repeat_each_other
     for _ in range(4):
         for _ in churn(web, rng, deaths=0.01):
             pass
-        texts = {answer.title for answer in web.answers.values() if hasattr(answer, "title")}
+        while held := [crawl for crawl in crawls if web.summary(crawl).held]:
+            web.recrawl(held[0], accept=True)
+        texts = set(map(text_of, web.answers.values())) - {None}
         assert sorted(web.index.values()) == sorted(texts)
-        assert all(web.answers[url].title == text for url, text in web.index.items())
+        assert all(text_of(web.answers[url]) == text for url, text in web.index.items())
         web.answers |= {url: any_answer() for url in rng.sample(urls, 5)}
         for crawl in crawls:
-            web.planner.rounds.recrawl(crawl)
+            web.frontier.recrawl(crawl.id)
     for crawl in crawls:
-        web.planner.rounds.forget(crawl)
-    web.apply()
-    assert not web.index and not web.aliases
+        web.forget(crawl)
+    assert not web.stored and list(web.rows) == ["frontier"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_host_with_no_delay_is_leased_ahead_within_its_connections(seed):
+    rng = random.Random(seed)
+    urls = [f"http://h.test/{number}" for number in range(600)]
+    web = Web({url: page(url, *urls[1:] if url == urls[0] else ()) for url in urls})
+    web.start(urls[0], scope="host", delay=0, connections=8)
+    leased, most = {worker: [] for worker in "abc"}, 0
+    while not web.ended:
+        worker = rng.choice("abc")
+        done = [leased[worker].pop(0) for _ in range(rng.randint(0, len(leased[worker])))]
+        web.report(worker, [web.answer(task) for task in done])
+        leased[worker] += web.frontier.lease(worker, 128, 3)
+        # A downloader starts its tasks in order, each once fewer requests than it allows are open.
+        open_at_most = [
+            max(min(n, task.connections) for n, task in enumerate(tasks, 1)) for tasks in leased.values() if tasks
+        ]
+        assert sum(open_at_most) <= 8
+        most, web.now = max(most, sum(map(len, leased.values()))), web.now + 0.002
+    assert len(web.index) == 600 and most > 100
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_guests_never_see_what_a_private_crawl_fetched_and_readers_never_lose_it(seed):
+    rng = random.Random(seed)
+    urls = [f"http://h.test/{name}" for name in "abcdefgh"]
+    homes = [f"http://h.test/home{number}" for number in range(3)]
+    linked = {home: rng.sample(urls, 5) for home in homes}
+    web = Web({home: page(home, *linked[home]) for home in homes} | {url: page(f"public {url}") for url in urls})
+    web.members = {url: page(f"secret {url}") for url in urls}
+    logins, private = {}, {}
+    for _ in range(12):
+        home, move = rng.choice(homes), rng.random()
+        if move < 0.6:
+            logins[home], visibility = rng.random() < 0.5, rng.choice([None, None, "private"])
+            private[home] = logins[home] or visibility
+            headers = ("Cookie: a=b",) * logins[home]
+            web.start(home, whole=True, scope="host", headers=headers, visibility=visibility)
+        elif move < 0.75 and home in logins:
+            web.forget(web.frontier.find(home))
+            del logins[home], private[home]
+        elif home in logins:
+            web.frontier.recrawl(web.frontier.find(home).id)
+            web.apply()
+        web.restart()
+        assert not any("secret" in text for text in web.public.values())
+        web.run()
+        public = {url for home in logins if not private[home] for url in (home, *linked[home])}
+        secret = {url for home in logins if logins[home] for url in linked[home]}
+        assert set(web.public) == public and not any("secret" in text for text in web.public.values())
+        assert {url for url, text in web.index.items() if "secret" in text} == secret
+        assert {url for (url, _), (_, text, _) in web.stored.items() if "secret" in text} == secret

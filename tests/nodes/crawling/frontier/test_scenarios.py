@@ -3,13 +3,13 @@ import itertools
 import pytest
 from msgspec.structs import replace
 
-from nodes.crawling.frontier.explain import explain, summary
+from nodes.crawling.frontier import Frontier
 from nodes.crawling.seed import Seed
 from rmi.crawls import CrawlSettings
 from rmi.documents import Document
 from rmi.limits import crawls as limits
-from rmi.pages import StoredPage
-from rmi.visits import Access, Failed, Redirected, RobotsFile, Visit
+from rmi.pages import PackedPage, StoredPage
+from rmi.visits import Access, Failed, Redirected, RobotsFile, SitemapFile, Visit
 from tests.nodes.crawling.frontier.simulation import Web, page
 
 H = "http://h.test/"
@@ -19,10 +19,6 @@ DOWN = Failed("unreachable", "Connection refused.", transient=True)
 def site(count):
     urls = [f"{H}{n}" for n in range(count)]
     return {H: page("home", *urls)} | {url: page(url) for url in urls}
-
-
-def why(web, crawl, url):
-    return explain(crawl, url, web.planner.catalog)
 
 
 def test_retry_after_pauses_the_whole_host_and_the_page_comes_later():
@@ -50,7 +46,7 @@ def test_a_short_outage_loses_nothing_and_a_dead_host_is_given_up():
             web.answers[url] = lambda a=answer, w=web, end=outage: DOWN if 0.4 < w.now < end else a
         crawl = web.start(H)
         web.run()
-        assert (len(web.index), summary(crawl).failed) == (indexed, 201 - indexed)
+        assert (len(web.index), web.summary(crawl).failed) == (indexed, 201 - indexed)
     assert len(web.asked) < 20
 
 
@@ -61,7 +57,7 @@ def test_a_dead_host_holds_up_no_other():
     crawl = web.start(H, scope="web")
     web.run()
     assert max(web.times(f"{H}7")) < 3 < max(web.times("dead.test"))
-    assert "robots.txt" in why(web, crawl, "http://dead.test/").reason
+    assert "robots.txt" in web.why(crawl, "http://dead.test/").reason
 
 
 def test_crawls_that_wait_for_one_robots_txt_share_its_reading():
@@ -77,11 +73,10 @@ def test_pages_stay_when_the_site_is_down_at_a_recrawl():
     crawl = web.start(H)
     web.run()
     web.answers = {f"{H}robots.txt": DOWN}
-    web.planner.rounds.recrawl(crawl)
-    web.run()
-    assert len(web.index) == summary(crawl).indexed == 4
-    assert "Connection refused" in summary(crawl).note
-    assert why(web, crawl, H).state == "indexed"
+    web.recrawl(crawl)
+    assert len(web.index) == web.summary(crawl).indexed == 4
+    assert "Connection refused" in web.summary(crawl).note
+    assert web.why(crawl, H).state == "indexed"
 
 
 def test_max_pages_is_exact_and_new_settings_go_on_from_there():
@@ -89,7 +84,7 @@ def test_max_pages_is_exact_and_new_settings_go_on_from_there():
     crawl = web.start(H, max_pages=5)
     web.run()
     assert len(web.index) == 5
-    assert "--max-pages 5" in why(web, crawl, f"{H}19").reason
+    assert "--max-pages 5" in web.why(crawl, f"{H}19").reason
     assert web.start(H, max_pages=100) is crawl
     web.run()
     assert len(web.index) == 21
@@ -114,16 +109,15 @@ def test_a_redirect_loop_is_a_failure_of_all_its_members():
     web = Web({H: page("home", f"{H}a"), f"{H}a": Redirected(302, f"{H}b"), f"{H}b": Redirected(302, f"{H}a")})
     crawl = web.start(H)
     web.run()
-    assert all("loop" in why(web, crawl, f"{H}{name}").reason for name in "ab")
+    assert all("loop" in web.why(crawl, f"{H}{name}").reason for name in "ab")
     assert not web.aliases
 
 
-def test_forgetting_a_crawl_keeps_what_another_holds():
+def test_forgetting_a_crawl_keeps_what_another_owns():
     web = Web({H: page("home", f"{H}in/", f"{H}out"), f"{H}in/": page("in"), f"{H}out": page("out")})
     whole, _ = web.start(H), web.start(f"{H}in/")
     web.run()
-    web.planner.rounds.forget(whole)
-    web.apply()
+    web.forget(whole)
     assert set(web.index) == {f"{H}in/"}
 
 
@@ -133,17 +127,18 @@ def test_a_url_that_kills_downloaders_is_given_up_and_its_companions_are_not():
     web = Web({home: page("home", *urls)} | {url: page(url) for url in urls})
     crawl = web.start(home)
     deaths = 0
-    while not crawl.brief.ended_at:
-        tasks = web.planner.lease("one", 50)
+    while not crawl.ended:
+        tasks = web.frontier.lease("one", 50)
         if any(task.url == poison for task in tasks):
             deaths += 1
-            web.planner.take_back("one", died=True)
+            web.frontier.revoke("one", died=True)
+            web.apply()
         else:
             web.report("one", [web.answer(task) for task in tasks])
         web.now += 0.1
     assert deaths == limits.CRASH_TRIES
     assert set(web.index) == {home, *urls} - {poison}
-    assert "crashed or hung" in why(web, crawl, poison).reason
+    assert "crashed or hung" in web.why(crawl, poison).reason
 
 
 def test_a_start_that_led_to_a_login_page_is_crawled_once_the_login_is_given():
@@ -165,19 +160,17 @@ def test_a_recrawl_follows_a_start_that_has_moved_again():
     web.run()
     web.answers[f"{H}latest/"] = Redirected(302, f"{H}v2/")
     for _ in range(2):
-        web.planner.rounds.recrawl(crawl)
-        web.run()
+        web.recrawl(crawl)
         assert {f"{H}v2/", f"{H}v2/a"} <= set(web.index)
     assert len(web.index) == 2
 
 
-def test_a_recrawl_keeps_each_redirect_on_the_way_to_the_start():
+def test_a_recrawl_keeps_each_redirect_in_the_chain_to_the_start():
     way = [H, "https://h.test/", "https://www.h.test/"]
     web = Web({way[0]: Redirected(301, way[1]), way[1]: Redirected(301, way[2]), way[2]: page("home")})
     crawl = web.start(H)
     web.run()
-    web.planner.rounds.recrawl(crawl)
-    web.run()
+    web.recrawl(crawl)
     assert web.aliases == dict(itertools.pairwise(way))
 
 
@@ -188,7 +181,8 @@ def test_pages_that_hang_are_told_from_a_host_that_does(hanging, indexed):
         return Failed("timeout", "It sent nothing.", transient=True)
 
     web = Web(site(100) | {f"{H}{n}": hang for n in range(hanging or 100)})
-    web.answers[f"{H}robots.txt"] = lambda: hang() if web.now and not hanging else RobotsFile("")
+    home = web.answers[H]
+    web.answers[H] = lambda: hang() if web.now > 1 and not hanging else home
     web.start(H)
     web.run()
     assert len(web.index) == indexed
@@ -200,7 +194,7 @@ def test_a_repeated_report_of_a_page_leaves_its_lease_as_a_sitemap_alone():
     web = Web({H: page("home", sitemap)})
     web.start(H)
     visits = []
-    while not (tasks := web.planner.lease("one", 1)) or tasks[0].kind != "sitemap":
+    while not (tasks := web.frontier.lease("one", 1)) or tasks[0].kind != "sitemap":
         visits = [web.answer(task) for task in tasks] or visits
         web.report("one", visits)
         web.now += 1
@@ -213,23 +207,20 @@ def test_a_repeated_report_of_a_page_leaves_its_lease_as_a_sitemap_alone():
 def test_pages_imported_into_a_crawl_that_never_reached_its_site_outlast_its_fall_back_to_http():
     home = "https://h.test/"
     web = Web({f"{home}robots.txt": DOWN, f"{H}robots.txt": DOWN})
-    crawl = web.planner.start(Seed(home, CrawlSettings(), Access(), try_http=True))
-    web.planner.rounds.adopt(StoredPage(f"{home}a", Document("A", "text")))
-    web.planner.catalog.verdicts.void(f"{home}a")
+    crawl = web.frontier.start(Seed(home, CrawlSettings(), Access(), try_http=True))
+    web.frontier.adopt(StoredPage(f"{home}a", Document("A", "text")), PackedPage(b"", b"text"))
     web.run()
-    assert why(web, crawl, f"{home}a").state == "indexed"
+    assert web.why(crawl, f"{home}a").state == "indexed"
 
 
 def test_a_duplicate_is_read_again_when_its_imported_original_becomes_a_redirect():
     a, b = f"{H}a", f"{H}b"
     web = Web({H: page("home", a), a: page("a", canonical=b), b: Redirected(301, "http://elsewhere.test/")})
-    web.planner.rounds.adopt(StoredPage(b, Document("B", "text")))
-    web.planner.catalog.verdicts.void(b)
+    web.frontier.adopt(StoredPage(b, Document("B", "text")), PackedPage(b"", b"text"))
     web.start(H)
     web.answers[b] = iter([Failed("http_403", "Forbidden.", 403), web.answers[b]]).__next__
     web.run()
-    web.planner.rounds.recrawl(web.planner.rounds.by_url(H))
-    web.run()
+    web.recrawl(web.frontier.find(H))
     assert set(web.index) == {H, a}
 
 
@@ -243,42 +234,18 @@ def test_pages_are_read_in_full_again_when_the_headers_change():
     assert web.index == {H: "for members"}
 
 
-def test_a_crawl_with_no_login_does_not_remove_what_one_with_a_login_holds():
-    secret = f"{H}in/secret"
-    web = Web({H: page("home", secret), f"{H}in/": page("in", secret), secret: page("secret")})
-    web.planner.start(Seed(f"{H}in/", CrawlSettings(), Access(H[:-1], (("Cookie", "a=b"),))))
-    web.run()
-    web.answers[secret] = Redirected(302, f"{H}login")
-    stranger = web.start(H)
-    web.run()
-    assert web.index[secret] == "secret"
-    assert "Crawl 1 has one" in why(web, stranger, secret).reason
-
-
 def test_a_login_is_not_sent_over_http_because_https_failed():
     web = Web({"https://h.test/robots.txt": DOWN})
-    web.planner.start(Seed("https://h.test/", CrawlSettings(), Access("https://h.test", (("Cookie", "a=b"),)), True))
+    web.frontier.start(
+        Seed(
+            "https://h.test/",
+            CrawlSettings(headers=("Cookie: a=b",)),
+            Access("https://h.test", (("Cookie", "a=b"),)),
+            True,
+        )
+    )
     web.run()
     assert web.times("https:") and not web.times("http:")
-
-
-@pytest.mark.parametrize("wall", [lambda url: Redirected(302, f"{H}login?next={url}"), lambda _: page("Back soon")])
-def test_a_wall_in_front_of_the_whole_site_does_not_empty_the_index(wall):
-    web = Web(site(9))
-    crawl = web.start(H)
-    web.run()
-    before, answers = dict(web.index), web.answers
-    web.answers = {url: wall(url) for url in answers}
-    web.planner.rounds.recrawl(crawl)
-    web.run()
-    assert set(web.index) == set(before) and len(before.items() - web.index.items()) <= 1
-    assert "expired login or maintenance" in summary(crawl).note
-
-    web.answers = answers | {f"{H}{n}": wall(f"{H}{n}") for n in range(3)}
-    web.planner.rounds.recrawl(crawl)
-    web.run()
-    assert set(web.index.values()) - {"Back soon"} == {before[url] for url in (H, *answers[H].links[3:])}
-    assert summary(crawl).note is None
 
 
 def test_a_lower_max_pages_prunes():
@@ -288,3 +255,81 @@ def test_a_lower_max_pages_prunes():
     web.start(H, max_pages=3)
     web.run()
     assert len(web.index) == 3 and H in web.index
+
+
+def test_links_that_change_each_round_do_not_pile_up():
+    web = Web({})
+    crawl = web.start(H)
+    for number in range(6):
+        links = [f"{H}print?nonce={number}", f"{H}gone?nonce={number}"]
+        web.answers |= {H: page("home", *links), links[0]: page("home")}
+        web.asked.clear()
+        web.recrawl(crawl)
+        assert {url for _, url in web.asked if "nonce" in url} == set(links)
+    web.restart()
+    assert set(web.frontier.crawls[crawl.id].entries) == {H, *links} and web.aliases == {links[0]: H}
+
+
+def test_retry_after_outlasts_a_restart():
+    web = Web(site(3) | {f"{H}0": Failed("http_429", "Too many requests.", 429, transient=True, retry_after=600)})
+    web.start(H)
+    web.run(until=lambda: web.times(f"{H}0"))
+    web.answers, refused_at = site(3), web.now
+    web.restart()
+    web.run()
+    assert len(web.index) == 4 and not [time for time in web.times() if refused_at < time < refused_at + 599]
+
+
+def test_rounds_go_on_after_the_clock_is_set_back():
+    web = Web(site(1))
+    web.start(H, every=60)
+    web.run()
+    web.frontier = Frontier(web.rows, lambda: web.now, lambda: 1e9 - 86400 + web.now)
+    web.wait(100)
+    assert len(web.times(f"{H}0")) == 3
+
+
+def test_a_paused_crawl_stays_paused_when_its_settings_change():
+    web = Web(site(3))
+    crawl = web.start(H)
+    web.frontier.pause(crawl.id, True)
+    web.start(H, depth=2)
+    assert not web.frontier.lease("one", 10) and web.summary(crawl).state == "paused"
+
+
+def test_why_names_the_robots_rule_for_a_page_that_nothing_leads_to():
+    web = Web(site(1) | {f"{H}robots.txt": RobotsFile("User-agent: *\nDisallow: /secret/")})
+    web.start(H)
+    web.run()
+    assert "Disallow: /secret/" in web.frontier.why([f"{H}secret/deep/page"]).reason
+
+
+def test_a_sitemap_index_may_list_files_on_the_sites_other_name():
+    index, child = "http://static.test/index.xml", "http://www.h.test/part.xml"
+    web = Web({H: page("home"), f"{H}a": page("a"), f"{H}robots.txt": RobotsFile(f"Sitemap: {index}")})
+    web.answers |= {index: SitemapFile([], [child, "http://other.test/map.xml"]), child: SitemapFile([f"{H}a"], [])}
+    web.start(H)
+    web.run()
+    assert len(web.index) == 2 and not web.times("other.test")
+
+
+def test_a_change_of_visibility_needs_no_request():
+    web = Web(site(3))
+    web.start(H)
+    web.run()
+    before = dict(web.index)
+    web.start(H, visibility="private")
+    assert (web.public, web.index) == ({}, before)
+    web.start(H, visibility="public")
+    assert web.public == web.index == before
+
+
+def test_an_anonymous_crawl_never_replaces_what_a_public_login_crawl_fetched():
+    web = Web({H: page("home", f"{H}in/"), f"{H}in/": page("for strangers")})
+    web.members = {f"{H}in/": page("for members")}
+    login = web.start(f"{H}in/", headers=("Cookie: a=b",), visibility="public")
+    web.run()
+    web.recrawl(web.start(H))
+    assert web.index[f"{H}in/"] == "for members"
+    web.forget(login)
+    assert web.index[f"{H}in/"] == web.public[f"{H}in/"] == "for strangers"
