@@ -69,7 +69,7 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, serve):
 
         site = serve(PAGES, port=PORT)
         assert finished(gateway, gateway.recrawl("1").id).indexed == 3
-        assert {(r.status, r.headers["X-Team"]) for r in site.requests if r.path == "/docs/guide"} == {(304, "docs")}
+        assert {(r.status, r.headers["X-Team"]) for r in site.requests if r.path == "/docs/guide"} == {(200, "docs")}
         assert finished(gateway, gateway.resume("2").id).indexed == 1
     assert not list(tmp_path.glob("barrels/*/damaged"))
 

@@ -62,10 +62,10 @@ class ReplicationService:
         partition = member.state.partition
         with self._state.writing() as frontier:
             self._scan_journal(job)
-            unknown = []
+            unknown, only_replica = [], not self._membership.current_peers(member)
             for page in chunk.pages:
                 key = (page_id(page.url), page.variant)
-                if key in job.replayed or frontier.compare(page):
+                if key in job.replayed or frontier.compare(page, only_replica):
                     job.present.add(key)
                 elif member.foreign and partition_of(page.url, partitions) == partition:
                     unknown.append(page)

@@ -35,33 +35,35 @@ class ExternalPages:
             catalog.changes.put_text(url, status.variant, text)
         return crawl
 
-    def compare(self, page: StoredPage) -> bool:
-        """Whether a barrel's page or alias can stand for the catalog's. If it is unknown, it is removed.
+    def compare(self, page: StoredPage, only_replica: bool) -> bool:
+        """A barrel's page cannot stand for the catalog's if it is hidden from guests and the catalog's is not.
 
-        It cannot if guests would then be shown what the barrel hides from them: that may be another crawl's text.
+        It may then be the text of another crawl, which had that variant number at another time.
         """
-        wanted = variants_of(page.url, self._catalog.all_owners(page.url)).get(page.variant)
-        usable = wanted is not None and (
-            wanted.alias_of is not None
-            or (page.alias_of is None and (is_public(page.audience) or not is_public(wanted.audience)))
-        )
-        if usable or wanted is None:
-            self._catalog.changes.touch(page.url)[page.variant] = Variant(page.audience, page.alias_of)
-        return usable
+        catalog, url = self._catalog, page.url
+        wanted = variants_of(url, catalog.all_owners(url)).get(page.variant)
+        if wanted and not wanted.alias_of and (page.alias_of or is_public(wanted.audience) > is_public(page.audience)):
+            if only_replica:
+                self._restore(url, lambda _, variant: variant == page.variant)
+            return False
+        catalog.changes.touch(url)[page.variant] = Variant(page.audience, page.alias_of)
+        return wanted is not None
 
     def restore_missing(self, is_missing: Callable[[str, int], bool]) -> None:
-        """Writes the aliases that the index lacks again, and queues the pages that it lacks."""
-        catalog = self._catalog
-        for url in list(catalog):
-            for crawl in catalog.all_owners(url):
-                entry = crawl.entries[url]
-                if not entry.index or not is_missing(url, entry.index.variant):
-                    continue
-                if entry.is_page:
-                    catalog.release(crawl, url, DROPPED)
-                    self._links.queue(crawl, [url], UrlEntry("queued", entry.depth, entry.found_on))
-                else:
-                    catalog.changes.touch(url).pop(entry.index.variant, None)
+        for url in list(self._catalog):
+            self._restore(url, is_missing)
+
+    def _restore(self, url: str, is_missing: Callable[[str, int], bool]) -> None:
+        """Writes a missing alias again, and queues a missing page."""
+        for crawl in self._catalog.all_owners(url):
+            entry = crawl.entries[url]
+            if not entry.index or not is_missing(url, entry.index.variant):
+                continue
+            if entry.is_page:
+                self._catalog.release(crawl, url, DROPPED)
+                self._links.queue(crawl, [url], UrlEntry("queued", entry.depth, entry.found_on))
+            else:
+                self._catalog.changes.touch(url).pop(entry.index.variant, None)
 
     def _owner_for(self, url: str, private: bool) -> Crawl:
         """A crawl of the same visibility that knows the URL, or else one that is named for its site."""

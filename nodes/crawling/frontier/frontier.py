@@ -160,9 +160,12 @@ class Frontier:
         """Indexes a page or an alias as it is, under a crawl of its visibility, which is returned."""
         return self._external.adopt(page, text)
 
-    def compare(self, page: StoredPage) -> bool:
-        """Whether a barrel's page is one that a crawl owns. The index is corrected: an unknown one is removed."""
-        return self._external.compare(page)
+    def compare(self, page: StoredPage, only_replica: bool) -> bool:
+        """Whether a barrel's page is one that a crawl owns. The index is corrected: an unknown one is removed.
+
+        One that cannot stand for the crawl's page is fetched again, if the barrel is the `only_replica` that is usable.
+        """
+        return self._external.compare(page, only_replica)
 
     def restore_missing(self, is_missing: Callable[[str, int], bool], recrawl: bool) -> None:
         """Fetches again each URL and variant that the index lacks. The next round reads every page in full."""

@@ -88,8 +88,7 @@ def test_a_restored_gateway_does_not_publish_what_a_newer_barrel_keeps_private(s
     services.barrels.reconcile("a", -1, PageChunk([replace(stored("page"), audience="readers")], None))
     run = services.barrels.follow(0, services.admit(Position("newer", 7)).position, 0, 0)
     operations = [operation for change in run.changes for operation in change.operations]
-    assert [(type(one), one.variant) for one in operations][:2] == [(Put, 1), (Remove, 0)]
-    assert {one.audience for one in operations if not isinstance(one, Remove)} == {"readers"}
+    assert [(type(one), one.audience) for one in operations] == [(Put, "readers")]
 
 
 @pytest.mark.parametrize(
