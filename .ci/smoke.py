@@ -38,6 +38,8 @@ site = f"http://127.0.0.1:{server.server_port}/"
 with subprocess.Popen([*GOOGOL, "up", "--headless", "--port", "0"], stdout=subprocess.PIPE, text=True) as up:
     try:
         web = up.stdout.readline().split()[-1]
+        admin = {"Authorization": f"Bearer {googol('token').strip()}"}
+        assert json.load(read(urllib.request.Request(f"{web}/api/v1/status", headers=admin)))["healthy"]
         googol("enqueue", site, "--wait")
         assert json.loads(googol("search", "walrus", "--json"))["results"][0]["url"] == f"{site}two.html"
         page = read(f"{web}/?words=walrus").read().decode()

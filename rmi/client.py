@@ -1,4 +1,4 @@
-"""The way into a cluster for the command line, the console, the web server and users' own programs."""
+"""The client of a cluster, for the command line, the console, the web server and users' own programs."""
 
 import time
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from rmi.stubs import stub_for
 def connect(cluster: Cluster, seconds: float = CALL_SECONDS) -> Gateway:
     """A gateway that any number of threads may call.
 
-    It dials on first use and again after a failure, so it outlives restarts. While the gateway cannot be reached,
+    It connects on first use and again after a failure, so it outlives restarts. While the gateway cannot be reached,
     calls raise GatewayUnavailable, as does one that has no answer within `seconds`.
     """
     return stub_for(Gateway, cluster.gateway_pool(seconds))  # type: ignore[type-abstract]
@@ -31,6 +31,11 @@ def chat_service(cluster: Cluster) -> ChatService | None:
     if model is None:
         raise NotConfigured("GOOGOL_AI_URL is set but GOOGOL_AI_MODEL is not. Set it to the name of a model there.")
     return ChatService(url, model, setting(cluster.data, "ai_key"))
+
+
+def hackernews_url(cluster: Cluster) -> str | None:
+    """The Hacker News API that this process's environment or data folder names."""
+    return setting(cluster.data, "hackernews_url")
 
 
 def hackernews_networks(cluster: Cluster) -> tuple[str, ...]:

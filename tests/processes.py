@@ -74,6 +74,12 @@ class Up:
         assert found, f"googol up did not start: {ready!r}"
         self.web = found[0]
 
+    def bearer(self, role="admin"):
+        """The HTTP header that has one of the web server's tokens."""
+        from rmi.tokens import read_token
+
+        return {"Authorization": f"Bearer {read_token(self.data, role)}"}
+
     def crawl(self, url, settings=None):
         return crawled(self.gateway, url, settings)
 

@@ -1,1 +1,1 @@
-"""The web page, the HTTP API and the WebSocket. It holds no state of the cluster's, and reaches it only through rmi."""
+"""The web server: pages, the HTTP API and the WebSocket. It reaches the cluster only through rmi."""

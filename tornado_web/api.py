@@ -1,24 +1,34 @@
-"""The JSON routes."""
+"""The handlers of the JSON routes, in the web server. `routes.py` gives their paths and who may call them."""
 
+from typing import Literal, TypedDict
 from urllib.parse import urlsplit
 
+from rmi.crawl_settings import CrawlSettings
 from rmi.errors import BarrelsUnavailable
 from tornado_web.crawl_request import read_crawl_request
 from tornado_web.handler import Handler
 
 
-class Health(Handler):
-    open_to_all = True
+class Healthy(TypedDict):
+    status: Literal["healthy"]
 
+
+class EnqueueRequest(CrawlSettings, frozen=True, kw_only=True):
+    """`every` may also be text such as `12h`, and each list may be one string."""
+
+    url: str
+    reset: bool = False
+    unset: tuple[str, ...] = ()
+
+
+class Health(Handler):
     async def get(self) -> None:
-        if not (await self.call(self.gateway.status)).healthy:
+        if not (await self.index_summary()).healthy:
             raise BarrelsUnavailable("Part of the index has no barrel that is ready. 'googol status' shows which.")
-        self.reply({"status": "healthy"})
+        self.reply(Healthy(status="healthy"))
 
 
 class Search(Handler):
-    open_to_all = True
-
     async def get(self) -> None:
         self.reply(await self.call(self.gateway.search, self.search_request()))
 
@@ -26,18 +36,14 @@ class Search(Handler):
 class Suggest(Handler):
     """Answers in the OpenSearch suggestions format, which browsers' search bars read."""
 
-    open_to_all = True
-
     async def get(self) -> None:
         words = self.get_argument("words", "", strip=False)
         self.reply([words, await self.call(self.gateway.suggest, words) if words.strip() else []])
 
 
 class Links(Handler):
-    open_to_all = True
-
-    async def get(self, direction: str) -> None:
-        read = self.gateway.backlinks if direction == "backlinks" else self.gateway.outlinks
+    async def get(self) -> None:
+        read = self.gateway.backlinks if self.route_name == "backlinks" else self.gateway.outlinks
         self.reply(await self.call(read, self.url_argument(), self.number("page", 1)))
 
 
@@ -57,8 +63,8 @@ class Crawl(Handler):
 
 
 class CrawlAction(Handler):
-    async def post(self, crawl: str, action: str) -> None:
-        self.reply(await self.call(getattr(self.gateway, action), crawl))
+    async def post(self, crawl: str) -> None:
+        self.reply(await self.act_on_crawl(crawl))
 
 
 class Why(Handler):

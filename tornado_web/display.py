@@ -1,4 +1,7 @@
-"""How records look on a page. Everything here returns plain text, which the templates escape."""
+"""Formatting functions for the web server's templates.
+
+Everything here returns plain text, which the templates escape.
+"""
 
 import unicodedata
 from collections.abc import Iterator

@@ -1,8 +1,10 @@
-"""What every route has in common: the trust rules, the headers, reading a request and telling of an error."""
+"""The base class of every route, in the web server: access control, headers, request parsing and error replies."""
 
+import hmac
 from collections.abc import Callable
+from functools import cached_property
 from types import TracebackType
-from typing import Any, ClassVar, ParamSpec, TypeVar, cast
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 import msgspec
 from tornado.http1connection import HTTP1Connection
@@ -10,9 +12,12 @@ from tornado.web import HTTPError, RequestHandler, stream_request_body
 
 from rmi import errors
 from rmi.contracts import Gateway
+from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL
 from rmi.limits import web as limits
 from rmi.searches import SearchRequest
+from rmi.status import Status
+from tornado_web.access import Role, require, restrict_call
 from tornado_web.context import Context
 
 P = ParamSpec("P")
@@ -28,6 +33,8 @@ _STATUSES = {
     errors.NotConfigured: 409,
     errors.Unavailable: 503,
 }
+_SHOWN_TO_ALL = (errors.InvalidRequest, errors.Forbidden, errors.NotFound, errors.NotConfigured, errors.Busy)
+"""The messages of other errors may name folders, addresses or pages, and are for the admin only."""
 _LARGEST_NUMBER = 2**31 - 1
 
 
@@ -40,8 +47,10 @@ class ErrorReply(msgspec.Struct, frozen=True):
     error: Problem
 
 
-def status_of(error: GoogolError) -> int:
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+class IndexSummary(NamedTuple):
+    healthy: bool
+    pages: int
+    """Those that the caller can find."""
 
 
 def json_object(text: str | bytes) -> dict[str, object]:
@@ -52,25 +61,55 @@ def json_object(text: str | bytes) -> dict[str, object]:
 
 
 class Handler(RequestHandler):
-    open_to_all: ClassVar[bool] = False
-    """On a public server, whether the route works without the admin token."""
+    """Checks the route's role before any method runs. Subclasses reach the gateway through `call`."""
 
-    def initialize(self) -> None:
+    def initialize(self, needs: Role = Role.ADMIN) -> None:
+        self.needs = needs
         self.context: Context = self.settings["context"]
         self.gateway: Gateway = self.context.gateway
 
-    async def call(self, remote: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
-        return cast(T, await self.context.call(self.request.remote_ip, remote.__name__, arguments, keywords))
+    @cached_property
+    def role(self) -> Role:
+        return self.context.access.role(self.request)
 
     def set_default_headers(self) -> None:
         self.set_header("Server", "Googol")
         self.set_header("X-Content-Type-Options", "nosniff")
         self.set_header("Content-Security-Policy", _POLICY)
+        self.set_header("Cache-Control", "no-store")
 
     def prepare(self) -> None:
-        self.context.trust.check_host(self.request)
-        if not self.open_to_all:
-            self.context.trust.check_admin(self.request)
+        if self.role is Role.GUEST:
+            self.context.access.check_host(self.request)
+        require(self.role, self.needs)
+
+    def check_trusted_origin(self, origin: str) -> bool:
+        """Behind a proxy that rewrites Host, our own pages look cross-origin. They send the session's XSRF token."""
+        expected = self.context.access.xsrf_token(self.request).encode()
+        if expected and hmac.compare_digest(expected, self.get_argument("_xsrf", "").encode()):
+            return True
+        return super().check_trusted_origin(origin)
+
+    async def call(self, remote: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+        """Calls a method of `self.gateway` with the caller's rights: for a guest, private pages do not exist."""
+        method = remote.__name__
+        allowed = restrict_call(self.role, method, arguments, keywords)
+        return cast(T, await self.context.call((self.request.remote_ip, self.role), method, *allowed))
+
+    async def index_summary(self) -> IndexSummary:
+        """The part of the status that every role may see."""
+        status = cast(Status, await self.context.call((self.request.remote_ip, self.role), "status", (), {}))
+        return IndexSummary(status.healthy, status.public_pages if self.role is Role.GUEST else status.pages)
+
+    async def act_on_crawl(self, crawl: str) -> CrawlInfo:
+        """Pauses, resumes, recrawls or forgets a crawl, as the route's name says."""
+        if self.route_name != "recrawl":
+            return cast(CrawlInfo, await self.call(getattr(self.gateway, self.route_name), crawl))
+        accept = self.fields().get("accept", self.get_argument("accept", "false"))
+        try:
+            return await self.call(self.gateway.recrawl, crawl, msgspec.convert(accept, bool, strict=False))
+        except msgspec.ValidationError:
+            raise InvalidRequest("accept must be true or false.") from None
 
     def head(self, *arguments: str) -> Any:
         return self.get(*arguments)
@@ -86,16 +125,24 @@ class Handler(RequestHandler):
         """The server's address as this client knows it, with no slash at the end."""
         return self.context.public_url or f"{self.request.protocol}://{self.request.host}"
 
+    @property
+    def route_name(self) -> str:
+        """The last segment of the path, for a handler that serves several routes."""
+        return self.request.path.rpartition("/")[2]
+
     def reply(self, document: object) -> None:
         self.set_header("Content-Type", "application/json")
         self.finish(msgspec.json.encode(document))
 
     def fields(self) -> dict[str, object]:
-        """What was posted, as JSON or as a form. JSON is known by its look, since `curl -d` calls it a form."""
-        body = self.request.body.removeprefix(b"\xef\xbb\xbf").lstrip()
-        if body.startswith((b"{", b"[", b'"')) or (body and not self.request.body_arguments):
+        """The posted JSON object or form. JSON is detected by its first character, since `curl -d` calls it a form."""
+        try:
+            body = self.request.body.decode("utf-8-sig").lstrip()
+        except UnicodeDecodeError:
+            raise InvalidRequest("Send the request's body in UTF-8.") from None
+        if body.startswith(("{", "[", '"')) or (body and not self.request.body_arguments):
             return json_object(body)
-        values = {name: self.get_arguments(name) for name in self.request.arguments}
+        values = {name: self.get_arguments(name) for name in self.request.arguments if name != "_xsrf"}
         return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
 
     def number(self, name: str, default: int) -> int:
@@ -117,7 +164,7 @@ class Handler(RequestHandler):
             raise InvalidQuery("sort must be relevance or links.")
         typing = self.get_argument("typing", "").lower() in ("1", "true")
         return SearchRequest(
-            # The space at the end of what is being typed says that its last word is whole.
+            # While the user types, a trailing space says that the last word is complete.
             self.get_argument("words", "", strip=not typing),
             self.number("page", 1),
             "links" if sort == "links" else "relevance",
@@ -134,8 +181,7 @@ class Handler(RequestHandler):
     def write_error(self, status_code: int, **kwargs: Any) -> None:
         error = kwargs["exc_info"][1] if "exc_info" in kwargs else None
         if isinstance(error, GoogolError):
-            self.set_error_status(error)
-            problem = Problem(error.code, self.told(error))
+            problem = self.fail_with(error)
         elif status_code == 405:
             self.set_header("Allow", allowed := ", ".join(self._allowed_methods()))
             problem = Problem("method_not_allowed", f"This route takes {allowed}, not {self.request.method}.")
@@ -146,16 +192,14 @@ class Handler(RequestHandler):
             problem = Problem(GoogolError.code, "The web server met an error. Its log has the details.")
         self.show_problem(problem)
 
-    def set_error_status(self, error: GoogolError) -> None:
-        self.set_status(status_of(error))
+    def fail_with(self, error: GoogolError) -> Problem:
+        """Sets the response's status for an error, and returns what this caller may read of it."""
+        self.set_status(next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500))
         if isinstance(error, errors.Busy):
             self.set_header("Retry-After", limits.RETRY_AFTER_SECONDS)
-
-    def told(self, error: GoogolError) -> str:
-        """An outage's own message names folders and addresses, which are not for guests."""
-        if isinstance(error, errors.Unavailable) and not self.context.trust.is_admin(self.request):
-            return "Search is not available just now. Try again in a moment."
-        return str(error)
+        if self.role is Role.ADMIN or isinstance(error, _SHOWN_TO_ALL):
+            return Problem(error.code, str(error))
+        return Problem(error.code, "Search is not available just now. Try again in a moment.")
 
     def show_problem(self, problem: Problem) -> None:
         self.reply(ErrorReply(problem))
@@ -166,7 +210,7 @@ class Handler(RequestHandler):
 
 @stream_request_body
 class TooLarge(Handler):
-    """Throws the body away as it comes, and then answers: a client that is still sending would miss an early reply."""
+    """Discards the body and then answers 413, since a client that is still sending would miss an early reply."""
 
     def prepare(self) -> None:
         cast(HTTP1Connection, self.request.connection).set_max_body_size(2**63)

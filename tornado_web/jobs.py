@@ -1,4 +1,7 @@
-"""AI answers and Hacker News: a job's events, streamed as lines of JSON. The job ends when its client leaves."""
+"""The routes for AI answers and Hacker News, in the web server.
+
+Each streams its job's events as newline-delimited JSON, and cancels the job when the client disconnects.
+"""
 
 import asyncio
 from contextlib import suppress
@@ -6,16 +9,30 @@ from contextlib import suppress
 import msgspec
 from tornado.iostream import StreamClosedError
 
-from rmi.client import chat_service, hackernews_networks
+from rmi.client import chat_service, hackernews_networks, hackernews_url, job_events
 from rmi.errors import GoogolError, InvalidQuery
-from rmi.settings import setting
-from tornado_web.handler import Handler
-from tornado_web.messages import error_message, message
+from rmi.jobs import JobEvent
+from tornado_web.handler import Handler, Problem
+
+
+class JobRequest(msgspec.Struct):
+    words: str
+
+
+class JobDone(msgspec.Struct, tag="done"):
+    pass
+
+
+class JobFailed(Problem, frozen=True, tag="error"):
+    pass
+
+
+Event = JobEvent | JobDone | JobFailed
 
 
 class _Job(Handler):
     _relay: asyncio.Task[None] | None = None
-    _left = False
+    _disconnected = False
 
     async def start(self, words: str) -> str:
         """Returns the job's id."""
@@ -28,30 +45,32 @@ class _Job(Handler):
             raise InvalidQuery('Give the words as text, such as {"words": "asyncio queue"}.')
         job = await self.start(words)
         self.set_header("Content-Type", "application/x-ndjson")
-        self.set_header("X-Accel-Buffering", "no")  # Or nginx would hold the stream back until its end.
-        if not self._left:
+        self.set_header("X-Accel-Buffering", "no")  # Or nginx would buffer the stream until its end.
+        if not self._disconnected:
             self._relay = asyncio.create_task(self._send_events(job))
             await asyncio.wait([self._relay])
-        if self._left:
+        if self._disconnected:
             with suppress(GoogolError):
                 await self.call(self.gateway.cancel_job, job)
 
     async def _send_events(self, job: str) -> None:
-        cursor, done = 0, False
+        events = job_events(self.gateway, job)
         try:
-            while not done:
+            await self.flush()
+            while event := await self.context.watch(lambda: next(events, None)):
+                self._write_event(event)
                 await self.flush()
-                feed = await self.context.watch(self.gateway.follow_job, job, cursor)
-                cursor, done = feed.cursor, feed.done
-                self.write(msgspec.json.Encoder().encode_lines(feed.events))
-            self.write(message("done") + b"\n")
+            self._write_event(JobDone())
         except GoogolError as error:
-            self.write(error_message(error) + b"\n")
+            self._write_event(JobFailed(error.code, str(error)))
         except StreamClosedError:
-            self._left = True
+            self._disconnected = True
+
+    def _write_event(self, event: Event) -> None:
+        self.write(msgspec.json.encode(event) + b"\n")
 
     def on_connection_close(self) -> None:
-        self._left = True
+        self._disconnected = True
         if self._relay:
             self._relay.cancel()
 
@@ -64,5 +83,4 @@ class Ask(_Job):
 class HackerNews(_Job):
     async def start(self, words: str) -> str:
         cluster = self.context.cluster
-        api_url = setting(cluster.data, "hackernews_url")
-        return await self.call(self.gateway.hackernews, words, api_url, hackernews_networks(cluster))
+        return await self.call(self.gateway.hackernews, words, hackernews_url(cluster), hackernews_networks(cluster))

@@ -1,4 +1,4 @@
-"""The WebSocket: what a client may ask for, and the two streams that it can have running."""
+"""The WebSocket, in the web server: the actions that a client may send, and the two streams that it can follow."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -11,25 +11,28 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 from rmi.crawls import CrawlInfo
 from rmi.errors import Busy, Forbidden, GoogolError, InvalidRequest
 from rmi.limits import web as limits
+from tornado_web.access import Role, require
 from tornado_web.crawl_request import read_crawl_request
 from tornado_web.handler import Handler, json_object
 from tornado_web.messages import error_message, message
-from tornado_web.outbox import Outbox
+
+_POLICY_VIOLATION = 1008
+SIGNED_OUT = 4401
+"""The close code for a socket whose session has ended."""
 
 
 class Live(Handler, WebSocketHandler):
-    open_to_all = True
-    """Anyone may connect, and is told what needs the token."""
+    """Anyone may connect, so that a client without the admin token gets an error message that says what it needs."""
 
     def prepare(self) -> None:
         super().prepare()
         if self.request.headers.get("Upgrade", "").lower() != "websocket":
             raise InvalidRequest("This route is a WebSocket. A proxy must pass on the Upgrade and Connection headers.")
-        admin = self.context.trust.is_admin(self.request)
-        self._peers = self.context.admin_sockets if admin else self.context.guest_sockets
+        admin = self.role is Role.ADMIN
+        self._peers = self.context.admin_sockets if admin else self.context.other_sockets
         if len(self._peers) >= (limits.SOCKETS if admin else limits.GUEST_SOCKETS):
             raise Busy("The web server has too many WebSockets open. Try again later.")
-        self._outbox = Outbox(self)
+        self.session = self.context.access.session(self.request)
         self._streams: dict[str, asyncio.Task[None]] = {}
 
     def check_origin(self, origin: str) -> bool:
@@ -50,9 +53,31 @@ class Live(Handler, WebSocketHandler):
         if self.get_status() == 101:
             super().on_connection_close()
 
+    def close_if_signed_out(self) -> bool:
+        """Closes the socket if its session has ended since the handshake, and returns whether it did."""
+        if self.session is None or self.context.access.role(self.request) is self.role:
+            return False
+        self.on_close()
+        self.close(SIGNED_OUT, "Signed out.")
+        return True
+
+    def send(self, text: bytes) -> asyncio.Future[None]:
+        """Writes one message. Await the result before the next, so that a slow reader never builds up a queue.
+
+        Raises WebSocketClosedError once the socket is closed, which happens to a client that stops reading.
+        """
+        if self.close_if_signed_out():
+            raise WebSocketClosedError
+        written = self.write_message(text)
+        seconds = limits.STALL_SECONDS + len(text) / limits.SLOWEST_READER_BYTES
+        timer = asyncio.get_running_loop().call_later(seconds, self.close, _POLICY_VIOLATION, "Not reading.")
+        written.add_done_callback(lambda _: timer.cancel())
+        return asyncio.shield(written)
+
     async def on_message(self, message: str | bytes) -> None:
-        """Tornado reads no further message until this returns, so a client that floods is slowed to its own pace."""
-        await self._telling_errors(partial(self._act, message))
+        """Tornado reads no further message until this returns, which slows down a client that floods."""
+        if not self.close_if_signed_out():
+            await self._sending_errors(partial(self._act, message))
 
     async def _act(self, text: str | bytes) -> None:
         fields = json_object(text)
@@ -60,43 +85,42 @@ class Live(Handler, WebSocketHandler):
             case "subscribe" | "unsubscribe" if fields.get("topic") != "status":
                 raise InvalidRequest('The one topic is "status".')
             case "subscribe":
-                self.context.trust.check_admin(self.request)
-                self._begin("status", partial(self.context.status_feed.relay, self._outbox.send))
+                self._begin("status", partial(self.context.status_feed.relay, self.send))
             case "unsubscribe":
                 self._end("status")
             case "crawl":
-                self.context.trust.check_admin(self.request)
+                require(self.role, Role.ADMIN)
                 links = fields.pop("links", True) is not False
                 asked = read_crawl_request(fields)
                 self._end("crawl")
                 self._follow(await self.call(self.gateway.enqueue, *asked), links)
             case "watch":
-                self.context.trust.check_admin(self.request)
                 if not isinstance(crawl := fields.get("crawl"), int | str):
                     raise InvalidRequest('Name the crawl by its id, as in {"action": "watch", "crawl": 1}.')
                 self._end("crawl")
                 self._follow(await self.call(self.gateway.crawl, str(crawl)), fields.get("links") is not False)
             case "stop":
                 self._end("crawl")
-                await self._outbox.send(message("stopped"))
+                await self.send(message("stopped"))
             case _:
                 raise InvalidRequest('"action" must be subscribe, unsubscribe, crawl, watch or stop.')
 
     def _follow(self, crawl: CrawlInfo, links: bool) -> None:
-        self._begin("crawl", partial(self.context.crawl_feeds.relay, crawl, links, self._outbox))
+        self._begin("crawl", partial(self.context.crawl_feeds.relay, crawl, links, self.send))
 
     def _begin(self, topic: str, stream: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        require(self.role, Role.ADMIN)
         self._end(topic)
         if self in self._peers:
-            self._streams[topic] = asyncio.create_task(self._telling_errors(stream))
+            self._streams[topic] = asyncio.create_task(self._sending_errors(stream))
 
     def _end(self, topic: str) -> None:
         if stream := self._streams.pop(topic, None):
             stream.cancel()
 
-    async def _telling_errors(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    async def _sending_errors(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         with suppress(WebSocketClosedError):
             try:
                 await work()
             except GoogolError as error:
-                await self._outbox.send(error_message(error))
+                await self.send(error_message(error))

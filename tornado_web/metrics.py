@@ -1,7 +1,9 @@
-"""The cluster's status in Prometheus's text format."""
+"""The `/metrics` route, in the web server: the cluster's status in Prometheus's text format."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import get_args
 
+from rmi.crawls import Health
 from rmi.errors import GatewayUnavailable
 from rmi.status import Status
 from tornado_web.handler import Handler
@@ -20,12 +22,13 @@ class Metrics(Handler):
         self.set_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
         self.write(_one("gateway_up", "Whether the gateway answers.", status is not None))
         self.write(_one("healthy", "Whether a search can be answered in full.", bool(status and status.healthy)))
-        self.write(_one("websockets", "Open WebSockets.", len(self.context.admin_sockets | self.context.guest_sockets)))
+        self.write(_one("websockets", "Open WebSockets.", len(self.context.admin_sockets | self.context.other_sockets)))
         self.finish("".join(_families(status)) if status else "")
 
 
 def _families(status: Status) -> Iterator[str]:
     yield _one("pages", "Searchable pages.", status.pages)
+    yield _one("public_pages", "Those that guests can find.", status.public_pages)
     yield _one("queued_urls", "URLs that wait to be fetched.", status.queued)
     yield _one("fetched_total", "Pages requested since the gateway started.", status.fetched)
     yield _one("searches_total", "Searches answered since the gateway started.", status.searches)
@@ -44,15 +47,23 @@ def _families(status: Status) -> Iterator[str]:
     yield _family("downloader_up", "Whether the downloader is online.", ((at, d.online) for at, d in downloaders))
     yield _family("downloader_pages_total", "Pages that it reported.", ((at, d.pages) for at, d in downloaders))
 
+    crawls = [({"crawl": crawl.id, "url": crawl.url}, crawl) for crawl in status.crawls]
     yield _family(
         "crawl_urls",
         "A crawl's URLs in each state.",
-        (
-            ({"crawl": crawl.id, "url": crawl.url, "state": state}, getattr(crawl, state))
-            for crawl in status.crawls
-            for state in _URL_STATES
-        ),
+        ((at | {"state": state}, getattr(c, state)) for at, c in crawls for state in _URL_STATES),
     )
+    yield _family(
+        "crawl_health",
+        "1 for the crawl's health, and 0 for the other values.",
+        ((at | {"health": health}, c.health == health) for at, c in crawls for health in get_args(Health)),
+    )
+    yield _family(
+        "crawl_cause",
+        "1 for the cause of a health other than ok, with a URL that it applies to.",
+        ((at | {"cause": c.cause, "sample_url": "".join(c.sample_urls[:1])}, 1) for at, c in crawls if c.cause),
+    )
+    yield _family("crawl_held_pages", "Pages whose change is held back.", ((at, c.held) for at, c in crawls))
 
 
 def _one(name: str, meaning: str, value: float) -> str:

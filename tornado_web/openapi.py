@@ -1,84 +1,53 @@
-"""The OpenAPI description of the JSON routes. Its schemas are made from the records that the routes send."""
+"""The rows of the route table, and the OpenAPI description that the web server makes from them."""
 
 import asyncio
-from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
+import re
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
-from msgspec import Meta, Struct
+from tornado.web import RequestHandler
 
-from rmi.crawls import CrawlInfo, CrawlSettings, Why
-from rmi.jobs import JobEvent
-from rmi.searches import LinkList, SearchReply, Sort
-from rmi.status import Status
-from tornado_web.handler import ErrorReply, Handler, Problem
+from tornado_web.access import Role
+from tornado_web.handler import ErrorReply, Handler
 
-_Number = Annotated[int, Meta(ge=1)]
-_REQUIRED = ("words", "url", "crawl")
-
-
-class Health(TypedDict):
-    status: Literal["healthy"]
+_PATH_PARAMETER = re.compile(r"\{(\w+)\}")
+_REQUIRED = ("words", "url")
+_SCHEMES = {
+    "readerToken": (Role.READER, "What `googol token --reader` prints. With it, searches also find private pages."),
+    "adminToken": (Role.ADMIN, "What `googol token` prints."),
+}
 
 
-class JobRequest(Struct):
-    words: str
+class Operation(NamedTuple):
+    """Describes a JSON route. The schemas are made from the types."""
 
-
-class JobDone(Struct, tag="done"):
-    pass
-
-
-class JobFailed(Problem, frozen=True, tag="error"):
-    pass
-
-
-class EnqueueRequest(CrawlSettings, frozen=True, kw_only=True):
-    """`every` may also be text such as `12h`, and each list may be one string."""
-
-    url: str
-    reset: bool = False
-    unset: tuple[str, ...] = ()
-
-
-class _Route(NamedTuple):
-    method: str
-    path: str
     summary: str
     reply: Any
     query: dict[str, Any] | None = None
     body: Any = None
-    open_to_all: bool = False
+    streams: bool = False
+    """The response is a stream of `reply` records, one to a line."""
 
 
-def _routes() -> list[_Route]:
-    search = {"words": str, "page": _Number, "sort": Sort, "typing": bool}
-    links = {"url": str, "page": _Number}
-    events = JobEvent | JobDone | JobFailed
-    return [
-        _Route("get", "/health", "Whether a search can be answered in full", Health, open_to_all=True),
-        _Route("get", "/search", "One page of results", SearchReply, search, open_to_all=True),
-        _Route("get", "/api/v1/suggest", "Whole queries", tuple[str, list[str]], {"words": str}, open_to_all=True),
-        _Route("get", "/api/v1/backlinks", "Pages that link to a URL", LinkList, links, open_to_all=True),
-        _Route("get", "/api/v1/outlinks", "URLs that a page links to", LinkList, links, open_to_all=True),
-        _Route("post", "/enqueue", "Start a crawl, or join it", CrawlInfo, body=EnqueueRequest),
-        _Route("get", "/api/v1/status", "The cluster at a glance", Status),
-        _Route("get", "/api/v1/why", "What became of a URL", Why, {"url": str}),
-        _Route("get", "/api/v1/domains", "Each crawl's host, by its id", dict[str, str]),
-        _Route("get", "/api/v1/links/{crawl}", "A crawl's indexed URLs", list[str]),
-        _Route("get", "/api/v1/num/{crawl}", "How many pages a crawl has visited", int),
-        _Route("get", "/api/v1/crawls/{crawl}", "One crawl", CrawlInfo),
-        _Route("post", "/api/v1/ask", "An AI answer, one event to a line", events, body=JobRequest),
-        _Route("post", "/api/v1/hackernews", "Index top stories, one event to a line", events, body=JobRequest),
-        *(
-            _Route("post", f"/api/v1/crawls/{{crawl}}/{action}", f"{action.title()} a crawl", CrawlInfo)
-            for action in ("pause", "resume", "recrawl", "forget")
-        ),
-    ]
+class Route(NamedTuple):
+    path: str
+    """Each `{name}` matches one segment, which is passed to the handler's method."""
+    handler: type[Handler]
+    needs: Role
+    operation: Operation | None = None
+
+    @property
+    def pattern(self) -> str:
+        return _PATH_PARAMETER.sub("([^/]+)", self.path.replace(".", r"\."))
+
+    @property
+    def method(self) -> str:
+        return "get" if self.handler.post is RequestHandler.post else "post"
 
 
-@cache
-def description() -> dict[str, Any]:
+def describe(routes: Sequence[Route]) -> dict[str, Any]:
+    """The OpenAPI document for the routes that have an operation."""
     from importlib.metadata import version  # Slow to import, and needed only here.
 
     components: dict[str, Any] = {}
@@ -88,36 +57,38 @@ def description() -> dict[str, Any]:
         components.update(named)
         return made
 
-    def content(kind: Any) -> dict[str, Any]:
-        return {"application/x-ndjson" if JobDone in get_args(kind) else "application/json": {"schema": schema(kind)}}
+    def content(kind: Any, streams: bool = False) -> dict[str, Any]:
+        return {"application/x-ndjson" if streams else "application/json": {"schema": schema(kind)}}
 
-    def operation(route: _Route) -> dict[str, Any]:
-        places = [("path", "crawl", str)] if "{crawl}" in route.path else []
-        places += [("query", name, kind) for name, kind in (route.query or {}).items()]
+    def described(route: Route, operation: Operation) -> dict[str, Any]:
+        parameters = [("path", name, str) for name in _PATH_PARAMETER.findall(route.path)]
+        parameters += [("query", name, kind) for name, kind in (operation.query or {}).items()]
         return {
-            "summary": route.summary,
-            "security": [] if route.open_to_all else [{"adminToken": []}],
+            "summary": operation.summary,
+            "security": [{name: []} for name, (role, _) in _SCHEMES.items() if Role.GUEST < route.needs <= role],
             "parameters": [
-                {"name": name, "in": place, "required": name in _REQUIRED, "schema": schema(kind)}
-                for place, name, kind in places
+                {"name": name, "in": place, "required": place == "path" or name in _REQUIRED, "schema": schema(kind)}
+                for place, name, kind in parameters
             ],
             "responses": {
-                "200": {"description": route.summary, "content": content(route.reply)},
+                "200": {"description": operation.summary, "content": content(operation.reply, operation.streams)},
                 "default": {"description": "An error", "content": content(ErrorReply)},
             },
-        } | ({"requestBody": {"required": True, "content": content(route.body)}} if route.body else {})
+        } | ({"requestBody": {"required": True, "content": content(operation.body)}} if operation.body else {})
 
-    token = {"type": "http", "scheme": "bearer", "description": "Needed only on a public server."}
+    schemes = {name: {"type": "http", "scheme": "bearer", "description": text} for name, (_, text) in _SCHEMES.items()}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Googol", "version": version("googol")},
-        "paths": {route.path: {route.method: operation(route)} for route in _routes()},
-        "components": {"schemas": components, "securitySchemes": {"adminToken": token}},
+        "paths": {route.path: {route.method: described(route, route.operation)} for route in routes if route.operation},
+        "components": {"schemas": components, "securitySchemes": schemes},
     }
 
 
 class OpenApi(Handler):
-    open_to_all = True
+    _document: ClassVar[asyncio.Task[dict[str, Any]] | None] = None
 
     async def get(self) -> None:
-        self.reply(await asyncio.to_thread(description) | {"servers": [{"url": self.base_url}]})
+        if OpenApi._document is None:
+            OpenApi._document = asyncio.create_task(asyncio.to_thread(describe, self.settings["routes"]))
+        self.reply(await OpenApi._document | {"servers": [{"url": self.base_url}]})

@@ -1,9 +1,10 @@
-"""What the HTML pages have in common. Their errors are pages too, and a guest is sent to sign in."""
+"""The base class of the HTML pages, in the web server. Their errors are pages too, and a guest is sent to sign in."""
 
 from typing import Any
 
 from rmi.errors import NotFound
 from tornado_web import display
+from tornado_web.access import Role
 from tornado_web.handler import ErrorReply, Handler, Problem
 
 
@@ -11,23 +12,26 @@ class Page(Handler):
     section = ""
     """The entry of the menu that this page belongs to."""
 
-    def prepare(self) -> None:
-        trust = self.context.trust
-        trust.check_host(self.request)
+    def set_default_headers(self) -> None:
+        super().set_default_headers()
         self.set_header("Referrer-Policy", "same-origin")
-        self.set_header("Cache-Control", "private, no-cache")
-        if not self.open_to_all and self.request.method != "POST" and not trust.is_admin(self.request):
+
+    def prepare(self) -> None:
+        if self.role < self.needs and self.request.method != "POST":
             self.redirect(display.link("signin", next=(self.request.uri or "").lstrip("/")), status=303)
-        else:
-            super().prepare()
+            return
+        super().prepare()
+        if self.role is Role.GUEST and self.section == "search":
+            # A guest's pages have nothing private, so the Back button may show them from the browser's cache.
+            self.set_header("Cache-Control", "private, no-cache")
 
     def get_template_namespace(self) -> dict[str, Any]:
-        trust = self.context.trust
         root = "../" * (self.request.path.count("/") - 1)
         return vars(display) | {
             "section": self.section,
-            "admin": trust.is_admin(self.request),
-            "guarded": trust.needs_token(self.request),
+            "admin": self.role is Role.ADMIN,
+            "guest": self.role is Role.GUEST,
+            "xsrf": self.context.access.xsrf_token(self.request),
             "root": root or "./",
             "static": lambda name: root + self.static_url(name).lstrip("/"),
         }
@@ -40,7 +44,7 @@ class Missing(Page):
     """For a path that no route has. Browsers get a page and programs get JSON."""
 
     def prepare(self) -> None:
-        self.context.trust.check_host(self.request)
+        super().prepare()
         raise NotFound(f"There is nothing at {self.request.path}.")
 
     def show_problem(self, problem: Problem) -> None:

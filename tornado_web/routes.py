@@ -1,24 +1,69 @@
-"""Every route, in one table."""
+"""The web server's route table. It makes both the Tornado application and the OpenAPI description."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
+from msgspec import Meta
 from tornado.httputil import HTTPServerRequest
 from tornado.routing import Matcher, Rule
 from tornado.web import Application, StaticFileHandler
 
+from rmi.crawls import CrawlInfo, Why
 from rmi.limits import web as limits
-from tornado_web import admin_pages, api, jobs, search_pages
+from rmi.searches import LinkList, SearchReply, Sort
+from rmi.status import Status
+from tornado_web import admin_pages, api, jobs, search_pages, sign_in
+from tornado_web.access import Role
 from tornado_web.context import Context
 from tornado_web.handler import TooLarge
 from tornado_web.live import Live
 from tornado_web.metrics import Metrics
-from tornado_web.openapi import OpenApi
+from tornado_web.openapi import OpenApi, Operation, Route
 from tornado_web.page import Missing
 
-_TEMPLATES = str(Path(__file__).with_name("templates"))
-_STATIC = str(Path(__file__).with_name("static"))
+GUEST, READER, ADMIN = Role
+_Page = Annotated[int, Meta(ge=1)]
+_SEARCH = {"words": str, "page": _Page, "sort": Sort, "typing": bool}
+_LINKS = {"url": str, "page": _Page}
+
+# fmt: off
+ROUTES = [
+    Route("/search", api.Search, GUEST, Operation("One page of results", SearchReply, _SEARCH)),
+    Route("/health", api.Health, GUEST, Operation("Whether a search can be answered in full", api.Healthy)),
+    Route("/api/v1/suggest", api.Suggest, GUEST, Operation("Whole queries", tuple[str, list[str]], {"words": str})),
+    Route("/api/v1/backlinks", api.Links, GUEST, Operation("Pages that link to a URL", LinkList, _LINKS)),
+    Route("/api/v1/outlinks", api.Links, GUEST, Operation("URLs that a page links to", LinkList, _LINKS)),
+    Route("/api/v1/ask", jobs.Ask, READER, Operation("An AI answer", jobs.Event, body=jobs.JobRequest, streams=True)),
+    Route("/api/v1/hackernews", jobs.HackerNews, ADMIN,
+          Operation("Index top stories", jobs.Event, body=jobs.JobRequest, streams=True)),
+    Route("/enqueue", api.Enqueue, ADMIN, Operation("Start a crawl, or join it", CrawlInfo, body=api.EnqueueRequest)),
+    Route("/api/v1/status", api.Status, ADMIN, Operation("The cluster's status", Status)),
+    Route("/api/v1/why", api.Why, ADMIN, Operation("What became of a URL", Why, {"url": str})),
+    Route("/api/v1/domains", api.Domains, ADMIN, Operation("Each crawl's host, by its id", dict[str, str])),
+    Route("/api/v1/links/{crawl}", api.CrawlUrls, ADMIN, Operation("A crawl's indexed URLs", list[str])),
+    Route("/api/v1/num/{crawl}", api.Visited, ADMIN, Operation("How many pages a crawl has visited", int)),
+    Route("/api/v1/crawls/{crawl}", api.Crawl, ADMIN, Operation("One crawl", CrawlInfo)),
+    Route("/api/v1/crawls/{crawl}/pause", api.CrawlAction, ADMIN, Operation("Pause a crawl", CrawlInfo)),
+    Route("/api/v1/crawls/{crawl}/resume", api.CrawlAction, ADMIN, Operation("Resume a crawl", CrawlInfo)),
+    Route("/api/v1/crawls/{crawl}/recrawl", api.CrawlAction, ADMIN,
+          Operation("Crawl again; with accept, apply the held changes first", CrawlInfo, {"accept": bool})),
+    Route("/api/v1/crawls/{crawl}/forget", api.CrawlAction, ADMIN, Operation("Forget a crawl", CrawlInfo)),
+    Route("/metrics", Metrics, ADMIN),
+    Route("/ws", Live, GUEST),
+    Route("/openapi.json", OpenApi, GUEST),
+    Route("/opensearch.xml", search_pages.OpenSearchDescription, GUEST),
+    Route("/", search_pages.SearchPage, GUEST),
+    Route("/backlinks", search_pages.LinksPage, GUEST),
+    Route("/outlinks", search_pages.LinksPage, GUEST),
+    Route("/signin", sign_in.SignIn, GUEST),
+    Route("/signout", sign_in.SignOut, GUEST),
+    Route("/crawl", admin_pages.CrawlPage, ADMIN),
+    *(Route(path, admin_pages.CrawlActionPage, ADMIN) for path in ("/pause", "/resume", "/recrawl", "/forget")),
+    Route("/why", admin_pages.WhyPage, ADMIN),
+    Route("/status", admin_pages.StatusPage, ADMIN),
+]
+# fmt: on
 
 
 class _LargeBody(Matcher):
@@ -37,45 +82,19 @@ class _StaticFile(StaticFileHandler):
 def application(context: Context) -> Application:
     public = urlsplit(context.public_url or "")
     return Application(
-        [
-            Rule(_LargeBody(), TooLarge),
-            ("/search", api.Search),
-            ("/health", api.Health),
-            ("/enqueue", api.Enqueue),
-            ("/api/v1/suggest", api.Suggest),
-            ("/api/v1/(backlinks|outlinks)", api.Links),
-            ("/api/v1/status", api.Status),
-            ("/api/v1/domains", api.Domains),
-            ("/api/v1/links/([^/]+)", api.CrawlUrls),
-            ("/api/v1/num/([^/]+)", api.Visited),
-            ("/api/v1/crawls/([^/]+)", api.Crawl),
-            ("/api/v1/crawls/([^/]+)/(pause|resume|recrawl|forget)", api.CrawlAction),
-            ("/api/v1/why", api.Why),
-            ("/api/v1/ask", jobs.Ask),
-            ("/api/v1/hackernews", jobs.HackerNews),
-            ("/metrics", Metrics),
-            ("/ws", Live),
-            ("/openapi.json", OpenApi),
-            ("/opensearch.xml", search_pages.OpenSearchDescription),
-            ("/", search_pages.SearchPage),
-            ("/(backlinks|outlinks)", search_pages.LinksPage),
-            ("/crawl", admin_pages.CrawlPage),
-            ("/(pause|resume|recrawl|forget)", admin_pages.CrawlActionPage),
-            ("/why", admin_pages.WhyPage),
-            ("/status", admin_pages.StatusPage),
-            ("/signin", admin_pages.SignIn),
-            ("/signout", admin_pages.SignOut),
-        ],
+        [Rule(_LargeBody(), TooLarge), *((route.pattern, route.handler, {"needs": route.needs}) for route in ROUTES)],
         default_handler_class=Missing,
+        default_handler_args={"needs": GUEST},
         context=context,
-        template_path=_TEMPLATES,
-        static_path=_STATIC,
+        routes=ROUTES,
+        template_path=str(Path(__file__).with_name("templates")),
+        static_path=str(Path(__file__).with_name("static")),
         static_handler_class=_StaticFile,
         log_function=lambda handler: None,
         cross_origin_protection=True,
         trusted_origins=[f"{public.scheme}://{public.netloc}"] if public.netloc else [],
         websocket_max_message_size=limits.MESSAGE_BYTES,
         websocket_ping_interval=limits.PING_SECONDS,
-        # A client that is busy with a large site map answers late. One that has stopped reading, the outbox drops.
+        # A client that is busy with a large site map answers pings late. `Live.send` closes one that stops reading.
         websocket_ping_timeout=0,
     )

@@ -1,4 +1,4 @@
-"""The pages that anyone may read: search, a page's links, and the description for browsers' search bars."""
+"""The pages that anyone may read, in the web server: search, link lists, and the OpenSearch description."""
 
 from functools import partial
 
@@ -9,7 +9,6 @@ from tornado_web.page import Page
 
 
 class SearchPage(Page):
-    open_to_all = True
     section = "search"
 
     async def get(self) -> None:
@@ -19,11 +18,10 @@ class SearchPage(Page):
                 reply = await self.call(self.gateway.search, request)
                 self.render("results.html", search=request, reply=reply, here=self._here(request.words, request.sort))
             else:
-                self.render("home.html", status=await self.call(self.gateway.status))
+                self.render("home.html", index=await self.index_summary())
         except GoogolError as error:
             # The search box stays, with its words, so that trying again takes one key.
-            self.set_error_status(error)
-            self.render("search_failed.html", search=request, message=self.told(error))
+            self.render("search_failed.html", search=request, message=self.fail_with(error).message)
 
     @staticmethod
     def _here(words: str, sort: str) -> partial[str]:
@@ -31,18 +29,15 @@ class SearchPage(Page):
 
 
 class LinksPage(Page):
-    open_to_all = True
     section = "search"
 
-    async def get(self, direction: str) -> None:
-        url = self.url_argument()
+    async def get(self) -> None:
+        url, direction = self.url_argument(), self.route_name
         reply = await self.call(getattr(self.gateway, direction), url, self.number("page", 1))
         self.render("links.html", url=url, direction=direction, reply=reply, here=partial(link, direction, url=url))
 
 
 class OpenSearchDescription(Handler):
-    open_to_all = True
-
     def get(self) -> None:
         self.set_header("Content-Type", "application/opensearchdescription+xml; charset=utf-8")
         self.render("opensearch.xml", base=self.base_url)

@@ -1,4 +1,4 @@
-"""Starting the web server: its address, its certificate and its event loop."""
+"""The web server's entry point: its address, its certificate and its event loop."""
 
 import asyncio
 import errno
@@ -8,19 +8,18 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import uvloop
 from msgspec import Struct
-from tornado.httpserver import HTTPServer
-from tornado.iostream import IOStream
 from tornado.netutil import bind_sockets
 
 from rmi import tuning
-from rmi.discovery import Cluster
+from rmi.discovery import Cluster, address_of
 from rmi.errors import CannotStart
 from rmi.limits import web as limits
+from rmi.tokens import publish_web_server
+from tornado_web.connections import BoundedServer
 from tornado_web.context import Context
 from tornado_web.routes import application
 
@@ -33,7 +32,7 @@ class WebOptions(Struct, frozen=True):
     cert_key: Path | None = None
     """May be left out when the certificate's file holds its key too."""
     public_url: str | None = None
-    """Where a reverse proxy publishes the server. With it the server is public, even on loopback."""
+    """Where a reverse proxy publishes the server."""
 
 
 def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -> None:
@@ -42,13 +41,13 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
     public_url = _public_url(options.public_url)
     listeners = _bind(options.host, options.port)
     addresses = [ipaddress.ip_address(listener.getsockname()[0]) for listener in listeners]
-    public = bool(public_url) or not all(address.is_loopback for address in addresses)
+    local_only = not public_url and all(address.is_loopback for address in addresses)
     host = ("127.0.0.1" if addresses[0].version == 4 else "::1") if addresses[0].is_unspecified else options.host
     tuning.tune(tuning.WEB)
 
     async def run() -> None:
-        server = _Server(
-            application(Context(cluster, public, public_url)),
+        server = BoundedServer(
+            application(Context(cluster, local_only, public_url)),
             ssl_options=tls,
             max_header_size=limits.HEADER_BYTES,
             max_body_size=limits.BODY_BYTES,
@@ -57,27 +56,12 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
             idle_connection_timeout=limits.IDLE_SECONDS,
         )
         server.add_sockets(listeners)
-        ready(f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listeners[0].getsockname()[1]}")
+        url = f"{'https' if tls else 'http'}://{address_of(host, listeners[0].getsockname()[1])}"
+        publish_web_server(cluster.data, public_url or url)
+        ready(url)
         await asyncio.Event().wait()
 
     uvloop.run(run())
-
-
-class _Server(HTTPServer):
-    _open = 0
-
-    def handle_stream(self, stream: IOStream, address: tuple[Any, ...]) -> None:
-        if self._open >= limits.CONNECTIONS:
-            stream.close()
-        else:
-            self._open += 1
-            with suppress(OSError):  # macOS refuses this on a connection that the client has already reset.
-                stream.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, limits.UNSENT_BYTES)
-            super().handle_stream(stream, address)
-
-    def on_close(self, server_conn: object) -> None:
-        self._open -= 1
-        super().on_close(server_conn)
 
 
 def _bind(host: str, port: int) -> list[socket.socket]:

@@ -1,4 +1,4 @@
-"""A finished crawl's site map, read from the gateway and written as the `done` message."""
+"""Builds a finished crawl's site map and encodes it as the WebSocket's `done` message, in the web server."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ class StoredPages:
         self._cursor = 0
         self._links = 0
 
-    def read_on(self) -> PageFeed:
+    def read_next(self) -> PageFeed:
         feed = self._gateway.pages(self._crawl, self._cursor)
         if feed.cursor - len(feed.pages) != self._cursor:
             # A recrawl has begun the list anew.
@@ -43,7 +43,7 @@ class StoredPages:
         """The map of the pages before the cursor `end`; without `links`, its outline."""
         done = False
         while self._cursor < end and not done and self._links <= limits.SITE_MAP_LINKS:
-            done = self.read_on().done
+            done = self.read_next().done
         if self._links > limits.SITE_MAP_LINKS:
             raise InvalidRequest(
                 f"The crawl is done, but its site map has over {limits.SITE_MAP_LINKS:,} links, too many to send. "
@@ -88,8 +88,21 @@ def _closeness(folder: str, url: str) -> int:
     return len(folder) if url.startswith(folder) else 0
 
 
-def done_pieces(site_map: SiteMap, crawl: CrawlInfo) -> Iterator[bytes]:
-    """One JSON document in small pieces: whole, a large site's would stall the loop and be copied for each socket."""
+def done_message(site_map: SiteMap, crawl: CrawlInfo) -> bytes:
+    """Encodes piece by piece, because one large call would keep the GIL from the event loop."""
+    pieces, size = [], 0
+    for piece in _pieces(site_map, crawl):
+        pieces.append(piece)
+        size += len(piece)
+        if size > limits.SITE_MAP_BYTES:
+            raise InvalidRequest(
+                f"The crawl is done, but its site map is over {limits.SITE_MAP_BYTES:,} bytes, too large to send. "
+                f'With "links": false it is smaller, and /api/v1/links/{crawl.id} lists its pages.'
+            )
+    return b"".join(pieces)
+
+
+def _pieces(site_map: SiteMap, crawl: CrawlInfo) -> Iterator[bytes]:
     yield b'{"type":"done","pages":['
     yield from _items(site_map.pages, _PAGES_IN_PIECE)
     yield b'],"edges":['

@@ -1,18 +1,17 @@
-"""One poll of the gateway's status, for any number of readers."""
+"""Fans the gateway's status out to WebSockets, in the web server. One long poll serves them all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
-from rmi.backoff import Backoff
+from rmi.client import status_changes
 from rmi.contracts import Gateway
-from rmi.errors import GoogolError
 from rmi.limits import web as limits
-from tornado_web.messages import error_message, message
+from rmi.status import Status
+from tornado_web.messages import Send, error_message, message
 from tornado_web.threads import Threads
 
 
 class StatusFeed:
-    """Holds only the newest message, so a slow reader skips those in between and nothing queues for it."""
+    """Keeps only the newest message, so a slow reader skips those in between and nothing queues for it."""
 
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
@@ -22,7 +21,7 @@ class StatusFeed:
         self._newest: bytes | None = None
         self._changed = asyncio.Event()
 
-    async def relay(self, send: Callable[[bytes], Awaitable[None]]) -> None:
+    async def relay(self, send: Send) -> None:
         """Sends the status now and after each change, or an error when the gateway is lost, until cancelled."""
         self._readers += 1
         if not self._poller:
@@ -39,22 +38,17 @@ class StatusFeed:
             self._readers -= 1
 
     async def _poll(self) -> None:
-        version, lost, backoff = 0, False, Backoff()
+        changes, lost = status_changes(self._gateway), False
         try:
             while self._readers:
-                try:
-                    update = await self._thread(self._gateway.watch_status, version)
-                except GoogolError as error:
-                    if not lost:
-                        self._publish(error_message(error))
-                    version, lost = 0, True
-                    await asyncio.sleep(backoff.next())
-                    continue
-                if update:
-                    version, lost = update.version, False
-                    backoff.reset()
-                    self._publish(message("status", update.status))
+                change = await self._thread(changes.__next__)
+                if isinstance(change, Status):
+                    lost = False
+                    self._publish(message("status", change))
                     await asyncio.sleep(limits.STATUS_GAP_SECONDS)
+                elif change and not lost:
+                    lost = True
+                    self._publish(error_message(change))
         finally:
             self._poller = self._newest = None
 

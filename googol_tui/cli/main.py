@@ -40,6 +40,7 @@ _COMMANDS = {
     "grep": "list_tools",
     "schedule": "list_tools",
     "node": "node",
+    "token": "token",
     "key": "running",
     "retire": "running",
     "completion": "completion",

@@ -20,6 +20,7 @@ from rmi.crawl_settings import SettingsChange
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError, InvalidRequest
 from rmi.limits import cluster as limits
+from rmi.limits.web import SIGN_IN_LINK_SECONDS
 from rmi.settings import setting
 from rmi.status import Status
 
@@ -86,7 +87,7 @@ def up_command(
                     crawls.append(crawl)
                     for sentence in changes:
                         tell(f"Crawl {crawl.id}: {sentence}")
-            click.echo(f"Googol is up at {url}")
+            click.echo(_greeting(cluster, url))
             if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):
                 tell(f"Its data is in {cluster.data}. Ctrl-C stops it.")
                 _report_crawls(local.gateway, crawls, tell)
@@ -99,6 +100,17 @@ def up_command(
         finally:
             for sign in _STOPPING:
                 signal.signal(sign, signal.SIG_IGN)
+
+
+def _greeting(cluster: "Cluster", url: str) -> str:
+    """Programs read the base URL from the end of the first line. The link is harmless in a log once it expires."""
+    from rmi.tokens import sign_in_link
+
+    return (
+        f"Googol is up at {url}\n"
+        f"Sign in as admin: {sign_in_link(cluster, url)}\n"
+        f"That link works once, within {SIGN_IN_LINK_SECONDS // 60} minutes. Later, sign in with: googol token"
+    )
 
 
 def _stop(*_: object) -> None:

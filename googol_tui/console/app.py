@@ -45,6 +45,7 @@ from rmi.client import status_changes
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError
 from rmi.status import Status
+from rmi.tokens import sign_in_link
 from rmi.tuning import freeze_heap
 
 _REDRAW_SECONDS = 0.2
@@ -66,6 +67,7 @@ class ConsoleApp(TypeaheadApp):
         Binding("ctrl+n", "new_crawl", "New crawl", show=False, tooltip="Crawl a site"),
         Binding("f7,w", "why", "Why", show=False, tooltip="Look up any URL: what became of it, and its links"),
         Binding("f8", "switch_theme", "Light or dark", show=False, tooltip="Switch between light and dark"),
+        Binding("f9,ctrl+o", "open_web", "Web page", show=False, tooltip="Open the web page, signed in as admin"),
         Binding("ctrl+p", "command_palette", "Commands", priority=True, tooltip="The command palette"),
         Binding("ctrl+q,ctrl+c", "quit", "Quit", key_display="^q", priority=True),
     ]
@@ -232,6 +234,12 @@ class ConsoleApp(TypeaheadApp):
     def on_inspect(self, message: Inspect) -> None:
         self.push_screen(PageViewer(self.remote, message))
 
+    def action_open_web(self) -> None:
+        try:
+            self._browse(sign_in_link(self.remote.cluster, self._web_url))
+        except GoogolError as error:
+            self.notify(str(error), severity="warning", markup=False)
+
     def on_browse(self, message: Browse) -> None:
         self._browse(message.url)
 
@@ -251,8 +259,6 @@ class ConsoleApp(TypeaheadApp):
         for title, start in COMMANDS.items():
             yield SystemCommand(title, f"googol {start}", partial(self._open_command, start))
         yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
-        if self._web_url:
-            yield SystemCommand("Open the web page", self._web_url, partial(self._browse, self._web_url))
 
     def _open_command(self, start: str) -> None:
         self.push_screen(CommandDialog(self.remote.cluster, start))

@@ -13,7 +13,7 @@ IDLE_SECONDS = 120.0
 """A connection that brings no request for this long is closed."""
 
 CONNECTIONS = 4_000
-"""Connections past this many, WebSockets aside, are closed at once."""
+"""Past this many connections, or half the limit on open files, a new one closes the one that has been idle longest."""
 
 RETRY_AFTER_SECONDS = 1
 """A request that is refused as `busy` gets this as its Retry-After."""
@@ -22,22 +22,25 @@ WATCH_THREADS = 32
 """This many crawls and jobs are followed at once, however many sockets share each crawl."""
 
 WAITING_WATCHES = 2_000
-"""This many more wait their turn; further ones are refused as `busy`."""
+"""This many more wait; further ones are refused as `busy`."""
 
 SOCKETS = 2_000
 """Further WebSockets are refused with status 503."""
 
 GUEST_SOCKETS = 100
-"""On a public server, WebSockets without the admin token have this limit of their own."""
+"""WebSockets without the admin token have this limit of their own."""
 
 MESSAGE_BYTES = 65_536
 """A larger message from a client closes its WebSocket with code 1009."""
 
 UNSENT_BYTES = 262_144
-"""The system holds about this much for a client that does not read, and the server one message more."""
+"""The system buffers about this much for a client that does not read, and the server one message more."""
 
 STALL_SECONDS = 60.0
-"""A WebSocket whose client takes nothing of what is sent for this long is closed."""
+"""A WebSocket whose client has not read a message after this long is closed."""
+
+SLOWEST_READER_BYTES = 2**20
+"""It gets one second more for each this much of the message."""
 
 PING_SECONDS = 25.0
 """WebSockets are pinged this often, so that proxies keep them open."""
@@ -46,7 +49,19 @@ STATUS_GAP_SECONDS = 0.1
 """Status changes that come closer together than this are sent as one."""
 
 SITE_MAP_LINKS = 20_000_000
-"""A crawl whose pages hold more links and assets gets an error in place of its site map."""
+"""A crawl whose pages have more links and assets gets an error in place of its site map."""
 
-SIGN_IN_DAYS = 30
-"""A sign-in lasts this long, or until the admin token changes."""
+SITE_MAP_BYTES = 512 * 2**20
+"""So does a crawl whose site map is larger. This much of site maps is being sent at once, over all WebSockets."""
+
+OUTCOMES_SHOWN = 200
+"""A page lists this many of a crawl's URLs for one reason."""
+
+SESSION_DAYS = 30
+"""A session lasts this long, or until its token changes or its user signs out."""
+
+SESSIONS = 2_000
+"""Sessions of one role. Past this, the oldest ends."""
+
+SIGN_IN_LINK_SECONDS = 600
+"""A sign-in link works once, within this time."""

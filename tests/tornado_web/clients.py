@@ -3,16 +3,24 @@
 import base64
 import json
 import os
+import shutil
 import socket
 import subprocess
+import sys
 import threading
 from contextlib import asynccontextmanager, contextmanager, suppress
 from urllib.parse import urlsplit
 
 import aiohttp
+import httpx
+import pytest
 
 from tests.processes import GOOGOL, environment, until
 from tests.site import html
+
+
+def client(base, **options):
+    return httpx.Client(base_url=base, trust_env=False, timeout=60, **options)
 
 
 class Socket:
@@ -47,7 +55,7 @@ async def websocket(base, **options):
         yield Socket(opened)
 
 
-def deaf_socket(base, **message):
+def deaf_socket(base, headers, **message):
     """A WebSocket that sends one short message and never reads."""
     address = urlsplit(base)
     connection = socket.socket()
@@ -56,7 +64,8 @@ def deaf_socket(base, **message):
     key = base64.b64encode(os.urandom(16)).decode()
     connection.sendall(
         f"GET /ws HTTP/1.1\r\nHost: {address.netloc}\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-        f"Sec-WebSocket-Key: {key}\r\nSec-WebSocket-Version: 13\r\n\r\n".encode()
+        f"Sec-WebSocket-Key: {key}\r\nSec-WebSocket-Version: 13\r\n"
+        f"Authorization: {headers['Authorization']}\r\n\r\n".encode()
     )
     assert b" 101 " in connection.recv(4096)
     text = json.dumps(message).encode()
@@ -65,7 +74,7 @@ def deaf_socket(base, **message):
 
 
 def gated_site(serve):
-    """Four pages in a chain. The third is held back until `site.gate` is set."""
+    """Four pages in a chain. The third waits until `site.gate` is set."""
     gate = threading.Event()
     site = serve(
         {
@@ -92,6 +101,31 @@ def listening(command, port, **options):
             yield process
         finally:
             process.terminate()
+
+
+def nginx(folder, port, target, path="/"):
+    """A reverse proxy with only the lines that nginx's own manual gives for WebSockets."""
+    if not shutil.which("nginx"):
+        pytest.skip("nginx is not installed")
+    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (folder / "nginx.conf").write_text(
+        f"""daemon off; master_process off; pid pid; events {{}}
+        http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port}; location {path} {{
+            proxy_pass {target}/;
+            proxy_http_version 1.1;
+            proxy_set_header Upgrade $http_upgrade;
+            proxy_set_header Connection "upgrade";
+        }} }} }}"""
+    )
+    return listening(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port)
+
+
+def strict_web_node(data, port, **limits):
+    """A web server with some of `rmi.limits.web` replaced."""
+    script = f"from rmi.limits import web; vars(web).update({limits}); from googol_tui.cli.main import main; main()"
+    return listening(
+        [sys.executable, "-c", script, "node", "web", "--data", data, "--port", port], port, env=environment()
+    )
 
 
 def web_node(data, port, *flags, **env):

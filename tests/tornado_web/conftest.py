@@ -1,9 +1,9 @@
 from contextlib import closing
 
-import httpx
 import pytest
 
 from tests.site import Site, html
+from tests.tornado_web.clients import client
 
 HOSTILE = '<img src=x onerror=alert(1)> & "quotes"'
 
@@ -26,5 +26,13 @@ def zoo(up):
 
 @pytest.fixture(scope="module")
 def http(up):
-    with httpx.Client(base_url=up.web, trust_env=False, timeout=60) as client:
-        yield client
+    """A client with the admin token."""
+    with client(up.web, headers=up.bearer()) as admin:
+        yield admin
+
+
+@pytest.fixture
+def guest(up):
+    """A client with no token, which keeps cookies."""
+    with client(up.web) as visitor:
+        yield visitor

@@ -6,14 +6,19 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from rmi.tokens import read_token, sign_in_link
 from tests.nodes.assist.services import Chat, delta, event, hacker_news, think_until_hung_up
 from tests.processes import free_port
 from tests.site import html
-from tests.tornado_web.clients import gated_site, web_node
+from tests.tornado_web.clients import gated_site, nginx, web_node
 from tests.tornado_web.conftest import HOSTILE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+OFFLINE = [
+    "--disable-background-networking",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP intranet.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
@@ -29,8 +34,9 @@ def browser():
 
 @pytest.fixture
 def page(browser, up, zoo, request):
-    """Fails its test for a script error, a breach of the content policy, or a page wider than the screen."""
+    """Signed in as admin. Fails its test for a script error, a content policy violation or horizontal overflow."""
     with browser.new_context(base_url=up.web, viewport=SIZES[getattr(request, "param", "desktop")]) as context:
+        context.request.post("/signin", form={"token": read_token(up.data, "admin")})
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
@@ -128,6 +134,35 @@ def test_a_live_crawl_is_stopped_rejoined_mapped_and_forgotten(page, serve):
     press(page, "Forget it")
     expect(page.get_by_role("heading", name="Crawl a site")).to_be_visible()
     expect(page.locator("#crawls")).not_to_contain_text(str(site.port))
+
+
+def test_a_sign_in_link_leaves_no_secret_behind_and_signing_out_ends_every_tab(browser, up):
+    with browser.new_context() as context:
+        first, second = context.new_page(), context.new_page()
+        first.goto(sign_in_link(up.cluster, up.web))
+        assert first.url == f"{up.web}/" and first.evaluate("document.referrer") == ""
+        second.goto(f"{up.web}/status")
+        expect(second.locator("#health")).to_have_text("healthy")
+        press(first, "Sign out")
+        expect(second.get_by_role("heading", name="Sign in")).to_be_visible()
+        expect(second.locator("main")).to_contain_text("googol token")
+
+
+def test_the_admin_pages_work_behind_a_plain_proxy_that_nobody_declared(browser, up, serve, tmp_path):
+    port, site = free_port(), serve({"/": html("Proxied", "A page.")})
+    with nginx(tmp_path, port, up.web), browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"http://intranet.test:{port}/crawl")
+        page.get_by_label("Token").fill(read_token(up.data, "admin"))
+        press(page, "Sign in")
+        page.get_by_label("Start address").fill(site.url())
+        press(page, "Crawl")
+        expect(page.locator("#tree a")).to_have_text(["Proxied"])
+        press(page, "Forget…")
+        press(page, "Forget it")
+        expect(page.get_by_role("heading", name="Crawl a site")).to_be_visible()
+        press(page, "Sign out")
+        expect(page.get_by_role("link", name="Sign in").first).to_be_visible()
 
 
 def test_a_wrong_address_and_a_missing_page_are_explained(page, zoo):

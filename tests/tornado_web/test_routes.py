@@ -73,6 +73,8 @@ def test_enqueue_takes_settings_as_people_send_them(up, http, serve, spell):
         ("GET /api/v1/num/999", None, 404, "not_found"),
         ("GET /api/v1/links/999", None, 404, "not_found"),
         ("GET /api/v2/nothing", None, 404, "not_found"),
+        ("POST /api/v1/crawls/1/recrawl", '{"accept": "perhaps"}', 400, "invalid_request"),
+        ("POST /enqueue", b"\xff\xfe{", 400, "invalid_request"),
         ("GET /enqueue", None, 405, "method_not_allowed"),
         ("GET /ws", None, 400, "invalid_request"),
         ("POST /enqueue", "", 400, "invalid_url"),
@@ -93,13 +95,6 @@ def test_an_error_has_a_status_a_code_and_a_message(http, request_line, body, st
     reply = http.request(*request_line.split(), content=body)
     assert (reply.status_code, reply.json()["error"]["code"]) == (status, code)
     assert reply.json()["error"]["message"]
-
-
-@pytest.mark.parametrize("path", ["/", "/search?words=otter", "/api/v1/status", "/crawl", "/ws", "/nothing"])
-def test_a_name_that_is_not_loopback_is_refused(http, path):
-    assert http.get(path, headers={"Host": "rebound.example"}).status_code == 403
-    assert http.get(path, headers={"Host": "127.0.0.1.rebound.example"}).status_code == 403
-    assert http.get(path, headers={"Host": "localhost:9999"}).status_code != 403
 
 
 @pytest.mark.parametrize("path", ["/enqueue", "/crawl", "/forget", "/api/v1/crawls/1/forget", "/api/v1/ask"])
@@ -134,10 +129,10 @@ def test_the_search_bar_description_leads_to_results_and_suggestions(http, zoo):
     assert http.get(suggestions.get("template").format(searchTerms="weas")).json()[1] == ["weasel"]
 
 
-def test_every_route_answers_as_its_description_says(up, http, zoo, serve):
+def test_every_route_answers_as_its_description_says(up, http, guest, zoo, serve):
     spare = up.crawl(serve({"/": html("Spare", "spare")}).url())
     described = http.get("/openapi.json").json()
-    values = {"words": "otter", "url": zoo.url(), "page": 1, "sort": "links", "typing": True}
+    values = {"words": "otter", "url": zoo.url(), "page": 1, "sort": "links", "typing": True, "accept": True}
 
     def check(document, content):
         schema = content["application/json"]["schema"]
@@ -157,6 +152,6 @@ def test_every_route_answers_as_its_description_says(up, http, zoo, serve):
         )
         if reply.status_code == 200:
             answered.add(path)
-        guest = http.request(method, path.format(crawl=spare.id), headers={"X-Forwarded-For": "192.0.2.1"})
-        assert (guest.status_code == 403) == bool(operation["security"]), path
+        refused = guest.request(method, path.format(crawl=spare.id)).status_code == 403
+        assert refused == bool(operation["security"]), path
     assert described["paths"].keys() - answered == {"/api/v1/ask", "/api/v1/hackernews"}

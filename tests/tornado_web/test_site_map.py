@@ -9,7 +9,7 @@ from tornado_web.site_map import StoredPages
 
 def test_pages_that_were_read_already_give_the_same_map(up, zoo):
     fresh, replayed = (StoredPages(up.gateway, str(zoo.crawl.id)) for _ in range(2))
-    end = replayed.read_on().cursor
+    end = replayed.read_next().cursor
     assert replayed.site_map(end, True) == fresh.site_map(end, True)
     edges = replayed.site_map(end, False).edges
     assert len(edges) == 27 and edges[-1] == (zoo.url("/odd"), zoo.url("/missing"))
@@ -18,6 +18,6 @@ def test_pages_that_were_read_already_give_the_same_map(up, zoo):
 def test_past_the_limit_pages_still_come_and_the_map_is_refused(up, zoo, monkeypatch):
     monkeypatch.setattr(limits, "SITE_MAP_LINKS", 10)
     stored = StoredPages(up.gateway, str(zoo.crawl.id))
-    assert len(stored.read_on().pages) == 28
+    assert len(stored.read_next().pages) == 28
     with pytest.raises(InvalidRequest, match="over 10 links"):
         stored.site_map(28, True)

@@ -2,7 +2,6 @@ import asyncio
 import itertools
 import os
 import signal
-import sys
 from contextlib import AsyncExitStack, ExitStack
 
 import aiohttp
@@ -10,9 +9,13 @@ import httpx
 import pytest
 
 from rmi.limits import web as limits
-from tests.processes import environment, finished, free_port, until
+from tests.processes import finished, free_port, until
 from tests.site import html
-from tests.tornado_web.clients import deaf_socket, gated_site, listening, websocket
+from tests.tornado_web.clients import deaf_socket, gated_site, strict_web_node, websocket
+
+
+def admin_socket(up):
+    return websocket(up.web, headers=up.bearer())
 
 
 def titles(messages):
@@ -24,7 +27,7 @@ def has_search(words):
 
 
 async def test_status_comes_at_once_then_on_change_and_not_otherwise(up, http):
-    async with websocket(up.web) as socket:
+    async with admin_socket(up) as socket:
         await socket.send(action="subscribe", topic="status")
         messages = [await socket.next()]
         assert messages[0].keys() == {"type", *http.get("/api/v1/status").json()}
@@ -35,7 +38,7 @@ async def test_status_comes_at_once_then_on_change_and_not_otherwise(up, http):
 
         await socket.send(action="unsubscribe", topic="status")
         await socket.drained()
-        async with websocket(up.web) as other:
+        async with admin_socket(up) as other:
             await other.send(action="subscribe", topic="status")
             http.get("/search?words=second")
             await other.until("status", has_search("second"))
@@ -43,8 +46,11 @@ async def test_status_comes_at_once_then_on_change_and_not_otherwise(up, http):
 
 
 async def test_five_hundred_sockets_hear_of_a_change(up, http):
+    admin = up.bearer()
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session, AsyncExitStack() as stack:
-        sockets = [await stack.enter_async_context(session.ws_connect(f"{up.web}/ws")) for _ in range(500)]
+        sockets = [
+            await stack.enter_async_context(session.ws_connect(f"{up.web}/ws", headers=admin)) for _ in range(500)
+        ]
         for socket in sockets:
             await socket.send_json({"action": "subscribe", "topic": "status"})
         http.get("/search?words=crowd")
@@ -57,7 +63,7 @@ async def test_five_hundred_sockets_hear_of_a_change(up, http):
 async def test_a_crawl_is_streamed_joined_and_then_served_from_storage(up, serve):
     site = gated_site(serve)
     site.pages["/"] = html("First", '<img src="/logo.png">', ["/second", "https://outside.invalid/"])
-    async with websocket(up.web) as first, websocket(up.web) as second:
+    async with admin_socket(up) as first, admin_socket(up) as second:
         await first.send(action="crawl", url=site.url())
         early = [await first.next(), await first.next()]
         assert early[0] == {
@@ -88,16 +94,16 @@ async def test_a_crawl_is_streamed_joined_and_then_served_from_storage(up, serve
 
 
 async def test_no_page_follows_a_stop_or_another_crawl(up, serve):
-    held, other = gated_site(serve), serve({"/": html("Other", "another site")})
-    async with websocket(up.web) as stopped, websocket(up.web) as replaced, websocket(up.web) as witness:
+    gated, other = gated_site(serve), serve({"/": html("Other", "another site")})
+    async with admin_socket(up) as stopped, admin_socket(up) as replaced, admin_socket(up) as witness:
         for socket in (stopped, replaced, witness):
-            await socket.send(action="crawl", url=held.url())
+            await socket.send(action="crawl", url=gated.url())
             await socket.until("page", lambda page: page["title"] == "Second")
         await stopped.send(action="stop")
         assert await stopped.next() == {"type": "stopped"}
         await replaced.send(action="crawl", url=other.url())
         assert titles(await replaced.until("done")) == ["Other"]
-        held.gate.set()
+        gated.gate.set()
         await witness.until("done")
         assert await stopped.drained() == await replaced.drained() == []
 
@@ -112,7 +118,7 @@ async def test_a_bad_message_gets_an_error_and_the_socket_stays_open(up):
         '{"action": "crawl", "url": "mailto:me"}': "invalid_url",
         '{"action": "watch", "crawl": 999}': "not_found",
     }
-    async with websocket(up.web) as socket:
+    async with admin_socket(up) as socket:
         for text, code in bad.items():
             await socket.connection.send_str(text)
             error = await socket.next()
@@ -135,14 +141,14 @@ def dense_site(serve, pages):
     return serve({path: html(f"Page {number}", f"word{number}", paths) for number, path in enumerate(["/", *paths])})
 
 
-async def test_readers_that_stall_hold_up_nobody_and_a_large_map_arrives_whole(up, http, serve):
+async def test_readers_that_stall_delay_nobody_and_a_large_map_arrives_whole(up, http, serve):
     site = dense_site(serve, 60)
     crawl = http.post("/enqueue", json={"url": site.url()}).json()["id"]
     with ExitStack() as stalled:
         for _ in range(limits.WATCH_THREADS + 1):
-            stalled.enter_context(deaf_socket(up.web, action="watch", crawl=crawl))
+            stalled.enter_context(deaf_socket(up.web, up.bearer(), action="watch", crawl=crawl))
         await asyncio.to_thread(finished, up.gateway, crawl)
-        async with websocket(up.web) as socket:
+        async with admin_socket(up) as socket:
             await socket.send(action="crawl", url=site.url())
             done = (await socket.until("done"))[-1]
         assert (len(done["pages"]), len(done["edges"])) == (61, 60 + 60 * 59)
@@ -153,23 +159,31 @@ async def test_readers_that_stall_hold_up_nobody_and_a_large_map_arrives_whole(u
 async def test_a_socket_past_the_limit_is_refused_until_a_stalled_one_is_dropped(up, serve):
     crawl, port = up.crawl(dense_site(serve, 60).url()), free_port()
     base = f"http://127.0.0.1:{port}"
-    strict = (
-        "from rmi.limits import web; web.SOCKETS, web.STALL_SECONDS = 1, 0.1; "
-        "from googol_tui.cli.main import main; main()"
-    )
-    command = [sys.executable, "-c", strict, "node", "web", "--data", up.data, "--port", port]
-    with listening(command, port, env=environment()), deaf_socket(base, action="watch", crawl=crawl.id):
+    with (
+        strict_web_node(up.data, port, SOCKETS=1, STALL_SECONDS=0.1),
+        deaf_socket(base, up.bearer(), action="watch", crawl=crawl.id),
+    ):
         with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
-            async with websocket(base):
+            async with websocket(base, headers=up.bearer()):
                 pass
-        until(lambda: "googol_websockets 0" in httpx.get(f"{base}/metrics", trust_env=False).text)
-        async with websocket(base) as socket:
+        until(lambda: "googol_websockets 0" in httpx.get(f"{base}/metrics", headers=up.bearer(), trust_env=False).text)
+        async with websocket(base, headers=up.bearer()) as socket:
             assert await socket.drained() == []
+
+
+async def test_a_site_map_that_is_too_large_is_refused_and_its_outline_is_sent(up, serve):
+    crawl, port = up.crawl(dense_site(serve, 20).url()), free_port()
+    with strict_web_node(up.data, port, SITE_MAP_BYTES=100_000):
+        async with websocket(f"http://127.0.0.1:{port}", headers=up.bearer()) as socket:
+            await socket.send(action="watch", crawl=crawl.id)
+            assert '"links": false' in (await socket.until("error"))[-1]["message"]
+            await socket.send(action="watch", crawl=crawl.id, links=False)
+            assert len((await socket.until("done"))[-1]["pages"]) == 21
 
 
 async def test_a_socket_outlives_the_gateway_and_misses_no_page(up, serve):
     site = gated_site(serve)
-    async with websocket(up.web) as pages, websocket(up.web) as status:
+    async with admin_socket(up) as pages, admin_socket(up) as status:
         await status.send(action="subscribe", topic="status")
         gateway = (await status.next())["gateway"]["pid"]
         await pages.send(action="crawl", url=site.url())

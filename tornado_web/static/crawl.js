@@ -44,17 +44,22 @@ function reasonItem({ state, reason, count }) {
   const href = `why?${new URLSearchParams({ crawl: id, state, reason })}`;
   const cause = reason.replaceAll("_", " ").replace(/^http/, "HTTP");
   // Links that leave the scope are not among the crawl's skipped pages, so they must not read as if they were.
-  const [look, words] = reason === "scope" ? ["outside", "outside the scope"] : [state, `${state}: ${cause}`];
+  const special = { scope: ["outside", "outside the scope"], held: ["attention", "held back"] };
+  const [look, words] = special[reason] ?? [state, `${state}: ${cause}`];
   const text = `${number(count)} ${state.startsWith(reason) ? state : words}`;
   return make("li", {}, make("a", { href, class: "badge", "data-state": look }, text));
 }
+
+const runTime = (name, time) =>
+  time ? `${name}: ${new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}. ` : "";
 
 const send = connect({
   open: (send) => mode === "watching" && watch(send),
   status({ crawls }) {
     const crawl = crawls.find((crawl) => crawl.id === id);
-    say(find("#note"), crawl ? crawl.note : "This crawl has been forgotten.");
-    if (!crawl) return;
+    if (!crawl) return say(find("#note"), "This crawl has been forgotten.");
+    say(find("#note"), crawl.health === "ok" ? crawl.note : "");
+    write(find("#runs"), runTime("Last run", crawl.last_run) + runTime("Next run", crawl.next_run));
     const restarted = find("#crawl").dataset.state === "done" && crawl.state === "running";
     showCounts(crawl);
     update(find("#reasons"), crawl.reasons.map(reasonItem));

@@ -2,6 +2,9 @@
 
 export const find = (selector, within = document) => within.querySelector(selector);
 
+/** A route's URL with the session's XSRF token, for a POST or a WebSocket. */
+export const withXsrf = (route) => new URL(`${route}?_xsrf=${find("meta[name=xsrf]").content}`, location.href);
+
 export function fill(node, attributes, ...children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);

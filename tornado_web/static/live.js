@@ -1,14 +1,15 @@
 // The page's WebSocket, subscribed to the status. It reconnects by itself, and says so while it is away.
 
-import { find, say } from "./dom.js";
+import { find, say, withXsrf } from "./dom.js";
 
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 5000;
+const SIGNED_OUT = 4401;
 
 /** Passes each message to the handler of its type, and calls `open` and `lost`. Returns a function that sends. */
 export function connect(handlers) {
   const notice = find("#connection");
-  const address = new URL("ws", location.href);
+  const address = withXsrf("ws");
   address.protocol = address.protocol.replace("http", "ws");
   let socket;
   let wait = FIRST_WAIT_MS;
@@ -20,7 +21,7 @@ export function connect(handlers) {
     handlers.lost?.();
   }
 
-  function dial() {
+  function open() {
     socket = new WebSocket(address);
     socket.onopen = () => {
       wait = FIRST_WAIT_MS;
@@ -33,13 +34,15 @@ export function connect(handlers) {
       if (message.type === "error") lose(message.message);
       handlers[message.type]?.(message);
     };
-    socket.onclose = () => {
+    socket.onclose = ({ code }) => {
+      // Reloading leads to the sign-in page, which leads back here.
+      if (code === SIGNED_OUT) return location.reload();
       lose("The connection to the server was lost. Reconnecting…");
-      setTimeout(dial, wait * (0.5 + Math.random() / 2));
+      setTimeout(open, wait * (0.5 + Math.random() / 2));
       wait = Math.min(wait * 2, LONGEST_WAIT_MS);
     };
   }
 
-  dial();
+  open();
   return send;
 }

@@ -1,6 +1,7 @@
 // The status page, redrawn on each message.
 
 import { badge, find, make, number, readable, say, update, write } from "./dom.js";
+import { healthDetails } from "./health.js";
 import { connect } from "./live.js";
 
 const milliseconds = (value) => `${value.toFixed(1)} ms`;
@@ -45,11 +46,18 @@ const searchRow = ({ query, count }) => [
 
 const downloaderRow = ({ name, online, pages }) => [name, badge(online ? "online" : "offline"), number(pages)];
 
-const crawlRow = ({ id, url, state, indexed }) => [
-  make("a", { href: `crawl?id=${id}` }, readable(url)),
-  badge(state),
-  number(indexed),
+const crawlLink = ({ id, url }) => make("a", { href: `crawl?id=${id}` }, readable(url));
+
+const crawlRow = (crawl) => [
+  named(crawlLink(crawl), crawl.visibility === "private" && "private"),
+  badge(crawl.health === "ok" ? crawl.state : crawl.health),
+  number(crawl.indexed),
 ];
+
+function healthNotice(crawl) {
+  const heading = make("strong", {}, crawlLink(crawl), crawl.health === "failed" ? " failed" : " needs attention");
+  return make("div", { class: "health", "data-state": crawl.health }, heading, ...healthDetails(crawl));
+}
 
 connect({
   lost: () => showHealth("offline"),
@@ -57,6 +65,7 @@ connect({
     find("#status").hidden = false;
     showHealth(status.healthy ? "healthy" : "degraded");
     say(find("#problem"), status.problem);
+    update(find("#unhealthy"), status.crawls.filter(({ health }) => health !== "ok").map(healthNotice));
     for (const name of ["pages", "queued", "searches"]) write(find(`#${name}`), number(status[name]));
     write(find("#response"), milliseconds(status.avg_response_ms));
     write(find("#gateway"), `Gateway at ${status.gateway.address}, process ${status.gateway.pid}.`);
