@@ -25,7 +25,9 @@ class Query(Struct, frozen=True, array_like=True):
     """A page matches one clause of each list."""
     excluded: list[Clause] = []
     relaxed: bool = False
-    """Some of the words will do. Filters and exclusions still hold."""
+    """Some of the words suffice. Filters and exclusions still apply."""
+    guest: bool = False
+    """Answer as if no private page existed."""
 
 
 class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -77,7 +79,7 @@ class BarrelQueries(Protocol):
 
     def passages(self, query: Query, ids: list[int]) -> list[Passage]: ...
 
-    def spell(self, words: list[str]) -> list[Spelling]: ...
+    def spell(self, words: list[str], guest: bool) -> list[Spelling]: ...
 
     def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
         """Words or compounds that begin so on the pages that match, each with how likely it is meant."""

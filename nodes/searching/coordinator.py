@@ -40,8 +40,8 @@ class Shards(Protocol):
 class _Search:
     """The calls of one search, and whether any partition missed one."""
 
-    def __init__(self, shards: Shards) -> None:
-        self._shards = shards
+    def __init__(self, shards: Shards, guest: bool = False) -> None:
+        self._shards, self._guest = shards, guest
         self.partial = False
 
     def ask(self, call: Callable[[BarrelQueries], T]) -> list[T]:
@@ -50,12 +50,14 @@ class _Search:
         return list(answers.values())
 
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
+        query = replace(query, guest=self._guest)
         answers = self.ask(lambda barrel: barrel.find(query, sort, stop))
         hits = in_order(list(chain.from_iterable(answer.hits for answer in answers)))
         unseen = [word for word in answers[0].unseen if all(word in answer.unseen for answer in answers)]
         return Matches(sum(answer.total for answer in answers), hits[:stop], unseen)
 
     def show(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+        query = replace(query, guest=self._guest)
         if self._shards.count == 1:
             return self.ask(lambda barrel: barrel.search(query, sort, start, stop))[0]
         matches = self.find(query, sort, stop)
@@ -76,6 +78,7 @@ class _Search:
         return [shown[hit.id] for hit in hits if hit.id in shown]
 
     def complete(self, prefix: str, within: Query) -> list[str]:
+        within = replace(within, guest=self._guest)
         odds: defaultdict[str, float] = defaultdict(float)
         for word, likelihood in chain.from_iterable(self.ask(lambda barrel: barrel.complete(prefix, within))):
             odds[word] += likelihood
@@ -87,7 +90,7 @@ class _Search:
         suspects = [suspect for suspect in suspects if only is None or tokenizer.fold(suspect.word) in only]
         if not suspects:
             return typed
-        answers = self.ask(lambda barrel: barrel.spell([suspect.word for suspect in suspects]))
+        answers = self.ask(lambda barrel: barrel.spell([suspect.word for suspect in suspects], self._guest))
         likeliest, others = correction.respellings(typed, suspects, answers)
         if only or not others:
             return likeliest
@@ -104,7 +107,7 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
     began = time.perf_counter()
     query = parse(request.words, request.prefix)
     start = first_of(request.page, limits.RESULTS_PER_PAGE)
-    run, read = _Search(shards), partial(parse, prefix=request.prefix)
+    run, read = _Search(shards, request.guest), partial(parse, prefix=request.prefix)
     if (command := as_command(request.words)) and run.find(command, "links", 0).total:
         read = partial(read, command=True)
         query = read(request.words)
@@ -142,7 +145,7 @@ def suggest(words: str, shards: Shards, guest: bool = False) -> list[str]:
         return []
     if not query.required or (last := query.required[-1][-1]).kind != "prefix" or last.in_title:
         return []
-    run, within = _Search(shards), replace(query, required=query.required[:-1])
+    run, within = _Search(shards, guest), replace(query, required=query.required[:-1])
     head = printable(words).removesuffix(last.text)
     if endings := run.complete(last.text, within):
         return [head + ending for ending in endings]

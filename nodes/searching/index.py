@@ -2,86 +2,89 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from importlib.util import find_spec
+from itertools import chain, groupby
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from nodes.searching.analysis import tokenizer
-from nodes.searching.analysis.schema import label
-from nodes.searching.engines.base import EVERY_PAGE, Engine, Plan
+from nodes.searching import rebuild
+from nodes.searching.engines.base import TIERS, Engine, Write
+from nodes.searching.engines.embedded import engine as embedded
 from nodes.searching.engines.embedded import snapshot
-from nodes.searching.engines.embedded.engine import Embedded
-from nodes.searching.engines.embedded.errors import translated
-from nodes.searching.indexer import unpack_links, unpack_text
-from nodes.searching.links.graph import LinkGraph
-from nodes.searching.manifest import FORMAT, Manifest, read_manifest, write_manifest
-from nodes.searching.paging import first_of, page_count
-from nodes.searching.query import builder as planning
-from nodes.searching.query.analyzed import Reading
-from nodes.searching.ranking import collector
-from nodes.searching.ranking.rescoring import in_order
-from nodes.searching.snippets.highlighter import Excerpt, Highlighter
-from nodes.searching.spelling import candidates as spelling
-from nodes.searching.stored import format as stored
+from nodes.searching.engines.embedded.errors import translated, verify
+from nodes.searching.engines.embedded.tantivy_index import folder_bytes
+from nodes.searching.engines.merged import MergedSearcher
+from nodes.searching.indexer import decode, reanalyze, unpack_links, unpack_text
+from nodes.searching.keys import AUDIENCES, FOR_GUESTS, FOR_READERS, variant_key
+from nodes.searching.links.graph import LinkGraph, row_of
+from nodes.searching.links.store import LinkRow
+from nodes.searching.manifest import DATA, FORMAT, LINKS, TANTIVY_FOLDERS, Manifest, read_manifest, write_manifest
+from nodes.searching.view import View
 from rmi.documents import Document
-from rmi.errors import CannotStart, CorruptIndex, NotFound, StorageFailed
-from rmi.journal import Alias, Change, Position, Put, Remove
+from rmi.errors import CannotStart, CorruptIndex, StorageFailed
+from rmi.journal import Alias, Change, Position, Put, SetAudience
 from rmi.limits import searching as limits
-from rmi.pages import PageChunk, StoredPage, page_id
-from rmi.queries import Clause, Hit, Matches, Query, Shown, Spelling
+from rmi.pages import Audience, PageChunk, StoredPage, page_id
+from rmi.queries import Matches, Query, Shown, Spelling
 from rmi.searches import LinkList, Passage, Result, Sort
 
-_PAGES_IN_CHUNK = 1000
-_PAGES_IN_READ = 50
+_PAGES_AT_ONCE = 50
 
 
-def _connect(url: str, owner: str, partition: int, partitions: int) -> Engine:
+def _connect(url: str, owner: str, partition: int, partitions: int, on_progress: rebuild.Progress) -> Engine:
     if not find_spec("opensearchpy"):
         raise CannotStart("OpenSearch needs the extra googol[opensearch]. To add it: pip install opensearch-py")
     from nodes.searching.engines.opensearch.engine import OpenSearch
 
-    return OpenSearch(url, owner, partition, partitions)
+    return OpenSearch(url, owner, partition, partitions, on_progress)
 
 
 class Index:
-    """One thread applies, commits and clears, while any number of others ask."""
+    """One thread applies, commits, purges and clears, while any number of others query."""
 
     def __init__(
-        self, folder: Path, partition: int, partitions: int, opensearch: str | None = None, owner: str = ""
+        self,
+        folder: Path,
+        partition: int,
+        partitions: int,
+        opensearch: str | None = None,
+        owner: str = "",
+        *,
+        on_progress: rebuild.Progress = lambda done, total: None,
     ) -> None:
-        """`owner` names the cluster, so that two which share an OpenSearch keep apart."""
+        """Opens or creates the index. One of an older format is first rebuilt, which calls `on_progress`.
+
+        `owner` names the cluster, so that two which share an OpenSearch keep apart.
+        """
         self._folder = folder
-        self.engine_name = "opensearch" if opensearch else Embedded.name
+        self.engine_name = "opensearch" if opensearch else embedded.NAME
+        self._purge_asked = False
+        self._purge: Iterator[None] | None = None
         with translated(folder, CorruptIndex), ExitStack() as opened:
-            found = read_manifest(folder)
-            self._manifest = self._checked(found or Manifest(FORMAT, self.engine_name))
-            self._languages = self._manifest.languages
-            self._graph = LinkGraph(folder / "links", partition, partitions, new=not found)
-            opened.callback(self._graph.close)
+            found = read_manifest(folder, self.engine_name)
+            if found and found.format < FORMAT:
+                found = rebuild.migrate(folder, found, on_progress)
+            if found:
+                for name in [LINKS] if opensearch else TANTIVY_FOLDERS:
+                    verify(folder / name)
+                rebuild.remove_older_formats(folder)
+            self._manifest = found or Manifest(FORMAT, self.engine_name)
+            self._graph = opened.enter_context(closing(LinkGraph(folder / LINKS, partition, partitions)))
             self._engine: Engine = (
-                _connect(opensearch, owner, partition, partitions)
+                _connect(opensearch, owner, partition, partitions, on_progress)
                 if opensearch
-                else Embedded(folder / "text", not found)
+                else embedded.Embedded(folder / DATA, new=not found)
             )
             opened.callback(self._engine.close)
-            # Whatever an index without a position holds is left from a copy that was cut short.
-            if self.position == Position() or not self._engine.holds(self._manifest.receipt):
+            # Anything in an index without a position is left from an interrupted copy.
+            if self.position == Position() or not self._engine.has_commit(self._manifest.receipt):
                 self.clear()
-            self._measure()
+            self._publish()
             self._opened = opened.pop_all()
-
-    def _checked(self, manifest: Manifest) -> Manifest:
-        if manifest.format != FORMAT:
-            raise CannotStart(f"The index in {self._folder} was made by another release of Googol.")
-        if manifest.engine != self.engine_name:
-            raise CannotStart(
-                f"The index in {self._folder} was made for {manifest.engine}, not {self.engine_name}. "
-                "Give this barrel another --name, and it will fill itself from the others."
-            )
-        return manifest
 
     @property
     def position(self) -> Position:
@@ -91,164 +94,167 @@ class Index:
     def pages_applied(self) -> int:
         return self._graph.pages_applied
 
+    @property
+    def purging(self) -> bool:
+        """A purge was committed, and `purge_step` has not finished it yet."""
+        return self._manifest.purging
+
     def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
-        """Call it before following the journal from `start`, or copying a peer that stands there.
+        """Call it before following the journal from `start`, or before copying a peer at that position.
 
         Other barrels may have filled the same engine. `goes_on` says whether the journal continues from a position of
-        theirs, and so whether what they wrote still counts.
+        theirs, and so whether their writes are still valid.
         """
         self._engine.join(start, goes_on)
 
     def apply(self, change: Change) -> None:
-        puts = [operation for operation in change.operations if isinstance(operation, Put)]
-        gone = [page_id(operation.url) for operation in change.operations if isinstance(operation, Alias | Remove)]
-        entries = [unpack_text(put.page) for put in puts if put.page.text and self._graph.is_own(page_id(put.url))]
-        self._languages |= {entry.language for entry in entries}
+        """Nothing of the change is durable or visible before `commit`."""
+        graph, writes = self._graph, list[Write]()
+        audiences: dict[int, Audience] = {}
+        own_audiences: dict[int, Audience] = {}
         with translated(self._folder, StorageFailed):
-            self._engine.write(entries, list(filter(self._graph.is_own, gone)), change.seq)
             for operation in change.operations:
-                match operation:
-                    case Put():
-                        self._graph.put(unpack_links(operation.page))
-                    case Alias():
-                        self._graph.alias(operation.url, operation.target)
-                    case Remove():
-                        self._graph.remove(operation.url)
+                url, variant, page = operation.url, operation.variant, page_id(operation.url)
+                write = Write(key := variant_key(page, variant))
+                if isinstance(operation, SetAudience):
+                    audiences[key] = operation.audience
+                    if graph.is_own(page):
+                        own_audiences[key] = operation.audience
+                    continue
+                if isinstance(operation, Put):
+                    graph.put(LinkRow(url, variant, operation.audience, unpack_links(operation.page)))
+                    if operation.page.text and graph.is_own(page):
+                        write = Write(key, operation.audience, unpack_text(operation.page))
+                elif isinstance(operation, Alias):
+                    graph.put(row_of(StoredPage(url, None, [], [], operation.target, variant, operation.audience)))
+                else:
+                    graph.remove(page, variant)
+                if graph.is_own(page):
+                    writes.append(write)
+            self._engine.write(writes, change.seq)
+            if audiences:
+                graph.set_audiences(audiences)
+                for text in self._engine.latest(list(own_audiences)):
+                    self._engine.write([Write(text.key, own_audiences[text.key], reanalyze(text.blob))], change.seq)
+        self._purge_asked |= change.purge
 
     def commit(self, position: Position) -> None:
-        # Side by side, since both mostly wait for a disk or a server.
+        # In parallel, since both mostly wait for a disk or a server.
         with translated(self._folder, StorageFailed), ThreadPoolExecutor(1) as beside:
             receipt = beside.submit(self._engine.commit, position)
             self._graph.commit()
-            self._record(position, receipt.result())
-            self._measure()
+            self._save(position=position, receipt=receipt.result(), purging=self.purging or self._purge_asked)
+            if self._purge_asked:
+                self._purge_asked, self._purge = False, None
+            self._publish()
+
+    def purge_step(self) -> None:
+        """Does a bounded part of erasing removed pages from the files. Call it only when nothing is uncommitted."""
+        if not self.purging:
+            return
+        with translated(self._folder, StorageFailed):
+            # Kept only after a step that succeeded: a generator that raised would seem to have finished.
+            steps, self._purge = self._purge or chain(self._graph.purge(), self._engine.purge()), None
+            try:
+                next(steps)
+                self._purge = steps
+            except StopIteration:
+                self._save(purging=False)
+                self._publish()
 
     def clear(self) -> None:
+        """Erases all pages. Those in OpenSearch, which other barrels may be serving, go at the next commit."""
         with translated(self._folder, StorageFailed):
-            self._languages = frozenset()
-            self._record(Position(), "")
+            shared = self.engine_name != embedded.NAME
+            self._save(position=Position(), receipt="", purging=shared and (self.purging or self.position.seq > 0))
+            self._purge = None
             self._engine.clear()
             self._graph.clear()
-            self._measure()
+            self._publish()
 
-    def _record(self, position: Position, receipt: str) -> None:
-        manifest = replace(self._manifest, position=position, receipt=receipt, languages=self._languages)
+    def _save(self, **changes: object) -> None:
+        manifest = replace(self._manifest, **changes)
         write_manifest(self._folder, manifest)
         self._manifest = manifest
 
-    def _measure(self) -> None:
-        self.pages = len(self._graph.inbound)
-        self.size_bytes = self._engine.size_bytes() + self._graph.size_bytes()
+    def _publish(self) -> None:
+        """Makes the views and the figures of the last commit."""
+        engine, graph = self._engine, self._graph
+        guests = readers = View(engine.searcher("public"), graph.guests, partial(engine.stored, audiences=FOR_GUESTS))
+        if graph.readers is not graph.guests:
+            both = MergedSearcher([engine.searcher(tier) for tier in TIERS])
+            readers = View(both, graph.readers, partial(engine.stored, audiences=FOR_READERS))
+        self._views = {True: guests, False: readers}
+        """By whether the caller is a guest."""
+        self.pages, self.public_pages = readers.pages, guests.pages
+        self.size_bytes = folder_bytes(self._folder) + engine.remote_bytes()
 
     def close(self) -> None:
         """Drops what was applied and not committed."""
         self._opened.close()
 
-    def _read(self, query: Query) -> Reading:
-        return Reading(query, self._languages, self._engine, self.pages)
-
-    def _matching(self, reading: Reading) -> Plan:
-        return planning.matching(reading, self._graph.resolve)
-
     def search(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
         with translated(self._folder):
-            reading = self._read(query)
-            total, hits = self._best(reading, sort, stop if start < self.pages else 0)
-            results = self._results(reading, [hit.id for hit in in_order(hits)[start:stop]])
-            return Shown(total, results, reading.unseen())
+            return self._views[query.guest].search(query, sort, start, stop)
 
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
         with translated(self._folder):
-            reading = self._read(query)
-            return Matches(*self._best(reading, sort, stop), reading.unseen())
-
-    def _best(self, reading: Reading, sort: Sort, most: int) -> tuple[int, list[Hit]]:
-        if sort == "links":
-            return collector.by_links(self._engine, self._graph, self._matching(reading), most)
-        plan = planning.scoring(reading, self._graph.resolve)
-        return collector.by_relevance(self._engine, self._graph, plan, label(reading.text), most)
+            return self._views[query.guest].find(query, sort, stop)
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
         with translated(self._folder):
-            return self._results(self._read(query), ids)
-
-    def _results(self, reading: Reading, ids: list[int]) -> list[Result]:
-        inbound = self._graph.inbound.get
-        return [
-            Result(page.url, page.title, part.text, part.highlights, inbound(page_id(page.url), 0), part.anchor)
-            for page, part in self._excerpts(reading, ids, limits.SNIPPET_CHARACTERS)
-        ]
+            return self._views[query.guest].show(query, ids)
 
     def passages(self, query: Query, ids: list[int]) -> list[Passage]:
         with translated(self._folder):
-            excerpts = self._excerpts(self._read(query), ids, limits.PASSAGE_CHARACTERS)
-            return [Passage(page.url, page.title, part.text, part.anchor) for page, part in excerpts]
+            return self._views[query.guest].passages(query, ids)
 
-    def _excerpts(self, reading: Reading, ids: list[int], length: int) -> Iterator[tuple[stored.Stored, Excerpt]]:
-        blobs = self._engine.stored(ids)
-        highlighters: dict[str, Highlighter] = {}
-        for page in (stored.load(blobs[one]) for one in ids if one in blobs):
-            if page.language not in highlighters:
-                highlighters[page.language] = Highlighter(
-                    page.language, reading.text, reading.to_highlight(page.language)
-                )
-            yield page, highlighters[page.language].excerpt(page, length)
-
-    def spell(self, words: list[str]) -> list[Spelling]:
+    def spell(self, words: list[str], guest: bool = False) -> list[Spelling]:
         with translated(self._folder):
-            plans = [self._matching(self._read(Query([[Clause("words", word)]]))) for word in words]
-            return [spelling.spell(self._engine, *pair, self.pages) for pair in zip(words, plans, strict=True)]
+            return self._views[guest].spell(words)
 
     def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
         with translated(self._folder):
-            plan = self._matching(self._read(within)) if within.required or within.excluded else EVERY_PAGE
-            return spelling.complete(self._engine, tokenizer.fold(prefix), plan)
+            return self._views[within.guest].complete(prefix, within)
 
     def backlinks(self, url: str, page: int, guest: bool = False) -> LinkList:
         with translated(self._folder):
-            start = first_of(page, limits.LINKS_PER_PAGE)
-            total, urls = self._graph.sources(self._graph.resolve(url), start, limits.LINKS_PER_PAGE)
-            if not total and not self._graph.pages([page_id(url)]):
-                raise NotFound(f"{url} is not indexed, and no indexed page links to it.")
-            return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
+            return self._views[guest].backlinks(url, page)
 
     def outlinks(self, url: str, page: int, guest: bool = False) -> LinkList:
         with translated(self._folder):
-            start, source = first_of(page, limits.LINKS_PER_PAGE), self._graph.resolve(url)
-            found = self._graph.pages([source]).get(source)
-            if found is None or found.alias_of:
-                raise NotFound(f"{url} is not indexed, so its links are not known.")
-            total, urls = len(found.links), found.links[start : start + limits.LINKS_PER_PAGE]
-            return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
+            return self._views[guest].outlinks(url, page)
 
     def document(self, url: str, guest: bool = False) -> Document | None:
         with translated(self._folder):
-            page = self._graph.resolve(url)
-            return self._documents([page]).get(page)
-
-    def _documents(self, ids: list[int]) -> dict[int, Document]:
-        blobs = self._engine.stored([page for page in ids if page in self._graph.inbound])
-        return {page: stored.document_of(stored.load(blob)) for page, blob in blobs.items()}
+            return self._views[guest].document(url)
 
     def read_snapshot(self, part: str, offset: int) -> bytes:
         with translated(self._folder):
-            if part == snapshot.PAGES and isinstance(self._engine, Embedded):
-                return msgspec.msgpack.encode(self._engine.shelf.rows_after(offset, limits.CHUNK_BYTES))
+            if part == snapshot.PAGES and isinstance(self._engine, embedded.Embedded):
+                return msgspec.msgpack.encode(self._engine.store.rows_after(offset))
             return snapshot.read_file(self._folder, part, offset)
 
     def read_pages(self, after: int) -> PageChunk:
+        """Every variant of the next URLs in order of id, whatever its audience."""
         with translated(self._folder):
-            ids = self._graph.ids_after(after, _PAGES_IN_CHUNK)
-            pages, size = [], 0
-            for page in self._whole_pages(ids):
-                pages.append(page)
-                size += sum(map(len, page.links)) + (len(page.document.text) if page.document else 0)
+            ids = self._graph.store.reader().ids_after(after, limits.CHUNK_PAGES)
+            pages, size = list[StoredPage](), 0
+            for url, variants in groupby(self._variants(sorted(set(ids))), lambda page: page.url):
+                for page in variants:
+                    pages.append(page)
+                    size += sum(map(len, page.links)) + (len(page.document.text) if page.document else 0)
                 if size >= limits.CHUNK_BYTES:
-                    return PageChunk(pages, page_id(page.url))
-            return PageChunk(pages, ids[-1] if len(ids) == _PAGES_IN_CHUNK else None)
+                    return PageChunk(pages, page_id(url))
+            return PageChunk(pages, ids[-1] if len(ids) == limits.CHUNK_PAGES else None)
 
-    def _whole_pages(self, ids: list[int]) -> Iterator[StoredPage]:
-        for first in range(0, len(ids), _PAGES_IN_READ):
-            some = ids[first : first + _PAGES_IN_READ]
-            pages, documents = self._graph.pages(some), self._documents(some)
-            yield from (replace(pages[page], document=documents.get(page)) for page in some if page in pages)
+    def _variants(self, ids: list[int]) -> Iterator[StoredPage]:
+        for first in range(0, len(ids), _PAGES_AT_ONCE):
+            some = ids[first : first + _PAGES_AT_ONCE]
+            found = {
+                (page_id(page.url), page.variant): page for page, _ in self._graph.store.reader().pages("id", some)
+            }
+            blobs = {text.key: text.blob for text in self._engine.stored(some, AUDIENCES)}
+            for name, page in sorted(found.items()):
+                blob = None if page.alias_of else blobs.get(variant_key(*name))
+                yield replace(page, document=decode(blob)[1]) if blob else page

@@ -1,61 +1,39 @@
-"""Makes pages ready for the barrels. All analysis happens here, once for a page however many replicas index it."""
+"""Packs pages for the barrels. Runs in downloaders and the gateway, once for a page however many replicas index it."""
 
 import msgspec
-from msgspec import Struct
 
-from nodes.searching.analysis.analyzer import Memo, analyzer, stemmer_for
-from nodes.searching.analysis.schema import Entry, fields_of, label
-from nodes.searching.stored.compression import expand, squeeze
-from nodes.searching.stored.format import store
+from nodes.searching.analysis.analyzer import analyzer, stemmer_for
+from nodes.searching.analysis.schema import AnalyzedPage, fields_of
+from nodes.searching.links.records import LinkRecord, is_hub, link_record
+from nodes.searching.stored.format import document_of, load, store
+from rmi.codec import compress, decompress
 from rmi.documents import Document
 from rmi.journal import Alias, Put
 from rmi.pages import PackedPage, StoredPage, page_id
 
-
-class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
-    """One page, ready for the link graph."""
-
-    url: str
-    targets: str
-    """The key of each URL that it links to."""
-    labels: str
-    """For each link text, its label and the key of its target as one token."""
-    listing: bool
-    """Its text is mostly links, as a table of contents is."""
-    stored: bytes
-    """The page without its document."""
+_LINKS = msgspec.msgpack.Decoder(LinkRecord)
+_TEXT = msgspec.msgpack.Decoder(AnalyzedPage)
 
 
-_RECORD = msgspec.msgpack.Decoder(LinkRecord)
-_ENTRY = msgspec.msgpack.Decoder(Entry)
-
-
-def key_of(page: int) -> str:
-    """A page id as a token."""
-    return f"{page:016x}"
-
-
-url_key = Memo(lambda url: key_of(page_id(url))).__getitem__
-
-
-def _record(page: StoredPage) -> LinkRecord:
-    targets = dict.fromkeys(map(url_key, page.links))
-    targets.pop(url_key(page.url), None)
-    labels = [f"{label(text)}{url_key(url)}" for url, text in page.link_texts]
-    linked = sum([len(text) for _, text in page.link_texts])
-    listing = page.document is not None and 2 * linked > len(page.document.text)
-    bare = StoredPage(page.url, None, page.links, page.link_texts)
-    return LinkRecord(page.url, " ".join(targets), " ".join(labels), listing, squeeze(bare))
-
-
-def _entry(url: str, document: Document) -> Entry:
+def analyze(url: str, document: Document) -> AnalyzedPage:
     rules = analyzer(stemmer_for(document.language))
     stored, tokens = store(url, document, rules)
-    return Entry(page_id(url), rules.language, fields_of(url, document, rules, tokens), stored)
+    return AnalyzedPage(page_id(url), rules.language, fields_of(url, document, rules, tokens), stored)
+
+
+def decode(blob: bytes) -> tuple[str, Document]:
+    page = load(blob)
+    return page.url, document_of(page)
+
+
+def reanalyze(blob: bytes) -> AnalyzedPage:
+    """Analyses a page of the document store again."""
+    return analyze(*decode(blob))
 
 
 def pack(page: StoredPage) -> PackedPage:
-    return PackedPage(squeeze(_record(page)), squeeze(_entry(page.url, page.document)) if page.document else b"")
+    text = compress(analyze(page.url, page.document)) if page.document else b""
+    return PackedPage(compress(link_record(page, is_hub(page))), text)
 
 
 def operation_for(page: StoredPage) -> Put | Alias:
@@ -66,8 +44,8 @@ def operation_for(page: StoredPage) -> Put | Alias:
 
 
 def unpack_links(page: PackedPage) -> LinkRecord:
-    return expand(page.links, _RECORD)
+    return decompress(page.links, _LINKS)
 
 
-def unpack_text(page: PackedPage) -> Entry:
-    return expand(page.text, _ENTRY)
+def unpack_text(page: PackedPage) -> AnalyzedPage:
+    return decompress(page.text, _TEXT)

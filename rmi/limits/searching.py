@@ -24,6 +24,12 @@ RANKED_WORDS = 24
 CORRECTED_WORDS = 12
 """Spelling is checked in this many of a query's first words."""
 
+WORD_FORMS = 40
+"""A query word matches at most this many of its inflections in each language."""
+
+COMMON_WORD_PAGES = 20_000
+"""A word on more pages is common: its frequency may be estimated, and a phrase of such words earns no text bonus."""
+
 SUGGESTIONS = 8
 """An unfinished query gets at most this many suggestions."""
 
@@ -36,6 +42,21 @@ PASSAGE_CHARACTERS = 1000
 CHUNK_BYTES = 4 * 2**20
 """A snapshot or an export is read in chunks of about this size."""
 
+CHUNK_PAGES = 1000
+"""A chunk of an export has at most this many URLs, and a rebuild reads this many at a time."""
+
+TEXT_HEAP_BYTES = 48_000_000
+"""tantivy buffers this much of a text index before it writes a segment."""
+
+LINKS_HEAP_BYTES = 16_000_000
+"""tantivy buffers this much of the link graph before it writes a segment."""
+
+REBUILD_COMMIT_PAGES = 10_000
+"""A rebuild of an index commits after this many pages, which bounds its memory."""
+
+PURGE_STEP_SECONDS = 0.2
+"""While a barrel erases forgotten pages from its files, it turns back to the journal after this much work."""
+
 SNAPSHOT_ATTEMPTS = 10
 """When merges overtake a copy of a replica's files this many times, its pages are copied and indexed instead."""
 
@@ -44,6 +65,18 @@ OPENSEARCH_SECONDS = 30.0
 
 OPENSEARCH_BULK_BYTES = 4 * 2**20
 """Pages are sent to OpenSearch once this much is waiting."""
+
+OPENSEARCH_PAGE_BYTES = 32 * 2**20
+"""A page that would need a larger request is indexed in part, as is one that OpenSearch refuses for its size."""
+
+OPENSEARCH_CLAUSES = 1000
+"""A query that would need more clauses scores each word's rarer inflections as a constant."""
+
+OPENSEARCH_PURGE_ROUNDS = 5
+"""After a crawl is forgotten, OpenSearch is asked at most this many times to expunge deleted pages."""
+
+OPENSEARCH_PURGE_SECONDS = 20.0
+"""Those requests are this far apart, because OpenSearch retains recent deletions for its replicas."""
 
 OPENSEARCH_ATTEMPTS = 6
 """Pages that OpenSearch is too busy for are sent this many times; then the barrel goes back to its last commit."""

@@ -34,7 +34,7 @@ _LONGEST_TAG = 300
 _CACHED_FOLDERS = 256
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class AnalyzedPage(Struct, frozen=True, array_like=True, gc=False):
     """One page, ready for an engine."""
 
     id: int

@@ -1,4 +1,4 @@
-"""Which page ids are other names for which. Chains may be long, end nowhere or run in a circle."""
+"""Which page ids are aliases of which. Chains may be long, dangling or circular. Runs in barrels."""
 
 
 class Aliases:
@@ -17,6 +17,12 @@ class Aliases:
         if target is not None:
             self._targets[name] = target
             self._names.setdefault(target, set()).add(name)
+
+    def copy(self) -> "Aliases":
+        copied = Aliases()
+        for name, target in self._targets.items():
+            copied.point(name, target)
+        return copied
 
     def has_names(self, page: int) -> bool:
         return page in self._names

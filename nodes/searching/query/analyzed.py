@@ -8,7 +8,7 @@ from msgspec import Struct
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.analyzer import ACCENTED, ENGLISH, analyzer
 from nodes.searching.analysis.schema import Field
-from nodes.searching.engines.base import Engine, Tokens, rarity
+from nodes.searching.engines.base import Phrase, Searcher, idf
 from nodes.searching.spelling import candidates as spelling
 from rmi.limits import searching as limits
 from rmi.queries import Clause, Query
@@ -27,13 +27,13 @@ class Stems(Struct, frozen=True):
     fewest: int
     """About how many pages hold the rarest word."""
 
-    def tokens(self, field: Field, row: list[str], weight: float = 1.0) -> Tokens:
+    def tokens(self, field: Field, row: list[str], weight: float = 1.0) -> Phrase:
         share = sum([self.shares.get(word, 1.0) for word in set(row)])
-        return Tokens(field, tuple([self.of[word] for word in row]), weight * share)
+        return Phrase(field, tuple([self.of[word] for word in row]), weight * share)
 
 
 class Reading:
-    def __init__(self, query: Query, languages: Collection[str], engine: Engine, pages: int) -> None:
+    def __init__(self, query: Query, languages: Collection[str], engine: Searcher, pages: int) -> None:
         self.query, self._engine, self._pages = query, engine, pages
         self.languages = sorted(languages) or [ENGLISH]
         sought = [clause for group in query.required for clause in group if not is_filter(clause)]
@@ -50,7 +50,7 @@ class Reading:
         }
 
     def _endings(self, clause: Clause) -> list[str]:
-        forms = self._engine.forms(unfinished(clause), COMPLETIONS * 4)
+        forms = self._engine.terms("forms", unfinished(clause), COMPLETIONS * 4)
         return [form for form, _ in forms if tokenizer.is_word(form)][:COMPLETIONS]
 
     def _accented(self, word: str) -> str:
@@ -80,7 +80,7 @@ class Reading:
 
     @cached_property
     def _shares(self) -> dict[str, float]:
-        rarities = {word: rarity(count, self._pages) for word, count in self._holding.items()}
+        rarities = {word: idf(count, self._pages) for word, count in self._holding.items()}
         # A word that no page holds can only be one that a match does without, so it must not thin the others out.
         whole = sum([value for word, value in rarities.items() if self._holding[word]]) or sum(rarities.values())
         return {word: min(value / whole, 1.0) for word, value in rarities.items()}

@@ -9,7 +9,7 @@ from ada_url import URL
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.analyzer import ENGLISH
 from nodes.searching.analysis.schema import Field, site_tag, tag
-from nodes.searching.engines.base import Among, Flat, Group, Plan, Prefix, Tokens
+from nodes.searching.engines.base import Boolean, ConstantScore, IdFilter, Phrase, Plan, Prefix
 from nodes.searching.query.analyzed import COMPLETIONS, Reading, Stems, is_filter, is_loose, unfinished
 from nodes.searching.query.signals import signals
 from rmi.limits import searching as limits
@@ -24,7 +24,7 @@ Resolve = Callable[[str], int]
 
 def matching(reading: Reading, resolve: Resolve) -> Plan:
     """Gives no scores."""
-    return Flat(_plan(reading, resolve, scored=False))
+    return ConstantScore(_plan(reading, resolve, scored=False))
 
 
 def scoring(reading: Reading, resolve: Resolve) -> Plan:
@@ -38,8 +38,8 @@ def _plan(reading: Reading, resolve: Resolve, scored: bool) -> Plan:
         matcher = _Matcher(reading, stems, resolve)
         must, must_not = matcher.required(), list(map(matcher.unwanted, reading.query.excluded))
         if (must and len(stemmings) > 1) or (must_not and not must):
-            must.append(Flat(_any([Tokens("tags", (tag("language", name),)) for name in stems.languages])))
-        plans.append(Group(must, list(signals(reading, stems)) if must and scored else [], must_not))
+            must.append(ConstantScore(_any([Phrase("tags", (tag("language", name),)) for name in stems.languages])))
+        plans.append(Boolean(must, list(signals(reading, stems)) if must and scored else [], must_not))
     return _any(plans)
 
 
@@ -67,23 +67,23 @@ class _Matcher:
 
     def _match(self, clause: Clause) -> Plan:
         if is_filter(clause):
-            return Flat(Tokens("tags", (_filter_tag(clause),)))
+            return ConstantScore(Phrase("tags", (_filter_tag(clause),)))
         field, found = _field(clause), tokenizer.split(clause.text)
         if not found:
-            return Group([_form(sign) for sign in tokenizer.compounds_in(clause.text)])
+            return Boolean([_form(sign) for sign in tokenizer.compounds_in(clause.text)])
         if clause.kind in ("phrase", "url"):
             forms = dict.fromkeys([*map(tokenizer.fold, found), *tokenizer.flags_in(clause.text)])
-            phrase = Group([self._tokens(field, found), *map(_form, forms)])
+            phrase = Boolean([self._tokens(field, found), *map(_form, forms)])
             return _any([phrase, *self._page_at(clause.text)]) if clause.kind == "url" else phrase
         must = [self._run(field, run) for run in _runs(clause.text, found)]
         if clause.kind == "prefix":
-            begun = Flat(Prefix("title" if clause.in_title else "forms", unfinished(clause)))
+            begun = ConstantScore(Prefix("title" if clause.in_title else "forms", unfinished(clause)))
             likely = [self._tokens(field, [form], 1 / COMPLETIONS) for form in self._reading.completions]
             must = [
                 *(self._run(field, [word]) for word in found[:-1]),
                 _any([self._run(field, found[-1:]), begun, *likely]),
             ]
-        return must[0] if len(must) == 1 else Group(must)
+        return must[0] if len(must) == 1 else Boolean(must)
 
     def _run(self, field: Field, run: list[str]) -> Plan:
         stemmed = self._tokens(field, run)
@@ -102,13 +102,13 @@ class _Matcher:
                 continue
             yield self._run("text", run)
             if index < limits.RANKED_WORDS:
-                yield from (Flat(self._tokens(field, run)) for field in ("url", "terms"))
+                yield from (ConstantScore(self._tokens(field, run)) for field in ("url", "terms"))
                 if humps := tokenizer.humps(run[0]):
-                    yield Group([self._tokens("text", [part], 1 / len(humps)) for part in humps])
+                    yield Boolean([self._tokens("text", [part], 1 / len(humps)) for part in humps])
 
     def _page_at(self, typed: str) -> Iterator[Plan]:
         with suppress(ValueError):
-            yield Flat(Among([self._resolve(URL(typed).href.partition("#")[0])]), _URL_SCORE)
+            yield ConstantScore(IdFilter([self._resolve(URL(typed).href.partition("#")[0])]), _URL_SCORE)
 
 
 def _field(clause: Clause) -> Field:
@@ -116,7 +116,7 @@ def _field(clause: Clause) -> Field:
 
 
 def _form(form: str) -> Plan:
-    return Flat(Tokens("forms", (form,)))
+    return ConstantScore(Phrase("forms", (form,)))
 
 
 def _filter_tag(clause: Clause) -> str:
@@ -147,4 +147,4 @@ def _runs(text: str, found: list[str]) -> list[list[str]]:
 
 
 def _any(plans: Sequence[Plan]) -> Plan:
-    return plans[0] if len(plans) == 1 else Group(should=plans)
+    return plans[0] if len(plans) == 1 else Boolean(should=plans)

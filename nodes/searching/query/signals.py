@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.schema import Field, Name, id_key, name_tag, stems_key, typed_key
-from nodes.searching.engines.base import Flat, Plan, Tokens
+from nodes.searching.engines.base import ConstantScore, Phrase, Plan
 from nodes.searching.query.analyzed import COMPLETIONS, Reading, Stems
 from rmi.limits import searching as limits
 
@@ -30,7 +30,7 @@ def signals(reading: Reading, stems: Stems) -> Iterator[Plan]:
     for unit in _units(reading.text, ranked):
         yield from (stems.tokens(field, unit, weight) for field, weight in WORDS.items())
     for word in dict.fromkeys(ranked):
-        yield Flat(Tokens("forms", (tokenizer.fold(word),)), FORMS * stems.shares[word])
+        yield ConstantScore(Phrase("forms", (tokenizer.fold(word),)), FORMS * stems.shares[word])
     for form in reading.completions:
         yield stems.tokens("title", [form], WORDS["title"] / COMPLETIONS)
     if len(ranked) > 1:
@@ -38,10 +38,12 @@ def signals(reading: Reading, stems: Stems) -> Iterator[Plan]:
             if field != "text" or stems.fewest < _CROWD:
                 yield stems.tokens(field, ranked, weight)
     wholes = tokenizer.compounds_in(reading.text)[: limits.RANKED_WORDS]
-    yield from (Flat(Tokens("forms", (form,)), COMPOUNDS / len(wholes)) for form in wholes)
+    yield from (ConstantScore(Phrase("forms", (form,)), COMPOUNDS / len(wholes)) for form in wholes)
     line, name = stems_key(" ".join([stems.of[word] for word in ranked])), id_key(reading.text)
     keys: dict[Name, str] = {"typed": typed_key(reading.text), "id": name, "member": name}
-    yield from (Flat(Tokens("tags", (name_tag(kind, keys.get(kind, line)),)), score) for kind, score in NAMES.items())
+    yield from (
+        ConstantScore(Phrase("tags", (name_tag(kind, keys.get(kind, line)),)), score) for kind, score in NAMES.items()
+    )
 
 
 def _units(text: str, ranked: list[str]) -> list[list[str]]:

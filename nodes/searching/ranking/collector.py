@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from heapq import heapify, heappop
 from itertools import islice
 
-from nodes.searching.engines.base import Among, Engine, Group, Plan
-from nodes.searching.links.graph import LinkGraph
+from nodes.searching.engines.base import Boolean, IdFilter, Plan, Searcher
+from nodes.searching.links.view import LinkView
 from rmi.limits import searching as limits
 from rmi.queries import Hit
 
@@ -18,13 +18,13 @@ _PROBE_COST = 3
 _SMALLEST_PROBE, _LARGEST_PROBE = 16, 32_000
 
 
-def by_relevance(engine: Engine, graph: LinkGraph, plan: Plan, label: str, most: int) -> tuple[int, list[Hit]]:
+def by_relevance(engine: Searcher, graph: LinkView, plan: Plan, label: str, most: int) -> tuple[int, list[Hit]]:
     total, hits = _by_text(engine, graph, plan, max(most, limits.RESCORED_MATCHES))
-    called = graph.called(label, limits.RESCORED_MATCHES) if hits else {}
-    return total, [Hit(score, links, page, called.get(page, 0), page in graph.listings) for score, links, page in hits]
+    called = graph.anchor_votes(label, limits.RESCORED_MATCHES) if hits else {}
+    return total, [Hit(score, links, page, called.get(page, 0), page in graph.hubs) for score, links, page in hits]
 
 
-def _by_text(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[int, list[tuple[float, int, int]]]:
+def _by_text(engine: Searcher, graph: LinkView, plan: Plan, most: int) -> tuple[int, list[tuple[float, int, int]]]:
     """The best by score, then by links, then by id. That needs every page which ties with the last of them."""
     inbound = graph.inbound.get
     for spare in (_SPARE_HITS + most // 4, _LISTED_TIES):
@@ -46,13 +46,13 @@ def _rounded(score: float) -> float:
     return (score * _GRAIN + 0.5) // 1 / _GRAIN
 
 
-def by_links(engine: Engine, graph: LinkGraph, plan: Plan, most: int) -> tuple[int, list[Hit]]:
+def by_links(engine: Searcher, graph: LinkView, plan: Plan, most: int) -> tuple[int, list[Hit]]:
     total = engine.count(plan)
     walk = _most_linked(engine, graph, plan, total, most) if total else iter(())
     return total, [Hit(0.0, graph.inbound.get(page, 0), page) for _, page in islice(walk, min(most, total))]
 
 
-def _most_linked(engine: Engine, graph: LinkGraph, plan: Plan, total: int, most: int) -> Iterator[tuple[float, int]]:
+def _most_linked(engine: Searcher, graph: LinkView, plan: Plan, total: int, most: int) -> Iterator[tuple[float, int]]:
     """The score and id of each match, the most linked first, for a caller who expects to need `most` of them.
 
     It asks which of the most linked pages match, in growing batches, until listing all the matches would be cheaper.
@@ -63,7 +63,7 @@ def _most_linked(engine: Engine, graph: LinkGraph, plan: Plan, total: int, most:
     while (start + step) * _PROBE_COST < total:
         step = min(step, _LARGEST_PROBE)
         batch = graph.by_links(start + step)[start : start + step]
-        _, scores, ids = engine.search(Group([plan, Among(batch)]), step)
+        _, scores, ids = engine.search(Boolean([plan, IdFilter(batch)]), step)
         found = dict(zip(ids, scores, strict=True))
         yield from ((found[page], page) for page in batch if page in found and page not in given)
         given.update(found)

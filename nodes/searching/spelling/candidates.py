@@ -2,7 +2,7 @@
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.analyzer import ACCENTED
-from nodes.searching.engines.base import Engine, Plan
+from nodes.searching.engines.base import Plan, Searcher
 from rmi.limits import searching as limits
 from rmi.queries import Spelling
 
@@ -11,7 +11,7 @@ RARER = 20
 _TWO_SLIPS_FROM = 8
 
 
-def spell(engine: Engine, word: str, plan: Plan, pages: int) -> Spelling:
+def spell(engine: Searcher, word: str, plan: Plan, pages: int) -> Spelling:
     """`plan` matches the pages that hold the word, of `pages` in all."""
     count, form = engine.count(plan), tokenizer.fold(word)
     seen = bool(count and engine.frequencies("forms", [form])[0])
@@ -21,11 +21,13 @@ def spell(engine: Engine, word: str, plan: Plan, pages: int) -> Spelling:
     return Spelling(count, seen, [(other, n) for other, n in near if other != form and tokenizer.is_word(other)])
 
 
-def complete(engine: Engine, prefix: str, within: Plan) -> list[tuple[str, float]]:
+def complete(engine: Searcher, prefix: str, within: Plan) -> list[tuple[str, float]]:
     """A word is likely when many of the matches hold it, and few other pages."""
     most = limits.SUGGESTIONS * 6
     found = [
-        one for one in engine.forms(prefix, most, within) if tokenizer.is_word(one[0]) == tokenizer.is_word(prefix)
+        one
+        for one in engine.terms("forms", prefix, most, within)
+        if tokenizer.is_word(one[0]) == tokenizer.is_word(prefix)
     ]
     if not found:
         return []
@@ -33,8 +35,8 @@ def complete(engine: Engine, prefix: str, within: Plan) -> list[tuple[str, float
     return [(spelt.get(form, form), n * n / max(total, n)) for (form, n), total in zip(found, pages, strict=True)]
 
 
-def accents(engine: Engine, prefix: str, most: int) -> dict[str, str]:
+def accents(engine: Searcher, prefix: str, most: int) -> dict[str, str]:
     """The usual accents of the folded words that begin so, where at least half of their pages use them."""
-    found = [(form.split(ACCENTED), count) for form, count in engine.forms(ACCENTED + prefix, most)]
+    found = [(form.split(ACCENTED), count) for form, count in engine.terms("forms", ACCENTED + prefix, most)]
     pages = engine.frequencies("forms", [parts[1] for parts, _ in found]) if found else []
     return {parts[1]: parts[-1] for (parts, count), total in zip(found, pages, strict=True) if 2 * count >= total}

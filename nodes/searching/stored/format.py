@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from nodes.searching.analysis.analyzer import END, MARKS, Analyzer, Tokens, mark
 from nodes.searching.analysis.schema import id_key
-from nodes.searching.stored.compression import expand, squeeze
+from rmi.codec import compress, decompress
 from rmi.documents import Document
 
 SECTION = "\x01"
@@ -89,11 +89,13 @@ def store(url: str, document: Document, analyzer: Analyzer) -> tuple[bytes, list
     ]
     starts = list(accumulate(map(len, sketches), initial=0))
     blocks = [
-        memoryview(squeeze(_Block(starts[first : first + _SPANS_IN_BLOCK + 1], spans[first : first + _SPANS_IN_BLOCK])))
+        memoryview(
+            compress(_Block(starts[first : first + _SPANS_IN_BLOCK + 1], spans[first : first + _SPANS_IN_BLOCK]))
+        )
         for first in range(0, len(spans), _SPANS_IN_BLOCK)
     ]
     sketch = memoryview("".join(sketches).encode("utf-16-le"))
-    outline = memoryview(squeeze(replace(document, text="")))
+    outline = memoryview(compress(replace(document, text="")))
     stored = Stored(url, document.title, analyzer.language, sketch, starts[:-1:_SPANS_IN_BLOCK], blocks, outline)
     return msgspec.msgpack.encode(stored), tokens
 
@@ -109,11 +111,11 @@ def sketch_of(stored: Stored) -> str:
 def spans_from(stored: Stored, position: int) -> Iterator[tuple[Span, int, int]]:
     """The text from the span that holds a position of the sketch on, with where each span lies in the sketch."""
     for number in range(max(bisect_right(stored.block_starts, position) - 1, 0), len(stored.blocks)):
-        block = expand(stored.blocks[number], _BLOCK)
+        block = decompress(stored.blocks[number], _BLOCK)
         for index in range(max(bisect_right(block.starts, position) - 1, 0), len(block.spans)):
             yield block.spans[index], block.starts[index], block.starts[index + 1]
 
 
 def document_of(stored: Stored) -> Document:
-    text = "".join(text for blob in stored.blocks for text, _ in expand(blob, _BLOCK).spans)
-    return replace(expand(stored.outline, _DOCUMENT), text=text)
+    text = "".join(text for blob in stored.blocks for text, _ in decompress(blob, _BLOCK).spans)
+    return replace(decompress(stored.outline, _DOCUMENT), text=text)

@@ -16,10 +16,10 @@ def url(name):
     return name if "://" in name else SITE + name
 
 
-def page(name, text="", title="Page", links=(), link_texts=(), **document):
+def page(name, text="", title="Page", links=(), link_texts=(), variant=0, audience="everyone", **document):
     texts = [(url(target), words) for target, words in link_texts]
     targets = dict.fromkeys([*map(url, links), *(target for target, _ in texts)])
-    return StoredPage(url(name), Document(title, text, **document), list(targets), texts)
+    return StoredPage(url(name), Document(title, text, **document), list(targets), texts, None, variant, audience)
 
 
 def change(seq, pages=(), aliases=(), removed=()):
@@ -59,8 +59,11 @@ class Corpus:
         self.open()
 
     def add(self, *pages, aliases=(), removed=(), commit=True):
+        return self.apply(*change(0, pages, aliases, removed).operations, commit=commit)
+
+    def apply(self, *operations, purge=False, commit=True):
         self.seq += 1
-        entry = change(self.seq, pages, aliases, removed)
+        entry = Change(self.seq, list(operations), purge)
         for index in self.indexes:
             index.apply(entry)
             if commit:

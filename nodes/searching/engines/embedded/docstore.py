@@ -1,57 +1,81 @@
-"""The embedded engine's stored pages, in SQLite. tantivy would copy them at every merge, and map them into memory."""
+"""The embedded engine's document store, in SQLite. Runs in barrels.
+
+Stored in tantivy, the pages would be copied at every merge and mapped into memory.
+"""
 
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from xxhash import xxh3_64_digest
 
+from nodes.searching.engines.base import StoredText
 from rmi.errors import CorruptIndex
+from rmi.limits import searching as limits
+from rmi.pages import Audience
 
-SHELF = "pages.sqlite"
-_CACHE_KIBIBYTES = 2000
+DOCSTORE = "pages.sqlite"
+
+# Keys come in no order, so rows are appended under a serial number: a commit then touches only the end of the file.
+_CREATE = """
+PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS pages (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER NOT NULL UNIQUE, id INTEGER, audience, digest, blob
+);
+CREATE INDEX IF NOT EXISTS variants ON pages (id) WHERE key != id;
+"""
+_COLUMNS = "key, id, audience, digest, blob"
+_INSERT = f"REPLACE INTO pages ({_COLUMNS}) VALUES (?, ?, ?, ?, ?)"
 
 
-class Shelf:
-    """Readers see what was last committed."""
+class DocumentStore:
+    """One thread writes. Other threads read the last commit."""
 
     def __init__(self, file: Path, new: bool) -> None:
         if not new and not file.is_file():
             raise CorruptIndex(f"The stored pages in {file} are missing.")
         self._file = file
-        self._writer = self._connect()
+        self._writer = sqlite3.connect(file, check_same_thread=False)
         if new:
-            self._writer.execute("PRAGMA page_size = 8192")
-            self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
-            self._writer.execute("PRAGMA journal_mode = WAL")
-            # Ids come in no order. Apart from the rows, they keep a commit from touching the whole file.
-            self._writer.execute(
-                "CREATE TABLE IF NOT EXISTS pages (id INTEGER NOT NULL UNIQUE, digest BLOB, page BLOB)"
-            )
-        self._writer.execute("PRAGMA synchronous = FULL")
-        self._writer.execute("PRAGMA secure_delete = OFF")
-        self._writer.execute("PRAGMA journal_size_limit = 0")
-        self._reader = self._connect()
-        self._reading = threading.Lock()
-        self.read([0])
-
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._file, check_same_thread=False)
-        connection.execute(f"PRAGMA cache_size = -{_CACHE_KIBIBYTES}")
-        return connection
-
-    def write(self, pages: Sequence[tuple[int, bytes]], removed: Sequence[int]) -> None:
-        self._writer.executemany("DELETE FROM pages WHERE id = ?", zip(removed))
-        self._writer.executemany(
-            "REPLACE INTO pages VALUES (?, ?, ?)", [(page, xxh3_64_digest(blob), blob) for page, blob in pages]
+            self._writer.executescript(_CREATE)
+        self._writer.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0"
         )
+        self._reader = sqlite3.connect(file, check_same_thread=False)
+        self._reading = threading.Lock()
+        self.read([0], ())
+
+    def write(self, pages: Sequence[StoredText], removed: Sequence[int] = ()) -> None:
+        if removed:
+            self._writer.executemany("DELETE FROM pages WHERE key = ?", zip(removed))
+        if pages:
+            rows = [(page.key, page.id, page.audience, xxh3_64_digest(page.blob), page.blob) for page in pages]
+            self._writer.executemany(_INSERT, rows)
+
+    def latest(self, key: int) -> StoredText | None:
+        """Sees uncommitted writes too."""
+        row = self._writer.execute(f"SELECT {_COLUMNS} FROM pages WHERE key = ?", [key]).fetchone()
+        return self._verified(*row) if row else None
 
     def commit(self) -> None:
         if self._writer.in_transaction:
             self._writer.commit()
             self._writer.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def purge(self) -> Iterator[None]:
+        """Moves every row to the end of the table, so that each old database page is freed and therefore zeroed.
+
+        `secure_delete` alone misses the copies that a row leaves behind when the B-tree is rebalanced.
+        """
+        (last,) = self._writer.execute("SELECT coalesce(max(serial), 0) FROM pages").fetchone()
+        while rows := [page for serial, page in self.rows_after(0) if serial <= last]:
+            self.write(rows, [page.key for page in rows])
+            self.commit()
+            yield
+        with self._reading:
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def clear(self) -> None:
         self._writer.execute("DELETE FROM pages")
@@ -62,25 +86,27 @@ class Shelf:
             self._reader.close()
         self._writer.close()
 
-    def read(self, ids: Sequence[int]) -> dict[int, bytes]:
+    def read(self, ids: Sequence[int], audiences: Collection[Audience]) -> list[StoredText]:
+        # The key of variant 0 is the page's id, so only other variants need a second index.
+        among = ",".join(f"?{number}" for number in range(1, len(ids) + 1))
+        select = f"SELECT {_COLUMNS} FROM pages WHERE"
+        query = f"{select} key IN ({among}) UNION ALL {select} id IN ({among}) AND key != id"
         with self._reading:
-            rows = self._reader.execute(f"SELECT * FROM pages WHERE id IN ({','.join('?' * len(ids))})", ids).fetchall()
-        return {page: self._checked(digest, blob) for page, digest, blob in rows}
+            rows = self._reader.execute(query, ids).fetchall()
+        return [self._verified(*row) for row in rows if row[2] in audiences]
 
-    def rows_after(self, row: int, most_bytes: int) -> list[tuple[int, int, bytes]]:
-        """The next pages in the file's order, each with the number of its row and its id."""
-        rows = []
-        with (
-            self._reading,
-            closing(self._reader.execute("SELECT rowid, * FROM pages WHERE rowid > ? ORDER BY 1", [row])) as found,
-        ):
-            for number, page, digest, blob in found:
-                rows.append((number, page, self._checked(digest, blob)))
-                if (most_bytes := most_bytes - len(blob)) <= 0:
+    def rows_after(self, serial: int) -> list[tuple[int, StoredText]]:
+        """The next chunk of committed rows, each with its serial number. A rewritten row gets a higher one."""
+        rows, size = [], 0
+        query = f"SELECT serial, {_COLUMNS} FROM pages WHERE serial > ? ORDER BY serial"
+        with self._reading, closing(self._reader.execute(query, [serial])) as found:
+            for number, *row in found:
+                rows.append((number, page := self._verified(*row)))
+                if (size := size + len(page.blob)) >= limits.CHUNK_BYTES:
                     break
         return rows
 
-    def _checked(self, digest: bytes, blob: object) -> bytes:
+    def _verified(self, key: int, page: int, audience: Audience, digest: bytes, blob: object) -> StoredText:
         if not isinstance(blob, bytes) or xxh3_64_digest(blob) != digest:
             raise CorruptIndex(f"The stored pages in {self._file} are damaged.")
-        return blob
+        return StoredText(key, page, audience, blob)

@@ -1,124 +1,99 @@
-"""The engine that needs no server: tantivy, in the barrel's own folder."""
+"""The default engine: a tantivy index for each tier and a SQLite document store, in the barrel's own folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from string import ascii_lowercase
 
 import tantivy
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-from tantivy import Query
 
-from nodes.searching.analysis.schema import GAP, PROSE, SETS, Entry, Field
-from nodes.searching.engines.base import Plan, Tokens
-from nodes.searching.engines.embedded.docstore import SHELF, Shelf
-from nodes.searching.engines.embedded.query import Translation
-from nodes.searching.engines.embedded.tantivy_index import TOKENIZER, Segments, integers, total
+from nodes.searching.analysis.schema import PROSE, SETS
+from nodes.searching.engines.base import GUESTS_ONLY, TIER_OF, TIERS, StoredText, Tier, Write
+from nodes.searching.engines.embedded.docstore import DOCSTORE, DocumentStore
+from nodes.searching.engines.embedded.searcher import EmbeddedSearcher
+from nodes.searching.engines.embedded.tantivy_index import TOKENIZER, TantivyIndex
+from nodes.searching.indexer import reanalyze
 from rmi.journal import Position
+from rmi.limits import searching as limits
+from rmi.pages import Audience
 
-_HEAP_BYTES = 48_000_000
-_TRUSTED_LETTERS = 3
+NAME = "tantivy"
+
+
+def _schema() -> tantivy.SchemaBuilder:
+    builder = tantivy.SchemaBuilder()
+    for field in PROSE:
+        builder.add_text_field(field, tokenizer_name=TOKENIZER)
+    for field in SETS:
+        builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
+    return builder
 
 
 class Embedded:
-    name = "tantivy"
-
     def __init__(self, folder: Path, new: bool) -> None:
-        builder = tantivy.SchemaBuilder()
-        for field in PROSE:
-            builder.add_text_field(field, tokenizer_name=TOKENIZER)
-        for field in SETS:
-            builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
-        self._segments = Segments(folder, builder, _HEAP_BYTES, new)
-        try:
-            self.shelf = Shelf(folder / SHELF, new)
-        except BaseException:
-            self._segments.close()
-            raise
+        with ExitStack() as opened:
+            self._tiers = {
+                tier: opened.enter_context(closing(TantivyIndex(folder / tier, _schema(), limits.TEXT_HEAP_BYTES)))
+                for tier in TIERS
+            }
+            self.store = opened.enter_context(closing(DocumentStore(folder / DOCSTORE, new)))
+            self._opened = opened.pop_all()
 
-    def holds(self, receipt: str) -> bool:
+    def has_commit(self, receipt: str) -> bool:
         return True
 
     def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
-        """Nobody else writes to this index, so there is nothing to agree on."""
+        """No other barrel writes to this index, so there is nothing to agree on."""
 
-    def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None:
-        self.shelf.write([(entry.id, entry.stored) for entry in entries], removed)
-        for page in removed:
-            self._segments.delete(page)
-        for entry in entries:
-            document = tantivy.Document()
-            for field, tokens in entry.fields.items():
-                document.add_text(field, tokens)
-            self._segments.put(entry.id, document)
+    def write(self, writes: Sequence[Write], seq: int) -> None:
+        pages = [StoredText(one.key, one.page.id, one.audience, one.page.stored) for one in writes if one.page]
+        self.store.write(pages, [one.key for one in writes if not one.page])
+        for write in writes:
+            for tier in TIERS:
+                self._index(tier, write)
+
+    def _index(self, tier: Tier, write: Write) -> None:
+        if write.page is None or TIER_OF.get(write.audience) != tier:
+            self._tiers[tier].delete(write.key)
+            return
+        document = tantivy.Document()
+        for field, tokens in write.page.fields.items():
+            document.add_text(field, tokens)
+        if write.audience == "guests":
+            document.add_text("tags", GUESTS_ONLY)
+        self._tiers[tier].put(write.key, write.page.id, document)
+
+    def latest(self, keys: Sequence[int]) -> Iterator[StoredText]:
+        return filter(None, map(self.store.latest, keys))
 
     def commit(self, position: Position) -> str:
-        self.shelf.commit()
-        self._segments.commit()
+        self.store.commit()
+        for index in self._tiers.values():
+            index.commit()
         return ""
 
+    def purge(self) -> Iterator[None]:
+        yield from self.store.purge()
+        for tier, index in self._tiers.items():
+            yield from index.purge(partial(self._rewrite, tier), index.commit)
+
+    def _rewrite(self, tier: Tier, key: int) -> None:
+        text = self.store.latest(key)
+        self._index(tier, Write(key, text.audience, reanalyze(text.blob)) if text else Write(key))
+
     def clear(self) -> None:
-        self._segments.clear()
-        self.shelf.clear()
+        for index in self._tiers.values():
+            index.clear()
+        self.store.clear()
 
     def close(self) -> None:
-        self._segments.close()
-        self.shelf.close()
+        self._opened.close()
 
-    def size_bytes(self) -> int:
-        return self._segments.size_bytes()
+    def remote_bytes(self) -> int:
+        return 0
 
-    def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
-        searcher = self._segments.searcher
-        result = searcher.search(self._query(plan, searcher), max(min(most, searcher.num_docs), 1))
-        hits = result.hits
-        return total(result), [hit[0] for hit in hits], integers(searcher, "id", [hit[1] for hit in hits])
+    def searcher(self, tier: Tier) -> EmbeddedSearcher:
+        return EmbeddedSearcher(self._tiers[tier])
 
-    def count(self, plan: Plan) -> int:
-        return self._segments.count(self._query(plan))
-
-    def frequencies(self, field: Field, tokens: Sequence[str]) -> list[int]:
-        searcher = self._segments.searcher
-        return [searcher.doc_freq(field, token) for token in tokens]
-
-    def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
-        return self.shelf.read(ids)
-
-    def forms(self, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
-        among = None if within is None else self._query(within)
-        return self._segments.searcher.terms_with_prefix("forms", prefix, among, most)
-
-    def neighbours(self, form: str, edits: int) -> list[tuple[str, int]]:
-        """tantivy lists terms only by prefix. So slips in the first letters are tried one by one, and only singly."""
-        searcher = self._segments.searcher
-        trusted = min(_TRUSTED_LETTERS, len(form) - 1)
-        pages = dict(searcher.terms_with_prefix("forms", form[:trusted]))
-        near = process.extract(form, list(pages), scorer=OSA.distance, score_cutoff=edits, limit=None)
-        found = {word: pages[word] for word, _, _ in near}
-        for word in _early_slips(form, trusted):
-            if count := searcher.doc_freq("forms", word):
-                found[word] = count
-        # Until a merge, tantivy's counts take in deleted pages.
-        deleted = searcher.doc_freq("text", GAP) - searcher.num_docs
-        return [(word, n) for word, n in found.items() if n > deleted or self.count(Tokens("forms", (word,)))]
-
-    def _query(self, plan: Plan, scoring: tantivy.Searcher | None = None) -> Query:
-        """The scores are right only for the searcher that is named."""
-        return Translation(self._segments, scoring or self._segments.searcher).of(plan, scoring is not None)
-
-
-def _early_slips(word: str, letters: int) -> set[str]:
-    """The words that are one edit away, within the first letters."""
-    alphabet = ascii_lowercase if word.isascii() else _alphabet_of(max(word))
-    slips = set()
-    for cut in range(letters):
-        head, tail = word[:cut], word[cut:]
-        slips.update([head + tail[1:], head + tail[1] + tail[0] + tail[2:]])
-        slips.update(head + letter + rest for letter in alphabet for rest in (tail, tail[1:]))
-    return slips
-
-
-def _alphabet_of(letter: str) -> str:
-    """Unicode keeps an alphabet's letters together."""
-    near = map(chr, range(max(ord(letter) - 40, 0), ord(letter) + 40))
-    return "".join(other for other in near if other.isalpha() and not other.isupper())
+    def stored(self, ids: Sequence[int], audiences: Collection[Audience]) -> list[StoredText]:
+        return self.store.read(ids, audiences)

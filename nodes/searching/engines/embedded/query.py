@@ -1,52 +1,67 @@
-"""Plans in tantivy's own terms."""
+"""Translates query plans into tantivy queries. Runs in barrels."""
 
-from tantivy import Occur, Query, Searcher
+from collections.abc import Sequence
+
+from tantivy import Occur, Query, Schema, Searcher
 
 from nodes.searching.analysis.schema import GAP
-from nodes.searching.engines.base import Flat, Group, Plan, Prefix, Tokens, rarity
-from nodes.searching.engines.embedded.tantivy_index import Segments
+from nodes.searching.engines.base import Boolean, ConstantScore, DisMax, Phrase, Plan, Prefix, Terms, idf
 
 _MUST, _SHOULD, _MUST_NOT = Occur.Must, Occur.Should, Occur.MustNot
 _NOTHING = Query.empty_query()
 
 
-class Translation:
-    """Leaves out what asks for a token that no page holds, as many of a query's ranking signals do."""
+class Translator:
+    """Prunes the clauses whose tokens are not in the index, as is true of most ranking signals of a query.
 
-    def __init__(self, segments: Segments, searcher: Searcher) -> None:
-        self._segments, self._schema = segments, segments.schema
-        self._holding = searcher.doc_freq
+    tantivy's BM25 always multiplies by its own IDF, which is divided out here. Scores are therefore right only for the
+    searcher that is passed in.
+    """
+
+    def __init__(self, schema: Schema, searcher: Searcher) -> None:
+        self._schema = schema
+        self._frequency = searcher.doc_freq
         self._pages = searcher.doc_freq("text", GAP)
-        self._rarities: dict[tuple[str, str], float] = {}
-        """Zero for a token that no page holds."""
 
-    def of(self, plan: Plan, scored: bool) -> Query:
-        if isinstance(plan, Tokens):
-            return self._tokens(plan, scored)
-        if isinstance(plan, Flat):
-            inner = self.of(plan.plan, False)
+    def query(self, plan: Plan, scored: bool) -> Query:
+        if isinstance(plan, Terms):
+            return _best_of([self._term(plan.field, token, plan.weight, scored) for token in plan.tokens])
+        if isinstance(plan, ConstantScore):
+            inner = self.query(plan.plan, False)
             return _NOTHING if inner is _NOTHING else Query.const_score_query(inner, plan.score)
-        if isinstance(plan, Group):
-            clauses = [(_MUST, self.of(inner, scored)) for inner in plan.must]
-            clauses += [(_SHOULD, query) for inner in plan.should if (query := self.of(inner, scored)) is not _NOTHING]
-            clauses += [(_MUST_NOT, self.of(inner, False)) for inner in plan.must_not]
+        if isinstance(plan, Phrase):
+            return self._phrase(plan, scored)
+        if isinstance(plan, Boolean):
+            clauses = [(_MUST, self.query(inner, scored)) for inner in plan.must]
+            clauses += [(_SHOULD, one) for inner in plan.should if (one := self.query(inner, scored)) is not _NOTHING]
+            clauses += [
+                (_MUST_NOT, one) for inner in plan.must_not if (one := self.query(inner, False)) is not _NOTHING
+            ]
             return Query.boolean_query(clauses)
+        if isinstance(plan, DisMax):
+            return _best_of([self.query(inner, scored) for inner in plan.plans])
         if isinstance(plan, Prefix):
             return Query.fuzzy_term_query(self._schema, plan.field, plan.text, distance=0, prefix=True)
-        return Query.const_score_query(self._segments.among(plan.ids), 0)
+        return Query.const_score_query(Query.term_set_query(self._schema, "id", plan.ids), 0)
 
-    def _tokens(self, plan: Tokens, scored: bool) -> Query:
-        field, tokens, whole = plan.field, plan.tokens, 0.0
-        for token in tokens:
-            if (one := self._rarities.get((field, token))) is None:
-                holding = self._holding(field, token)
-                one = self._rarities[field, token] = holding and rarity(holding, self._pages)
-            if not one:
+    def _term(self, field: str, token: str, weight: float, scored: bool) -> Query:
+        if not (frequency := self._frequency(field, token)):
+            return _NOTHING
+        query = Query.term_query(self._schema, field, token, "freq" if scored else "basic")
+        return Query.boost_query(query, weight / idf(frequency, self._pages)) if scored else query
+
+    def _phrase(self, plan: Phrase, scored: bool) -> Query:
+        if len(plan.tokens) == 1:
+            return self._term(plan.field, plan.tokens[0], plan.weight, scored)
+        own_idf = 0.0
+        for token in plan.tokens:
+            if not (frequency := self._frequency(plan.field, token)):
                 return _NOTHING
-            whole += one
-        if len(tokens) == 1:
-            query = Query.term_query(self._schema, field, tokens[0], "freq" if scored else "basic")
-        else:
-            query = Query.phrase_query(self._schema, field, list(tokens))
-        # tantivy's BM25 cannot be told to leave out its own measure of rarity, so that is divided out.
-        return Query.boost_query(query, plan.weight / whole) if scored else query
+            own_idf += idf(frequency, self._pages)
+        query = Query.phrase_query(self._schema, plan.field, list(plan.tokens))
+        return Query.boost_query(query, plan.weight / own_idf) if scored else query
+
+
+def _best_of(queries: Sequence[Query]) -> Query:
+    found = [query for query in queries if query is not _NOTHING]
+    return Query.disjunction_max_query(found) if len(found) > 1 else found[0] if found else _NOTHING

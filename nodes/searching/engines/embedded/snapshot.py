@@ -1,7 +1,7 @@
-"""An embedded index copied as it lies on disk, which spares the copier the analysis and indexing of every page.
+"""Copies an embedded index file by file, which spares the copying barrel the analysis and indexing of every page.
 
-The source holds nothing still for it. Each store is taken at whatever commit it has reached, none earlier than the
-position that the copy begins at, and replaying the journal from there evens them out.
+The source keeps writing. Each store is copied at whatever commit it has reached, none earlier than the position at
+which the copy begins, and replaying the journal from there makes them consistent.
 """
 
 import json
@@ -14,11 +14,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from nodes.searching.engines.embedded.docstore import SHELF, Shelf
-from nodes.searching.engines.embedded.engine import Embedded
-from nodes.searching.engines.embedded.errors import LISTING, segment_files, translated, verify
-from nodes.searching.manifest import FORMAT, MANIFEST, Manifest, sync_folder, write_manifest, write_synced
+from nodes.searching.engines.base import StoredText
+from nodes.searching.engines.embedded.docstore import DOCSTORE, DocumentStore
+from nodes.searching.engines.embedded.engine import NAME
+from nodes.searching.engines.embedded.errors import META, segment_files, translated, verify
+from nodes.searching.manifest import DATA, FORMAT, MANIFEST, TANTIVY_FOLDERS, Manifest, write_manifest
 from rmi.errors import NotFound, StorageFailed
+from rmi.files import atomic_file, write_atomically
 from rmi.journal import Position
 from rmi.limits import searching as limits
 
@@ -26,10 +28,9 @@ Read = Callable[[str, int], bytes]
 """`Barrel.read_snapshot`."""
 
 PAGES = "pages"
-"""The part that holds the shelf's rows. Its offsets are row numbers."""
-_INDEXES = ("links", "text")
-_FILE = re.compile(rf"{MANIFEST}|(?:{'|'.join(_INDEXES)})/(?:{LISTING}|[0-9a-f]{{32}}[.\w]+)")
-_ROWS = msgspec.msgpack.Decoder(list[tuple[int, int, bytes]])
+"""The part that has the document store's rows. Its offsets are their serial numbers."""
+_FILE = re.compile(rf"{MANIFEST}|(?:{'|'.join(TANTIVY_FOLDERS)})/(?:{META}|[0-9a-f]{{32}}[.\w]+)")
+_ROWS = msgspec.msgpack.Decoder(list[tuple[int, StoredText]])
 
 
 def read_file(folder: Path, part: str, offset: int) -> bytes:
@@ -42,40 +43,40 @@ def read_file(folder: Path, part: str, offset: int) -> bytes:
 def copy_index(read: Read, folder: Path, position: Position) -> bool:
     """Fills a new folder. False if the source is of another kind, or its segments merge faster than they come."""
     source = msgspec.json.decode(read(MANIFEST, 0), type=Manifest)
-    if (source.format, source.engine) != (FORMAT, Embedded.name):
+    if (source.format, source.engine) != (FORMAT, NAME):
         return False
     with translated(folder, StorageFailed):
-        if not all(_copy_segments(read, folder, name) for name in _INDEXES):
+        if not all(_copy_segments(read, folder, name) for name in TANTIVY_FOLDERS):
             return False
-        with closing(Shelf(folder / "text" / SHELF, new=True)) as shelf:
+        with closing(DocumentStore(folder / DATA / DOCSTORE, new=True)) as store:
             after = 0
             while rows := _ROWS.decode(read(PAGES, after)):
-                shelf.write([(page, blob) for _, page, blob in rows], [])
-                shelf.commit()
+                store.write([page for _, page in rows])
+                store.commit()
                 after = rows[-1][0]
         write_manifest(folder, replace(source, position=position))
     return True
 
 
 def _copy_segments(read: Read, folder: Path, name: str) -> bool:
-    """Their files never change, so when a merge takes one away, only what the merge made is still to fetch."""
+    """Segment files never change, so after a merge removes one, only the merge's output is still to fetch."""
     index = folder / name
     index.mkdir(parents=True)
     whole: set[str] = set()
     for _ in range(limits.SNAPSHOT_ATTEMPTS):
-        listing = read(f"{name}/{LISTING}", 0)
-        files = segment_files(listing)
+        meta = read(f"{name}/{META}", 0)
+        files = segment_files(meta)
         for stale in set(os.listdir(index)).difference(files):
             (index / stale).unlink()
         with suppress(NotFound):
             for file in files:
                 if file not in whole:
-                    write_synced(index / file, _chunks(read, f"{name}/{file}"))
+                    with atomic_file(index / file) as copy:
+                        copy.writelines(_chunks(read, f"{name}/{file}"))
                     whole.add(file)
-            write_synced(index / LISTING, [listing])
+            write_atomically(index / META, meta)
             # tantivy deletes only the files that it finds named here.
-            write_synced(index / ".managed.json", [json.dumps([LISTING, *files]).encode()])
-            sync_folder(index)
+            write_atomically(index / ".managed.json", json.dumps([META, *files]).encode())
             verify(index)
             return True
     return False

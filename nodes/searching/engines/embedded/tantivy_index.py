@@ -1,35 +1,35 @@
-"""A tantivy index in a folder. Both the embedded engine and the link graph have one."""
+"""A tantivy index in a folder: a tier of the embedded engine, or the link graph. Runs in barrels."""
 
+import json
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import tantivy
-from tantivy import Query
+from tantivy import DocAddress, Query
 
-from nodes.searching.engines.embedded.errors import LISTING, verify
-from rmi.errors import CorruptIndex
+from nodes.searching.engines.embedded.errors import META
+from rmi.limits import searching as limits
 
 TOKENIZER = "whitespace"
+_KEYS_AT_ONCE = 256
 
 
-class Segments:
-    """Documents with an `id`, beside the fields that the builder already has."""
+class TantivyIndex:
+    """Documents with a page's `id` and a variant's unique `key`, beside the fields that the builder already has."""
 
-    def __init__(self, folder: Path, builder: tantivy.SchemaBuilder, heap_bytes: int, new: bool) -> None:
+    def __init__(self, folder: Path, builder: tantivy.SchemaBuilder, heap_bytes: int) -> None:
         builder.add_integer_field("id", indexed=True, fast=True)
+        builder.add_integer_field("key", indexed=True, fast=True)
         self.schema = builder.build()
-        self._folder = folder
-        if new:
-            folder.mkdir(parents=True, exist_ok=True)
-        elif not (folder / LISTING).is_file():
-            raise CorruptIndex(f"The index in {folder} is missing.")
-        else:
-            verify(folder)
+        self._folder, self._heap_bytes = folder, heap_bytes
+        folder.mkdir(parents=True, exist_ok=True)
         self._index = tantivy.Index(self.schema, str(folder))
         self._writer = self._index.writer(heap_bytes, 1)
-        # What was dropped uncommitted may hold the last room on a full disk.
+        # Files of an uncommitted segment may occupy the last free space on a full disk.
         with suppress(ValueError):
             self._writer.garbage_collect_files()
         self._changed = False
@@ -39,14 +39,17 @@ class Segments:
         """Sees the last commit. A merge brings a new one, so keep it in a variable across calls that pass addresses."""
         return self._index.searcher()
 
-    def put(self, page: int, document: tantivy.Document) -> None:
-        self.delete(page)
+    def put(self, key: int, page: int, document: tantivy.Document) -> None:
+        document.add_integer("key", key)
         document.add_integer("id", page)
+        self._writer.delete_documents_by_term("key", key)
         self._writer.add_document(document)
-
-    def delete(self, page: int) -> None:
-        self._writer.delete_documents_by_term("id", page)
         self._changed = True
+
+    def delete(self, key: int) -> None:
+        if self._changed or self.searcher.doc_freq("key", key):
+            self._writer.delete_documents_by_term("key", key)
+            self._changed = True
 
     def commit(self) -> None:
         if self._changed:
@@ -54,34 +57,88 @@ class Segments:
             self._index.reload()
             self._changed = False
 
+    def purge(self, rewrite: Callable[[int], None], commit: Callable[[], None]) -> Iterator[None]:
+        """Drops every segment that contains deleted documents, by having `rewrite` index its other documents again.
+
+        The Python binding cannot force a merge. The second pass catches the output of a merge that was already
+        running, into which deleted documents are carried over.
+        """
+        stale: set[str] = set()
+        for _ in range(2):
+            deadline = time.monotonic() + limits.PURGE_STEP_SECONDS
+            for key in self._keys_beside_deletions(stale):
+                rewrite(key)
+                if time.monotonic() >= deadline:
+                    commit()
+                    yield
+                    deadline = time.monotonic() + limits.PURGE_STEP_SECONDS
+            commit()
+            yield
+        # A merge that is still reading a dropped segment keeps its files.
+        self._writer.garbage_collect_files()
+        while stale.intersection(name.partition(".")[0] for name in os.listdir(self._folder)):
+            yield
+            self._writer.garbage_collect_files()
+
+    def _keys_beside_deletions(self, stale: set[str]) -> Iterator[int]:
+        """Adds the names of the segments that it goes through to `stale`."""
+        segments = None
+        # A searcher numbers its segments in the listed order, unless a merge ended in between.
+        while segments != (listed := self._segments()):
+            segments = listed
+            self._index.reload()
+            searcher = self.searcher
+        for number, (name, segment) in enumerate(listed.items()):
+            if segment["deletes"]:
+                stale.add(name)
+                for first in range(0, segment["max_doc"], _KEYS_AT_ONCE):
+                    if name not in self._segments():
+                        break
+                    documents = range(first, min(first + _KEYS_AT_ONCE, segment["max_doc"]))
+                    keys = integers(searcher, "key", [DocAddress(number, one) for one in documents])
+                    live = searcher.search(Query.term_set_query(self.schema, "key", keys), len(keys)).hits
+                    yield from integers(searcher, "key", [hit[1] for hit in live if hit[1].segment_ord == number])
+
+    def _segments(self) -> dict[str, Any]:
+        listed = json.loads((self._folder / META).read_bytes())["segments"]
+        return {segment["segment_id"].replace("-", ""): segment for segment in listed}
+
     def clear(self) -> None:
-        self._writer.rollback()
+        """Waits for running merges, which would otherwise leave files behind."""
+        self._writer.wait_merging_threads()
+        self._writer = self._index.writer(self._heap_bytes, 1)
         self._writer.delete_all_documents()
         self._changed = True
         self.commit()
+        self._writer.garbage_collect_files()
 
     def close(self) -> None:
         """Drops what is not committed, and frees the folder's lock."""
         with suppress(AttributeError):
             del self._writer
 
-    def among(self, ids: Sequence[int]) -> Query:
-        return Query.term_set_query(self.schema, "id", ids)
 
-    def count(self, query: Query) -> int:
-        return total(self.searcher.search(query, 1))
-
-    def size_bytes(self) -> int:
-        size = 0
-        for file in os.scandir(self._folder):
-            with suppress(FileNotFoundError):  # A merge took it.
-                size += file.stat().st_size
-        return size
+def count(searcher: tantivy.Searcher, query: Query) -> int:
+    return total(searcher.search(query, 1))
 
 
 def total(result: tantivy.SearchResult) -> int:
     return result.count  # type: ignore[attr-defined,no-any-return]
 
 
-def integers(searcher: tantivy.Searcher, field: str, addresses: list[tantivy.DocAddress]) -> list[int]:
+def integers(searcher: tantivy.Searcher, field: str, addresses: list[DocAddress]) -> list[int]:
     return searcher.fast_field_values(field, addresses)  # type: ignore[return-value]
+
+
+def in_file_order(result: tantivy.SearchResult) -> list[DocAddress]:
+    """The order in which stored fields are quickest to read."""
+    return sorted((hit[1] for hit in result.hits), key=lambda address: (address.segment_ord, address.doc))
+
+
+def folder_bytes(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # A merge removed it.
+                size += os.stat(os.path.join(parent, name)).st_size
+    return size

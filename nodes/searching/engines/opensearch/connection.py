@@ -1,4 +1,4 @@
-"""Requests to one index of an OpenSearch cluster, with the client's errors translated. Credentials never show."""
+"""A barrel's requests to OpenSearch, with the client's errors translated. No message contains credentials."""
 
 import logging
 import os
@@ -23,6 +23,10 @@ _CONNECTIONS = 32
 
 # The client logs each failure with a traceback, and they are all reported here.
 logging.getLogger("opensearch").setLevel(logging.ERROR)
+
+
+class RequestTooLarge(ServiceUnavailable):
+    """OpenSearch, or a proxy in front of it, answered 413."""
 
 
 class Connection:
@@ -81,6 +85,8 @@ class Connection:
             )
         if not isinstance(error, opensearchpy.TransportError):
             return ServiceUnavailable(f"{self.shown} does not answer as OpenSearch does. Check the URL.")
+        if error.status_code == 413:
+            return RequestTooLarge(f"{self.shown} refused a request for its size.")
         if error.error == "index_not_found_exception":
             return self.deleted()
         if "maxClauseCount" in str(error.info):

@@ -1,75 +1,148 @@
-"""One partition's pages in an index of an OpenSearch cluster."""
+"""One partition's pages in an index of an OpenSearch cluster, which several barrels may share."""
 
+import logging
 import secrets
+import time
 from base64 import b64decode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 
-from nodes.searching.analysis.schema import Entry, Field
-from nodes.searching.engines.base import Among, Plan, Prefix, Tokens
-from nodes.searching.engines.opensearch import query as dialect
+from nodes.searching.engines.base import StoredText, Tier, Write
+from nodes.searching.engines.opensearch import mapping
 from nodes.searching.engines.opensearch.connection import Connection, Json
+from nodes.searching.engines.opensearch.searcher import RESULT_WINDOW, OpenSearchSearcher
 from nodes.searching.engines.opensearch.writer import Writer
-from rmi.errors import CannotStart, ServiceUnavailable
+from nodes.searching.indexer import analyze
+from nodes.searching.manifest import FORMAT
+from nodes.searching.stored import format1
+from rmi.errors import CannotStart, CorruptIndex, ServiceUnavailable
 from rmi.journal import Position
+from rmi.limits import searching as limits
+from rmi.pages import Audience
 
-_RESULT_WINDOW = 10_000
-"""The most hits that OpenSearch gives at once, by default."""
-_NEIGHBOURS = 50
+log = logging.getLogger(__name__)
+
+_PAGES_AT_ONCE = 50
 
 
 class OpenSearch:
-    name = "opensearch"
-
-    def __init__(self, urls: str, owner: str, partition: int, partitions: int) -> None:
+    def __init__(
+        self, urls: str, owner: str, partition: int, partitions: int, on_progress: Callable[[int, int], None]
+    ) -> None:
         self._connection = Connection(urls)
+        self._send = self._connection.send
         name = self._connection.chosen_name or f"googol-{owner}".rstrip("-")
         self._alias = name if partitions == 1 else f"{name}-{partition}of{partitions}"
         self._place = f"{self._connection.shown}/{self._alias}"
-        # Copies of a shard merge at different times. Keeping to the same ones keeps the order of results still.
+        # Copies of a shard merge at different times. Always asking the same ones keeps the order of results stable.
         self._options = f"allow_partial_search_results=false&preference={secrets.token_hex(4)}"
         try:
-            self._index = self._claim(owner)
+            self._index, meta = self._claim(owner)
+            while meta.get("format", 1) < FORMAT:
+                # The old index disappears when another barrel finishes the same rebuild first.
+                with suppress(CorruptIndex):
+                    self._rebuild(meta, on_progress)
+                self._index, meta = self._claim(owner)
+            self._rebuilt_from = meta.get("rebuilt_from")
             self._writer = Writer(self._connection, self._alias, self._index)
         except BaseException:
             self.close()
             raise
 
-    def _claim(self, owner: str) -> str:
-        """The index behind the alias, made if need be. Its name is its own, so a search notices when it is replaced."""
-        send = self._connection.send
-        if "error" in (found := send("GET", f"/{self._alias}/_mapping", allow=[404])):
-            shards = send("GET", "/_cluster/health").get("number_of_data_nodes") or 1
-            # Of barrels that do this at once, one succeeds: an alias has one index to write to.
-            definition = dialect.definition(self._alias, owner, shards)
-            made = send("PUT", f"/{self._alias}-{secrets.token_hex(4)}", definition, allow=[400, 500])
-            if "error" in (found := send("GET", f"/{self._alias}/_mapping", allow=[404])):
+    def _create(self, name: str, alias: str, meta: Json) -> Json:
+        """The mappings behind the alias. Of barrels that create an index for it at once, only one succeeds."""
+        if "error" in (found := self._send("GET", f"/{alias}/_mapping", allow=[404])):
+            shards = self._send("GET", "/_cluster/health").get("number_of_data_nodes") or 1
+            made = self._send("PUT", f"/{name}", mapping.definition(alias, shards, meta), allow=[400, 500])
+            if "error" in (found := self._send("GET", f"/{alias}/_mapping", allow=[404])):
                 raise ServiceUnavailable(f"{self._connection.shown} cannot make the index: {str(made)[:300]}")
-        match list(found.items()):
-            case [(name, {"mappings": {"_meta": {"googol": maker}}})] if maker == owner:
-                send("GET", f"/_cluster/health/{name}?wait_for_active_shards=1&timeout=10s", allow=[408])
-                return name
+        self._send("GET", f"/_cluster/health/{alias}?wait_for_active_shards=1&timeout=10s", allow=[408])
+        return found
+
+    def _claim(self, owner: str) -> tuple[str, Json]:
+        """The name and metadata of the index behind the alias. The name is unique, so a replacement is noticed."""
+        match list(self._create(f"{self._alias}-{secrets.token_hex(4)}", self._alias, {"googol": owner}).items()):
+            case [(name, {"mappings": {"_meta": {"googol": maker} as meta}})] if maker == owner:
+                if meta.get("format", 1) > FORMAT:
+                    raise CannotStart(f"The index in {self._place} was written by a newer Googol. Upgrade Googol.")
+                return name, dict(meta)
         raise CannotStart(
             f"The index {self._alias} in {self._connection.shown} is not this cluster's. "
             "Name another at the end of the URL, or delete that one."
         )
 
-    def holds(self, receipt: str) -> bool:
+    def _rebuild(self, meta: Json, on_progress: Callable[[int, int], None]) -> None:
+        """Fills a new index from the stored pages of one of format 1, and swaps the two in one atomic request.
+
+        Pages keep their versions, so any number of barrels may do this at once, or start it again.
+        """
+        old, new = self._index, f"{self._index}-format{FORMAT}"
+        staging = f"{new}-staging"
+        marker = Writer(self._connection, self._alias, old).marker
+        self._create(new, staging, meta | {"rebuilt_from": old})
+        writer = Writer(self._connection, staging, new)
+        self._send("POST", f"/{old}/_refresh")
+        pages = {"query": {"exists": {"field": "id"}}}
+        done, total = 0, self._send("POST", f"/{old}/_count", pages)["count"]
+        body = pages | {"size": _PAGES_AT_ONCE, "sort": ["id"], "version": True, "stored_fields": ["stored"]}
+        while hits := self._search(body)["hits"]["hits"]:
+            for hit in hits:
+                page = analyze(*format1.document_of(b64decode(hit["fields"]["stored"][0])))
+                writer.queue(Write(page.id, "everyone", page), hit["_version"])
+            on_progress(done := done + len(hits), total)
+            body["search_after"] = hits[-1]["sort"]
+        writer.finish_copy(marker)
+        add = {"add": {"index": new, "alias": self._alias, "is_write_index": True}}
+        self._send("POST", "/_aliases", {"actions": [add, {"remove_index": {"index": old}}]})
+
+    def has_commit(self, receipt: str) -> bool:
         version, index, place = receipt.split(" ", 2)
-        if index != self._index and place != self._place:
+        same = index in (self._index, self._rebuilt_from)
+        if not same and place != self._place:
             raise CannotStart(
                 f"This barrel's pages are in {place}, not in {self._place}. To move them, go by way of an embedded "
                 "barrel: `googol up --opensearch off`."
             )
-        return index == self._index and int(version) <= self._writer.reached
+        return same and int(version) <= self._writer.marker.reached
 
     def join(self, start: Position, goes_on: Callable[[Position], bool]) -> None:
         self._writer.join(start, goes_on)
 
-    def write(self, entries: Sequence[Entry], removed: Sequence[int], seq: int) -> None:
-        self._writer.write(entries, removed, seq)
+    def write(self, writes: Sequence[Write], seq: int) -> None:
+        self._writer.write(writes, seq)
+
+    def latest(self, keys: Sequence[int]) -> Iterator[StoredText]:
+        self._writer.flush()
+        path = f"/{self._index}/_mget?preference=_primary&stored_fields={','.join(mapping.STORED_FIELDS)}"
+        for first in range(0, len(keys), _PAGES_AT_ONCE):
+            for found in self._send("POST", path, {"ids": list(map(str, keys[first : first + _PAGES_AT_ONCE]))})[
+                "docs"
+            ]:
+                if "error" in found:
+                    raise ServiceUnavailable(f"{self._connection.shown} could not read a page: {found['error']}")
+                if found["found"]:
+                    yield mapping.stored_text(found)
 
     def commit(self, position: Position) -> str:
         return f"{self._writer.commit(position)} {self._index} {self._place}"
+
+    def purge(self) -> Iterator[None]:
+        """Asks OpenSearch to merge away its deleted documents, in the background, until it reports none."""
+        expunge = "_forcemerge?only_expunge_deletes=true&wait_for_completion=false"
+        for _ in range(limits.OPENSEARCH_PURGE_ROUNDS):
+            for action in ("_flush?wait_if_ongoing=false", "_refresh", expunge):
+                if "error" in (answer := self._send("POST", f"/{self._index}/{action}", allow=[400, 403])):
+                    log.warning(
+                        "%s does not let deleted pages be expunged: %s", self._connection.shown, answer["error"]
+                    )
+                    return
+                yield
+            if not self._send("GET", f"/{self._index}/_stats/docs")["_all"]["total"].get("docs", {}).get("deleted"):
+                return
+            due = time.monotonic() + limits.OPENSEARCH_PURGE_SECONDS
+            while time.monotonic() < due:
+                yield
 
     def clear(self) -> None:
         self._writer.clear()
@@ -77,62 +150,20 @@ class OpenSearch:
     def close(self) -> None:
         self._connection.close()
 
-    def size_bytes(self) -> int:
-        primaries = self._connection.send("GET", f"/{self._index}/_stats/store")["_all"]["primaries"]
+    def remote_bytes(self) -> int:
+        primaries = self._send("GET", f"/{self._index}/_stats/store")["_all"]["primaries"]
         return int(primaries.get("store", {}).get("size_in_bytes", 0))
 
     def _search(self, body: Json) -> Json:
-        return self._connection.send("POST", f"/{self._index}/_search?{self._options}", {"_source": False, **body})
+        return self._send("POST", f"/{self._index}/_search?{self._options}", {"_source": False, **body})
 
-    def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
-        body = {
-            "query": dialect.query(plan),
-            "sort": [{"_score": "desc"}, {"id": "desc"}],
-            "stored_fields": "_none_",
-            "track_total_hits": True,
-        }
-        found: dict[int, float] = {}
-        while True:
-            size = min(most - len(found), _RESULT_WINDOW)
-            hits = self._search(body | {"size": size})["hits"]
-            found |= {hit["sort"][1]: hit["sort"][0] for hit in hits["hits"]}
-            if len(hits["hits"]) < size or len(found) >= most:
-                return hits["total"]["value"], list(found.values()), list(found)
-            body["search_after"] = hits["hits"][-1]["sort"]
+    def searcher(self, tier: Tier) -> OpenSearchSearcher:
+        rewrite = partial(self._send, "POST", f"/{self._index}/_validate/query?rewrite=true&all_shards=true")
+        return OpenSearchSearcher(self._search, rewrite, tier)
 
-    def count(self, plan: Plan) -> int:
-        answer = self._search({"query": dialect.query(plan), "size": 0, "track_total_hits": True})
-        return int(answer["hits"]["total"]["value"])
-
-    def frequencies(self, field: Field, tokens: Sequence[str]) -> list[int]:
-        filters = [dialect.query(Tokens(field, (token,))) for token in tokens]
-        holding = {"holding": {"filters": {"filters": filters}}}
-        answer = self._search({"query": {"terms": {field: tokens}}, "size": 0, "aggs": holding})
-        return [bucket["doc_count"] for bucket in answer["aggregations"]["holding"]["buckets"]]
-
-    def stored(self, ids: Sequence[int]) -> dict[int, bytes]:
+    def stored(self, ids: Sequence[int], audiences: Collection[Audience]) -> list[StoredText]:
         if not ids:
-            return {}
-        answer = self._search({"query": dialect.query(Among(ids)), "size": len(ids), "stored_fields": ["stored"]})
-        return {int(hit["_id"]): b64decode(hit["fields"]["stored"][0]) for hit in answer["hits"]["hits"]}
-
-    def forms(self, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
-        filters = [dialect.query(plan) for plan in (Prefix("forms", prefix), within) if plan is not None]
-        terms = {"terms": {"field": "forms", "include": dialect.beginning_with(prefix), "size": most}}
-        answer = self._search({"query": {"bool": {"filter": filters}}, "size": 0, "aggs": {"forms": terms}})
-        return [(bucket["key"], bucket["doc_count"]) for bucket in answer["aggregations"]["forms"]["buckets"]]
-
-    def neighbours(self, form: str, edits: int) -> list[tuple[str, int]]:
-        term = {
-            "field": "forms",
-            "suggest_mode": "always",
-            "max_edits": edits,
-            "prefix_length": 0,
-            "min_word_length": 2,
-            "size": _NEIGHBOURS,
-        }
-        answer = self._search({"size": 0, "suggest": {"near": {"text": form, "term": term}}})
-        near = [option["text"] for entry in answer["suggest"]["near"] for option in entry["options"]]
-        # The suggester's own counts take in deleted pages.
-        counts = self.frequencies("forms", near) if near else []
-        return [(word, count) for word, count in zip(near, counts, strict=True) if count]
+            return []
+        query = {"bool": {"filter": [{"terms": {"id": ids}}, {"terms": {"audience": list(audiences)}}]}}
+        answer = self._search({"query": query, "size": RESULT_WINDOW, "stored_fields": mapping.STORED_FIELDS})
+        return list(map(mapping.stored_text, answer["hits"]["hits"]))

@@ -1,66 +1,56 @@
-"""Fields and plans in OpenSearch's own terms."""
+"""Translates query plans into OpenSearch's query language. Runs in barrels."""
 
-from base64 import b64encode
-
-from nodes.searching.analysis.schema import PROSE, SETS, Entry
-from nodes.searching.engines.base import Among, Flat, Group, Plan, Prefix, Tokens
+from nodes.searching.engines.base import Boolean, ConstantScore, DisMax, IdFilter, Phrase, Plan, Prefix, Terms, Tier
 from nodes.searching.engines.opensearch.connection import Json
-
-# Lucene's BM25 with tantivy's factor of k1 + 1, and without the inverse document frequency.
-_SATURATION = (
-    "double usual = (double) field.sumTotalTermFreq / field.docCount;"
-    "return query.boost * 2.2 * doc.freq / (doc.freq + 1.2 * (0.25 + 0.75 * doc.length / usual));"
-)
+from rmi.limits import searching as limits
 
 
-def definition(alias: str, owner: str, shards: int) -> Json:
-    prose = {"type": "text", "analyzer": "whitespace", "similarity": "saturation"}
-    properties: Json = dict.fromkeys(PROSE, prose) | {
-        "forms": {"type": "keyword"},
-        "tags": {"type": "keyword", "doc_values": False},
-        "id": {"type": "long"},
-        "version": {"type": "long"},
-        "stored": {"type": "binary", "store": True},
-    }
-    return {
-        "aliases": {alias: {"is_write_index": True}},
-        "settings": {
-            "number_of_shards": shards,
-            "auto_expand_replicas": "0-1",
-            "refresh_interval": "30s",
-            # How long a deletion is remembered, and so outranks a slower barrel's older write.
-            "gc_deletes": "1h",
-            "similarity": {"saturation": {"type": "scripted", "script": {"source": _SATURATION}}},
-        },
-        "mappings": {"dynamic": False, "_meta": {"googol": owner}, "properties": properties},
-    }
+def translate(plan: Plan, tier: Tier) -> Json:
+    """Stays within OpenSearch's limit on clauses by scoring only each word's first inflections, if it must."""
+    sizes, width = _clause_counts(plan), limits.WORD_FORMS
+    while width > 1 and sum(min(size, width) for size in sizes) > limits.OPENSEARCH_CLAUSES:
+        width -= 1
+    return {"bool": {"must": _query(plan, tier, width), "filter": {"term": {"tier": tier}}}}
 
 
-def source(entry: Entry, version: int) -> Json:
-    fields = {field: list(set(text.split())) if field in SETS else text for field, text in entry.fields.items()}
-    return {"id": entry.id, "version": version, "stored": b64encode(entry.stored).decode(), **fields}
-
-
-def query(plan: Plan) -> Json:
+def _clause_counts(plan: Plan) -> list[int]:
     match plan:
-        case Tokens(field, (token,), weight):
-            return {"term": {field: {"value": token, "boost": weight}}}
-        case Tokens(field, tokens, weight):
+        case Terms(_, tokens):
+            return [len(tokens)]
+        case ConstantScore(inner):
+            return [1] * len(_clause_counts(inner))
+        case DisMax(plans):
+            return [size for inner in plans for size in _clause_counts(inner)]
+        case Boolean(must, should, must_not):
+            return [size for inner in (*must, *should, *must_not) for size in _clause_counts(inner)]
+    return [1]
+
+
+def _query(plan: Plan, tier: Tier, width: int) -> Json:
+    """`width` is the number of clauses that one `Terms` may take."""
+    match plan:
+        case Terms(field, tokens, weight):
+            scored = len(tokens) if len(tokens) <= width else width - 1
+            clauses = [{"term": {f"{tier}_{field}": {"value": token, "boost": weight}}} for token in tokens[:scored]]
+            rest = [{"terms": {f"{tier}_{field}": tokens[scored:], "boost": weight}}] if tokens[scored:] else []
+            return _best_of([*clauses, *rest])
+        case Phrase(field, tokens, weight):
             # A scripted similarity scores a phrase once for each of its tokens.
-            return {"match_phrase": {field: {"query": " ".join(tokens), "boost": weight / len(tokens)}}}
-        case Flat(inner, score):
-            return {"constant_score": {"filter": query(inner), "boost": score}}
-        case Group(must, should, must_not):
+            return {"match_phrase": {f"{tier}_{field}": {"query": " ".join(tokens), "boost": weight / len(tokens)}}}
+        case ConstantScore(inner, score):
+            return {"constant_score": {"filter": _query(inner, tier, 1), "boost": score}}
+        case DisMax(plans):
+            return _best_of([_query(inner, tier, width) for inner in plans])
+        case Boolean(must, should, must_not):
             if not must and not should:
                 return {"match_none": {}}
             parts = {"must": must, "should": should, "must_not": must_not}
-            return {"bool": {occur: list(map(query, plans)) for occur, plans in parts.items()}}
+            return {"bool": {occur: [_query(one, tier, width) for one in plans] for occur, plans in parts.items()}}
         case Prefix(field, text):
-            return {"prefix": {field: text}}
-        case Among(ids):
+            return {"prefix": {f"{tier}_{field}": text}}
+        case IdFilter(ids):
             return {"constant_score": {"filter": {"terms": {"id": ids}}, "boost": 0}}
 
 
-def beginning_with(prefix: str) -> str:
-    """A regular expression in Lucene's syntax, where a backslash before a letter would name a class."""
-    return "".join(sign if sign.isalnum() else "\\" + sign for sign in prefix) + ".*"
+def _best_of(clauses: list[Json]) -> Json:
+    return {"dis_max": {"queries": clauses}} if len(clauses) > 1 else clauses[0] if clauses else {"match_none": {}}

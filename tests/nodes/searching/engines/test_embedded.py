@@ -1,5 +1,6 @@
 """The embedded engine."""
 
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,10 @@ import pytest
 import tantivy
 
 from nodes.searching.engines.embedded.errors import translated
+from nodes.searching.manifest import DATA, MANIFEST
 from rmi.errors import CannotStart, CorruptIndex, GoogolError
 from rmi.limits import searching as limits
+from tests.nodes.searching.audiences import AudienceContract, answers, random_history
 from tests.nodes.searching.contract import Contract
 from tests.nodes.searching.corpus import Corpus, marked, page, url
 from tests.processes import ROOT
@@ -29,7 +32,7 @@ def make(tmp_path_factory):
         yield corpus
 
 
-class TestEmbedded(Contract):
+class TestEmbedded(Contract, AudienceContract):
     pass
 
 
@@ -133,17 +136,17 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-@pytest.mark.parametrize("pattern", ["text/meta.json", "text/*.idx", "text/*.sqlite", "links/*.term", "links/*.store"])
+@pytest.mark.parametrize("pattern", ["public/meta.json", "public/*.idx", "*.sqlite", "links/*.term", "links/*.store"])
 def test_damage_is_found_on_opening(tmp_path, pattern, damage):
     Corpus(tmp_path).add(*numbered(1)).close()
-    DAMAGE[damage](next((tmp_path / "0").glob(pattern)))
+    DAMAGE[damage](next((tmp_path / "0" / DATA).glob(pattern)))
     with pytest.raises(CorruptIndex):
         Corpus(tmp_path)
 
 
 def test_damage_within_a_stored_page_is_found_on_reading(tmp_path):
     Corpus(tmp_path).add(page("a", "word", title="Intact")).close()
-    file = tmp_path / "0" / "text" / "pages.sqlite"
+    file = tmp_path / "0" / DATA / "pages.sqlite"
     file.write_bytes(file.read_bytes().replace(b"Intact", b"Broken"))
     with closing(Corpus(tmp_path)) as corpus, pytest.raises(CorruptIndex):
         corpus.search("word")
@@ -158,7 +161,7 @@ def test_a_panic_is_caught_and_taken_for_damage_only_with_proof(tmp_path):
         return type(caught.value)
 
     assert failure() is GoogolError
-    DAMAGE["overwritten"](next(tmp_path.glob("0/text/*.idx")))
+    DAMAGE["overwritten"](next(tmp_path.glob(f"0/{DATA}/public/*.idx")))
     assert failure() is CorruptIndex
 
 
@@ -184,3 +187,18 @@ def test_without_its_client_opensearch_says_how_to_install_it(tmp_path, monkeypa
 def test_downloaders_and_the_gateway_do_without_tantivy():
     check = "import sys, nodes.searching.indexer, nodes.searching.coordinator; sys.exit('tantivy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0
+
+
+@pytest.mark.parametrize("behind", ["links", "public", "private"])
+def test_a_replay_repairs_a_store_that_a_kill_left_one_commit_behind(tmp_path, behind):
+    *history, (last, _, _) = random_history(5)
+    with closing(Corpus(tmp_path / "killed")) as corpus:
+        for operations, _, _ in history:
+            corpus.apply(*operations)
+        shutil.copytree(corpus.folder / "0", tmp_path / "before")
+        expected = [answers(corpus.apply(*last) if guest else corpus, guest, False) for guest in (True, False)]
+    shutil.rmtree(corpus.folder / "0" / DATA / behind)
+    for name in (MANIFEST, f"{DATA}/{behind}"):
+        (tmp_path / "before" / name).replace(corpus.folder / "0" / name)
+    with closing(Corpus(corpus.folder).apply(*last)) as corpus:
+        assert [answers(corpus, guest, False) for guest in (True, False)] == expected

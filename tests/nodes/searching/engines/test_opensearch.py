@@ -1,22 +1,27 @@
 """The OpenSearch engine, against a real one. All that needs it is in this file, so that it starts once."""
 
 import itertools
+import random
 import ssl
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
+import msgspec
 import pytest
 
 from nodes.searching.index import Index
 from nodes.searching.query.parser import parse
 from rmi.errors import CannotStart, CorruptIndex, ServiceUnavailable
-from rmi.journal import Position
+from rmi.journal import Position, Remove
 from rmi.keys import host_certificate, write_key
 from rmi.limits import searching as limits
 from rmi.pages import page_id
+from tests.nodes.searching.audiences import AudienceContract
 from tests.nodes.searching.contract import LANGUAGE, WORDS, Contract
-from tests.nodes.searching.corpus import Corpus, change, names, page
+from tests.nodes.searching.corpus import Corpus, change, names, page, url
 from tests.nodes.searching.engines.opensearch import Node, installation
+from tests.nodes.searching.format1 import GUIDE, PARTITIONS, stored_rows, unpack
 from tests.processes import Up, free_port, until
 from tests.site import Reply, html
 
@@ -43,7 +48,7 @@ def make(node, tmp_path_factory):
         yield corpus
 
 
-class TestOpenSearch(Contract):
+class TestOpenSearch(Contract, AudienceContract):
     pass
 
 
@@ -146,9 +151,9 @@ def test_barrels_that_start_together_share_one_index(node, tmp_path):
 
 def test_the_index_of_another_cluster_or_program_is_left_alone(make, node, tmp_path):
     node.http.put("/invoices").raise_for_status()
-    for url in (make().opensearch, f"{node.url}/invoices"):
+    for address in (make().opensearch, f"{node.url}/invoices"):
         with pytest.raises(CannotStart, match="not this cluster's"):
-            Index(tmp_path, 0, 1, url, owner="other")
+            Index(tmp_path, 0, 1, address, owner="other")
 
 
 def test_a_refused_page_holds_the_position_back(make, node):
@@ -187,6 +192,59 @@ def test_what_a_busy_node_rejects_is_sent_again(make, node, serve):
 
     corpus = make(url=serve(default=relay(node, meddle)).url("/busy"))
     assert (corpus.add(page("a", "word")).found("word"), replies) == ({"a"}, [])
+
+
+@pytest.mark.parametrize("words", [1300, 60_000])
+def test_a_page_past_the_request_limit_blocks_no_other_and_is_still_found(make, node, serve, caplog, words):
+    def meddle(handler, body):
+        return len(body) > 50_000 and Reply("", 413)
+
+    chance = random.Random(1)
+    text = " ".join(f"w{chance.randrange(words // 10)} is a filler word here" for _ in range(words))
+    corpus = make(url=serve(default=relay(node, meddle)).url(f"/limited{words}"))
+    corpus.add(
+        *(page(f"p{n}", "word " * 500) for n in range(30)), page("huge", f"walrus {text} tusk"), page("z", "word")
+    )
+    assert (len(corpus.found("word")), corpus.found("walrus"), corpus.index.position.seq) == (32, {"huge"}, 1)
+    assert corpus.found("tusk") == ({"huge"} if words == 1300 else set())
+    assert f"refused {url('huge')}, so only a part of it is indexed" in caplog.text
+
+
+def test_a_purge_expunges_deleted_pages(make, node, monkeypatch):
+    monkeypatch.setattr(limits, "OPENSEARCH_PURGE_SECONDS", 0.1)
+    corpus = make().add(page("kept", "word"), page("gone", "secret"))
+    corpus.apply(Remove(url("gone"), 0), purge=True)
+    merges = node.http.get(f"/{alias_of(corpus)}/_stats/flush").json()["_all"]["total"]["flush"]["total"]
+    until(lambda: corpus.index.purge_step() or not corpus.index.purging)
+    assert node.http.get(f"/{alias_of(corpus)}/_stats/flush").json()["_all"]["total"]["flush"]["total"] > merges
+    assert corpus.found("word") == {"kept"}
+
+
+def test_barrels_that_share_an_index_of_format_1_migrate_it_together(node, tmp_path):
+    """The released fixture is of the embedded engine, so its stored pages are put where format 1 kept them."""
+    folders = [unpack(tmp_path / name)[page_id(GUIDE) % PARTITIONS] for name in "abc"]
+    partition, alias = page_id(GUIDE) % PARTITIONS, f"old-{page_id(GUIDE) % PARTITIONS}of{PARTITIONS}"
+    manifest = msgspec.json.decode((folders[0] / "manifest.json").read_bytes())
+    seq = manifest["position"]["seq"]
+    properties = {"id": {"type": "long"}, "stored": {"type": "binary", "store": True}}
+    mappings = {"dynamic": False, "_meta": {"googol": ""}, "properties": properties}
+    node.http.put(
+        "/old-1", json={"aliases": {alias: {"is_write_index": True}}, "mappings": mappings}
+    ).raise_for_status()
+    documents = {key: {"id": key, "stored": b64encode(blob).decode()} for key, blob in stored_rows(folders[0])}
+    for key, document in (documents | {"marker": {"reached": seq, "position": manifest["position"]}}).items():
+        node.http.put(f"/old-1/_doc/{key}?version={seq}&version_type=external", json=document).raise_for_status()
+    manifest |= {"engine": "opensearch", "receipt": f"{seq} old-1 OpenSearch at {node.url}/{alias}"}
+
+    def migrated(folder):
+        (folder / "manifest.json").write_bytes(msgspec.json.encode(manifest))
+        with closing(until(lambda: Index(folder, partition, PARTITIONS, f"{node.url}/old"))) as index:
+            results = index.search(parse("walrus"), "relevance", 0, 10).results
+            return index.position.seq, [(one.url, one.inbound_links) for one in results]
+
+    with ThreadPoolExecutor() as pool:
+        assert [*pool.map(migrated, folders[:2]), migrated(folders[2])] == [(seq, [(GUIDE, 2)])] * 3
+    assert list(node.http.get("/old-*").json()) == ["old-1-format2"]
 
 
 def test_tls_and_credentials(make, node, serve, tmp_path, monkeypatch):

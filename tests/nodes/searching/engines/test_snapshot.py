@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from nodes.searching.engines.embedded.errors import LISTING, segment_files
+from nodes.searching.engines.embedded.errors import META, segment_files
 from nodes.searching.engines.embedded.snapshot import copy_index
+from nodes.searching.manifest import DATA
 from rmi.errors import CorruptIndex, NotFound
 from rmi.limits import searching as limits
 from tests.nodes.searching.corpus import Corpus, page, url
@@ -57,8 +58,8 @@ def test_a_copy_of_a_changing_index_is_level_after_a_replay(source, tmp_path, mo
 def test_the_copy_deletes_its_files_when_they_are_merged(source, tmp_path):
     source.add(page("a", "walrus"))
     assert copy_index(source.index.read_snapshot, tmp_path / "copy/0", source.index.position)
-    text = tmp_path / "copy/0/text"
-    copied = [text / name for name in segment_files((text / LISTING).read_bytes())]
+    text = tmp_path / "copy/0" / DATA / "public"
+    copied = [text / name for name in segment_files((text / META).read_bytes())]
     with closing(Corpus(tmp_path / "copy")) as copy:
         for number in range(8):
             copy.add(page(f"p{number}", "walrus"))
@@ -86,7 +87,9 @@ def test_a_copy_that_merges_always_overtake_gives_up(source, tmp_path):
     assert not copy_index(read, tmp_path / "copy", source.index.position)
 
 
-@pytest.mark.parametrize("part", ["../barrel.json", "text/../manifest.json", "text/pages.sqlite", "/manifest.json", ""])
+@pytest.mark.parametrize(
+    "part", ["../barrel.json", f"{DATA}/public/../../manifest.json", f"{DATA}/pages.sqlite", "/manifest.json", ""]
+)
 def test_nothing_but_the_index_can_be_read(source, part):
     source.add(page("a"))
     with pytest.raises(NotFound):
