@@ -91,10 +91,6 @@ class Index:
         return self._manifest.position
 
     @property
-    def pages_applied(self) -> int:
-        return self._graph.pages_applied
-
-    @property
     def purging(self) -> bool:
         """A purge was committed, and `purge_step` has not finished it yet."""
         return self._manifest.purging

@@ -54,7 +54,7 @@ def test_a_new_wiped_or_corrupt_barrel_copies_a_peer(nodes, serve):
     crawled(nodes.gateway, serve(tree_site(40)[0]).url())
     nodes.kill("wiped", "corrupt")
     shutil.rmtree(nodes.data / "barrels/wiped")
-    largest = max((nodes.data / "barrels/corrupt/index/text").iterdir(), key=lambda file: file.stat().st_size)
+    largest = max(nodes.data.glob("barrels/corrupt/index/*/public/*"), key=lambda file: file.stat().st_size)
     largest.write_bytes(largest.read_bytes()[:100])
     crawl = nodes.gateway.enqueue(serve(tree_site(300)[0]).url())
     nodes.start("wiped")

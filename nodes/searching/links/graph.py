@@ -32,12 +32,6 @@ class LinkGraph:
         differ = self.store.reader().has("guests") or self.store.reader().has("readers")
         self.guests, self.readers = guests, LinkView(self.store, FOR_READERS, self.is_own).load() if differ else guests
 
-    @property
-    def pages_applied(self) -> int:
-        """How many pages this partition will have at the next commit."""
-        pages = {page: bool(row and not row.alias_of) for page, row in self._pending.values() if self.is_own(page)}
-        return len(self.readers.inbound) + sum(now - (page in self.readers.inbound) for page, now in pages.items())
-
     def put(self, row: LinkRow) -> None:
         self.store.put(row)
         page = page_id(row.url)
