@@ -42,6 +42,8 @@ class CrawlService:
             seed = seed.on_top_of(known.record.url, known.record.settings, clear)
         with self._state.writing() as frontier:
             crawl = frontier.start(seed)
+            # New settings may have replaced a password.
+            self._state.store.erase_deleted |= known is not None
         return self._info(crawl)
 
     def enqueue_urls(

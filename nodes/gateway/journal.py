@@ -62,6 +62,9 @@ class Journal:
 
     def append(self, operations: list[Operation], purge: bool) -> None:
         extent, batches = self.extent, list(_batches(operations))
+        if purge and not batches:
+            # Pages that were removed earlier may still be in the barrels' files.
+            batches = [[]]
         for batch in batches:
             extent.last += 1
             change = Change(extent.last, batch, purge and batch is batches[-1])

@@ -25,7 +25,7 @@ RETRY_SECONDS = 20.0
 """The longest wait between two tries. The first is half a second, and each is three times the last."""
 
 FAILURES_BEFORE_PROBE = 3
-"""When this many of a host's URLs fail in a row for a passing reason, it gets only probes until one is answered."""
+"""When this many requests to a host fail in a row for a passing reason, it gets only probes until one is answered."""
 
 OUTAGE_SECONDS = 120.0
 """A host whose probes fail for this long has its queued URLs failed, to be retried later."""

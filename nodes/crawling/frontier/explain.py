@@ -33,8 +33,8 @@ def health_of(crawl: Crawl) -> Health:
         return "ok"
     if not crawl.pages:
         return "failed"
-    known = max(crawl.pages, crawl.counts["indexed", ""] + len(crawl.unfetched))
-    return "attention" if is_mass_change(len(crawl.unfetched), known) else "ok"
+    fetched, unfetched = crawl.counts["indexed", ""], len(crawl.unfetched)
+    return "attention" if is_mass_change(unfetched, fetched + unfetched) or (unfetched and not fetched) else "ok"
 
 
 def next_run_of(crawl: Crawl) -> NextRun | None:
@@ -194,7 +194,7 @@ def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
         return crawl.waiting_for
     if health == "attention":
         retry = " They will be tried again." if (run := next_run_of(crawl)) and run.is_retry else ""
-        return f"{len(crawl.unfetched):,} URLs could not be fetched; those that were indexed stay. {detail}{retry}"
+        return f"URLs that could not be fetched: {len(crawl.unfetched):,}. Indexed pages stay. {detail}{retry}"
     if record.follows and record.url in crawl.entries:
         end, last = crawl.destination(record.url)
         if last.state == "failed" and crawl.pages and last.index:

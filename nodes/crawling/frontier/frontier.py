@@ -45,7 +45,7 @@ class Changes(NamedTuple):
     operations: list[Operation]
     """For the index."""
     purge: bool
-    """Credentials or pages were dropped that must also be erased from every file."""
+    """Pages were dropped that must also be erased from every file."""
     entries: dict[int, list[tuple[UrlEntry, list[str]]]]
     """For each crawl that changed, the entries that its URLs got, in order."""
 

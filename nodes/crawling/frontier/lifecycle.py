@@ -187,7 +187,7 @@ class Lifecycle:
                 self._catalog.release(crawl, url, DROPPED)
             elif entry.pending:
                 crawl.set(replace(entry, pending=None), url)
-        self._registry.purge |= loses_login or record.access.headers != seed.access.headers
+        self._registry.purge |= loses_login
         access = replace(seed.access, origin=record.access.origin or seed.access.origin)
         crawl.update(follows=True, settings=seed.settings, access=access)
         self._registry.classify(crawl)

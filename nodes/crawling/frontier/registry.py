@@ -16,7 +16,7 @@ class Registry:
     def __init__(self, rows: Rows, directory: Directory, catalog: Catalog) -> None:
         self.crawls: dict[int, Crawl] = {}
         self.purge = False
-        """Credentials or pages were dropped that must also be erased from every file."""
+        """Pages were dropped that must also be erased from every file."""
         self._by_url: dict[str, Crawl] = {}
         self._rows = rows
         self._directory = directory

@@ -122,7 +122,7 @@ class Scheduler:
             if lease.probe:
                 throttle.probe_failed(now)
             elif visit.kind == "page":
-                throttle.failed(visit.url)
+                throttle.failed()
         elif not isinstance(outcome, Returned):
             throttle.answered(now, visit.seconds)
         if isinstance(outcome, RobotsFile) and outcome.text:

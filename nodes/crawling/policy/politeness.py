@@ -24,7 +24,7 @@ class Throttle:
     """One host's pace, over all crawls and downloaders, and its circuit breaker."""
 
     __slots__ = (
-        "_answer_seconds", "_answered_at", "_backed_off_at", "_backoffs", "_delay", "_failed_urls", "_loopback",
+        "_answer_seconds", "_answered_at", "_backed_off_at", "_backoffs", "_delay", "_failures", "_loopback",
         "_penalty", "_rate", "down_since", "due",
     )  # fmt: skip
 
@@ -43,12 +43,12 @@ class Throttle:
         """An extra delay after a rate limit, which shrinks with each good answer."""
         self._backoffs = 0
         self._backed_off_at = float("-inf")
-        self._failed_urls: set[str] = set()
+        self._failures = 0
 
     @property
     def needs_probe(self) -> bool:
-        """Several URLs have failed in a row. A page that is known to work tells whether they or the host are broken."""
-        return len(self._failed_urls) >= limits.FAILURES_BEFORE_PROBE
+        """Several requests have failed in a row. A page that is known to work shows whether the host is down."""
+        return self._failures >= limits.FAILURES_BEFORE_PROBE
 
     def connections(self, politeness: Politeness) -> int:
         """Requests that may be open at once."""
@@ -81,23 +81,22 @@ class Throttle:
         self._answer_seconds += (seconds - self._answer_seconds) * 0.25
         self._rate, self._answered_at = self._rate * exp(self._answered_at - now) + 1, now
         self._backoffs, self.down_since = 0, None
-        self._failed_urls.clear()
+        self._failures = 0
         self._penalty = self._penalty * 0.9 if self._penalty > 0.02 else 0.0
         if self._delay:
             self.pause_until(min(now - seconds + self._delay, self.due + _LATE_START_SECONDS))
 
     def rate_limited(self, now: float, leased_at: float, retry_after: float | None) -> None:
-        self._failed_urls.clear()
+        self._failures = 0
         # Requests that were open together and were refused together count once.
         if leased_at >= self._backed_off_at:
             self._backoffs, self._backed_off_at = self._backoffs + 1, now
             self._penalty = min(max(self._penalty, self._delay, 0.05) * 2, limits.RETRY_SECONDS)
         self.pause_until(now + (backoff(self._backoffs) if retry_after is None else min(retry_after, PAUSE_SECONDS)))
 
-    def failed(self, url: str) -> None:
+    def failed(self) -> None:
         self._rate = 0.0
-        if not self.needs_probe:
-            self._failed_urls.add(url)
+        self._failures += 1
 
     def probe_failed(self, now: float) -> None:
         self._backoffs += 1

@@ -257,3 +257,11 @@ def test_a_sitemap_that_fails_is_reported_and_retried():
     web.answers[f"{H}sitemap.xml"] = SitemapFile(URLS[:1], [])
     web.wait(60)
     assert len(web.index) == 2 and web.summary(crawl).note is None
+
+
+def test_an_outage_is_waited_out_with_only_one_url_queued():
+    web = Web({})
+    web.answers = failing(web, {url: page(url, following) for url, following in itertools.pairwise([H, *URLS])}, 2, 62)
+    web.start(H)
+    web.run()
+    assert len(web.index) == 40
