@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import click
 
+from benchmarks.network import SITE_ADDRESS, enter_namespace
 from benchmarks.peers import meilisearch, opensearch
 from benchmarks.queries import Queries
 from benchmarks.report import print_machine, print_table, ratios, say, spread
@@ -18,14 +19,15 @@ _WARM_UP_ROUNDS = 3
 
 # What is measured, which of Googol's trials and figures shows it, and the target.
 _ROWS = [
-    ("pages a second, first request until all is searchable, two replicas", _GOOGOL, "pace", "2x"),
-    ("the same with one replica", _ONE_REPLICA, "pace", "3x"),
-    ("two replicas, searched ten times a second meanwhile (the peers are not)", _SEARCHED, "pace", ""),
-    ("search over HTTP, median, ms", _GOOGOL, "median", "2x"),
-    ("search over HTTP, 99th percentile, ms", _GOOGOL, "p99", "2x"),
-    (f"searches a second from {CLIENTS} clients", _GOOGOL, "rate", "2x"),
-    ("peak memory of all processes, shared pages counted once, MB", _GOOGOL, "pss", "under 600"),
+    ("crawl until searchable, pages a second, one replica", _ONE_REPLICA, "pace", "2x"),
+    ("the default two replicas", _GOOGOL, "pace", "1.6x"),
+    ("the same, searched ten times a second meanwhile (the peers are not)", _SEARCHED, "pace", "1.4x"),
+    ("keyword search over HTTP, median, ms", _GOOGOL, "median", "1.5x"),
+    (f"searches a second from {CLIENTS} clients", _GOOGOL, "rate", "1.5x"),
+    ("keyword search over HTTP, 99th percentile, ms", _GOOGOL, "p99", "2x"),
+    ("peak memory of all processes, shared pages counted once, MB", _GOOGOL, "pss", "under 500"),
     ("the same, shared pages counted in each process, MB", _GOOGOL, "rss", ""),
+    ("one replica on disk, kB a page", _GOOGOL, "disk", "under 6"),
     ("start until healthy, s", _GOOGOL, "start", "under 3"),
     ("a fetched page until searchable, 99th percentile, s", _SEARCHED, "lag", "under 2"),
 ]
@@ -35,20 +37,23 @@ _MORE_IS_BETTER = {"pace", "rate"}
 @click.command(context_settings={"show_default": True})
 @click.option("--runs", default=3, type=click.IntRange(1), help="How often each side takes its turn.")
 @click.option("--sites", multiple=True, default=_SITES, type=click.Choice(list(PACKAGES)), help="Once for each site.")
-@click.option("--peers", multiple=True, default=_PEERS, type=click.Choice([*_PEERS, "none"], case_sensitive=False))
 @click.option("--queries", "count", default=2000, type=click.IntRange(1), help="For one client, and again for many.")
 @click.option("--opensearch", "opensearch_path", envvar="OPENSEARCH_BIN", metavar="PROGRAM", show_envvar=True)
-@click.option("--meilisearch", "meilisearch_path", envvar="MEILISEARCH_BIN", metavar="PROGRAM", show_envvar=True)
+@click.option(
+    "--meilisearch", "meilisearch_path", envvar="MEILISEARCH_BIN", metavar="PROGRAM", show_envvar=True, help="Optional."
+)
+@click.option("--no-peers", is_flag=True, help="Measure only Googol.")
 def main(
-    runs: int, sites: list[str], peers: list[str], count: int, opensearch_path: str | None, meilisearch_path: str | None
+    runs: int, sites: list[str], count: int, opensearch_path: str | None, meilisearch_path: str | None, no_peers: bool
 ) -> None:
     """Crawl Debian's documentation sites with Googol, and with Scrapy into each engine. Then search them."""
-    launcher = opensearch.find(opensearch_path) if "OpenSearch" in peers else None
-    binary = meilisearch.find(meilisearch_path) if "Meilisearch" in peers else None
+    enter_namespace()
+    launcher = None if no_peers else opensearch.find(opensearch_path)
+    binary = meilisearch.find(meilisearch_path) if meilisearch_path and not no_peers else None
     print_machine()
     trials: dict[str, list[Trial]] = defaultdict(list)
     with ExitStack() as stack:
-        served = [stack.enter_context(serve_package(package)) for package in sites]
+        served = [stack.enter_context(serve_package(package, host=SITE_ADDRESS)) for package in sites]
         queries = Queries([site.folder for site in served])
         # Untimed, so that the files and Googol's bytecode are cached.
         try_googol(served, Workload(*[queries.take(1)] * 3))
@@ -70,7 +75,7 @@ def main(
                 say(f"Run {run}: Scrapy and Meilisearch")
                 with meilisearch.start(binary) as engine:
                     trials["Meilisearch"].append(try_peer(engine, served, workload))
-    _print_figures(trials, [peer for peer in _PEERS if peer in peers])
+    _print_figures(trials, [peer for peer in _PEERS if peer in trials])
     _print_pages(trials)
 
 
@@ -98,7 +103,7 @@ def _print_figures(trials: dict[str, list[Trial]], peers: list[str]) -> None:
 
 
 def _print_pages(trials: dict[str, list[Trial]]) -> None:
-    """Holds every trial's pages against those of Googol's first. A duplicate is the same page under another URL."""
+    """Compares every trial's pages with those of Googol's first. A duplicate is the same page under another URL."""
     first = trials[_GOOGOL][0]
     print(f"\nGoogol indexed {len(first.pages):,} pages.")
     for side, turns in trials.items():

@@ -6,17 +6,20 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from benchmarks.processes import running
+from benchmarks.processes import environment, running
 from rmi.client import connect
 from rmi.contracts import Gateway
 from rmi.crawls import CrawlInfo, CrawlSettings
 from rmi.discovery import Cluster
 
 GOOGOL = [sys.executable, "-m", "googol_tui"]
+CRAWL_SETTINGS = CrawlSettings(delay=0, connections=8)
+"""What the manual advises for a site of one's own. Everything else stays at its default."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,25 @@ class Up:
     gateway: Gateway
     seconds_to_start: float
 
+    @cached_property
+    def token(self) -> str:
+        """The admin token."""
+        command = [*GOOGOL, "token", "--data", str(self.data)]
+        return subprocess.check_output(command, env=environment(), text=True).strip()
+
+    def run(self, *arguments: object) -> None:
+        """Runs a `googol` command against this cluster, and discards its output."""
+        env = environment(GOOGOL_DATA=str(self.data))
+        subprocess.run([*GOOGOL, *map(str, arguments)], env=env, stdout=subprocess.DEVNULL, check=True)
+
+    def replica_bytes(self) -> int:
+        """The size of all files of the first barrel."""
+        total = 0
+        for path in min((self.data / "barrels").iterdir()).rglob("*"):
+            with suppress(FileNotFoundError):  # A merge removed it meanwhile.
+                total += path.stat().st_size if path.is_file() else 0
+        return total
+
     def crawl(self, url: str, settings: CrawlSettings | None = None) -> CrawlInfo:
         """Returns once every page is searchable."""
         crawl = self.gateway.enqueue(url, settings)
@@ -38,7 +60,7 @@ class Up:
 
 @contextmanager
 def up(*flags: object, data: Path | None = None) -> Iterator[Up]:
-    """A healthy cluster, on a data folder that goes with it unless one is given."""
+    """A healthy cluster, on a temporary data folder unless one is given."""
     with tempfile.TemporaryDirectory(prefix="googol-data-") as scratch:
         data = data or Path(scratch)
         started = time.perf_counter()

@@ -9,17 +9,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmarks.cluster import GOOGOL, Up
-from benchmarks.processes import GIVE_UP_SECONDS, environment, running, timed
+from benchmarks.processes import environment, running, timed
+from benchmarks.report import Figures
 
 _SIZE = (40, 120)
 """Narrow enough for one pane at a time, so that none loads before its key is pressed."""
 _QUIET_SECONDS = 0.3
+_ANSWER_SECONDS = 120
 _ESCAPES = re.compile(r"\x1b\[[0-9;?<>=$ ]*[a-zA-Z]")
 _ENTER, _F2, _F3, _F7 = "\r", "\x1bOQ", "\x1bOR", "\x1b[18~"
 
 
-def time_console(cluster: Up, home: str, leaf: str, words: str) -> Iterator[tuple[str, float]]:
-    """Seconds for each feature."""
+def time_console(cluster: Up, home: str, leaf: str, words: str) -> Figures:
+    for feature, seconds in _seconds_for_each(cluster, home, leaf, words):
+        yield f"{feature}, console, ms", seconds * 1000
+
+
+def _seconds_for_each(cluster: Up, home: str, leaf: str, words: str) -> Figures:
     with _console(cluster) as terminal:
         yield "start", terminal.answer("", "Type to search")
         yield "search", terminal.answer(_pasted(words), r"← \d|No page matches")
@@ -47,7 +53,7 @@ class _Terminal:
         self._master = master
 
     def answer(self, keys: str, awaited: str) -> float:
-        """Seconds from the keys until the pattern is drawn. It then lets the screen come to rest."""
+        """Seconds from the keys until the pattern is drawn. It then waits until the screen stops changing."""
         seconds = timed(lambda: self._exchange(keys, awaited))
         while self._read(_QUIET_SECONDS):
             pass
@@ -57,7 +63,7 @@ class _Terminal:
         os.write(self._master, keys.encode())
         drawn = b""
         while not re.search(awaited, text := _ESCAPES.sub("", drawn.decode(errors="replace"))):
-            if not (more := self._read(GIVE_UP_SECONDS)):
+            if not (more := self._read(_ANSWER_SECONDS)):
                 raise SystemExit(f"The console did not show {awaited!r}. It drew:\n{text[-5000:]}")
             drawn += more
 

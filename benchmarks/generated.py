@@ -1,6 +1,10 @@
-"""Sites of any size, as static files. Words and links follow Zipf's law, as they do on real sites."""
+"""Generates sites of any size. Words and links follow Zipf's law, as they do on real sites.
+
+The pages are written as static files beforehand, so that serving them takes almost no CPU from the crawl.
+"""
 
 import random
+from array import array
 from itertools import accumulate, product
 from pathlib import Path
 
@@ -21,11 +25,15 @@ class Language:
         longer = ("".join(self.random.choices(_SYLLABLES, k=self.random.randint(3, 5))) for _ in range(_VOCABULARY))
         self.words = list(dict.fromkeys([*short[:500], *longer]))
         weights = list(accumulate(1 / rank for rank in range(1, len(self.words) + 1)))
-        self._stream = self.random.choices(self.words, cum_weights=weights, k=_STREAM_WORDS)
+        stream = self.random.choices(self.words, cum_weights=weights, k=_STREAM_WORDS)
+        # One string and each word's offset in it, so that a phrase costs a single slice.
+        self._text = " ".join(stream)
+        self._offsets = array("I", accumulate((len(word) + 1 for word in stream), initial=0))
 
     def phrase(self, fewest: int, most: int) -> str:
-        first = self.random.randrange(_STREAM_WORDS - most)
-        return " ".join(self._stream[first : first + self.random.randint(fewest, most)])
+        first, extra = divmod(self.random.getrandbits(40), most - fewest + 1)
+        first %= _STREAM_WORDS - most
+        return self._text[self._offsets[first] : self._offsets[first + fewest + extra] - 1]
 
     def mistyped(self) -> str:
         """A fairly common word with two neighbouring letters swapped."""
@@ -47,7 +55,7 @@ def write_site(folder: Path, pages: int, language: Language) -> None:
 
     def section() -> str:
         sentences = ". ".join(language.phrase(6, 24).capitalize() for _ in range(chance.randint(4, 12)))
-        # A number that is even on a logarithmic scale is a rank under Zipf's law.
+        # A log-uniform number is a rank under Zipf's law.
         popular = " ".join(link(int(pages ** chance.random())) for _ in range(3))
         return f"<h2>{language.phrase(2, 5)}</h2><p>{sentences}. {popular} {link(chance.randrange(pages))}</p>"
 
@@ -71,7 +79,8 @@ def write_lists(folder: Path, urls: int, language: Language) -> None:
 
 def _write(folder: Path, path: str, title: str, content: str, menu: str = "") -> None:
     file = folder / (path[1:] or "index.html")
-    file.parent.mkdir(parents=True, exist_ok=True)
+    if not file.parent.exists():
+        file.parent.mkdir(parents=True)
     file.write_text(
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title}</title></head>'
         f"<body><nav>{menu}</nav><main><h1>{title}</h1>{content}</main></body></html>"

@@ -12,12 +12,13 @@ import uvloop
 _LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
 
 
-def request(path: str, body: object = None) -> bytes:
+def request(path: str, body: object = None, token: str | None = None) -> bytes:
     """A GET, or with a body a POST of it as JSON. `send` fills in the port."""
+    headers = "Host: 127.0.0.1:PORT" + (f"\r\nAuthorization: Bearer {token}" if token else "")
     if body is None:
-        return f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1:PORT\r\n\r\n".encode()
+        return f"GET {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode()
     data = msgspec.json.encode(body)
-    headers = f"Host: 127.0.0.1:PORT\r\nContent-Type: application/json\r\nContent-Length: {len(data)}"
+    headers += f"\r\nContent-Type: application/json\r\nContent-Length: {len(data)}"
     return f"POST {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode() + data
 
 
@@ -56,13 +57,13 @@ async def _client(port: int, requests: Iterator[bytes], load: Load) -> None:
         load.milliseconds.append((time.perf_counter() - started) * 1000)
         load.answers.append(body)
         if not head.startswith(b"HTTP/1.1 200"):
-            raise RuntimeError(f"{data!r} was answered with {head + body[:500]!r}")
+            raise RuntimeError(f"{data.splitlines()[0]!r} was answered with {head + body[:500]!r}")
     writer.close()
 
 
 async def _chunks(reader: asyncio.StreamReader) -> bytes:
-    body = b""
+    chunks = []
     while size := int(await reader.readline(), 16):
-        body += (await reader.readexactly(size + 2))[:-2]
+        chunks.append((await reader.readexactly(size + 2))[:-2])
     await reader.readline()
-    return body
+    return b"".join(chunks)

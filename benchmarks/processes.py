@@ -1,5 +1,6 @@
-"""Starting programs, waiting for them, and weighing them."""
+"""Starting programs, waiting for them, and measuring their CPU time and memory."""
 
+import itertools
 import os
 import shutil
 import socket
@@ -17,13 +18,13 @@ from rmi.errors import Unavailable
 
 T = TypeVar("T")
 
-GIVE_UP_SECONDS = 600
+GIVE_UP_SECONDS = 1800
 
 
-def program(name: str, way_to_install: str, given: str | None = None) -> str:
+def program(name: str, advice: str, given: str | None = None) -> str:
     found = shutil.which(given or name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
     if not found:
-        raise SystemExit(f"Cannot find {given or name}. {way_to_install}")
+        raise SystemExit(f"Cannot find {given or name}. {advice}")
     return found
 
 
@@ -33,7 +34,7 @@ def free_port() -> int:
 
 
 def environment(**variables: str) -> dict[str, str]:
-    """Without the developer's own settings. A proxy would lead off this machine, and Python's would slow it."""
+    """Without the developer's own settings. A proxy would lead off this machine, and these Python flags are slow."""
     own = ("GOOGOL_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
     kept = {name: value for name, value in os.environ.items() if not name.upper().endswith("_PROXY")}
     return {name: value for name, value in kept.items() if not name.startswith(own)} | variables
@@ -68,13 +69,22 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def family(pid: int) -> list[psutil.Process]:
+def ticks(seconds: float) -> Iterator[int]:
+    """Counts at a steady rate, however long the caller's own work takes. Ticks that were missed are not made up."""
+    due = time.monotonic()
+    for tick in itertools.count():
+        yield tick
+        due = max(due + seconds, time.monotonic())
+        time.sleep(max(due - time.monotonic(), 0))
+
+
+def process_tree(pid: int) -> list[psutil.Process]:
     parent = psutil.Process(pid)
     return [parent, *parent.children(recursive=True)]
 
 
 def cpu_seconds(pid: int) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in family(pid))
+    return sum(sum(process.cpu_times()[:2]) for process in process_tree(pid))
 
 
 @dataclass
@@ -85,9 +95,9 @@ class Memory:
     proportional: float = 0
 
     def sample(self, pid: int) -> None:
-        """Rises to what the process and its descendants now hold."""
+        """Raises both figures to what the process and its descendants now use, if that is more."""
         with suppress(psutil.NoSuchProcess):
-            sizes = [process.memory_full_info() for process in family(pid)]
+            sizes = [process.memory_full_info() for process in process_tree(pid)]
             self.resident = max(self.resident, sum(size.rss for size in sizes) / 1e6)
             self.proportional = max(self.proportional, sum(getattr(size, "pss", size.uss) for size in sizes) / 1e6)
 

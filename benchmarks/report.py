@@ -1,12 +1,25 @@
 """Figures with their spread, as Markdown tables."""
 
+import math
 import os
 import platform
 import statistics
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import psutil
+
+Figures = Iterator[tuple[str, float]]
+"""Each figure's label and value. NaN marks a measurement that failed."""
+
+
+def until_failure(name: str, figures: Figures) -> Figures:
+    """Turns an error into a failed figure, so that it does not cost a long run its other figures."""
+    try:
+        yield from figures
+    except (Exception, SystemExit) as error:
+        say(f"{name} failed: {error!r}")
+        yield name, math.nan
 
 
 def percentile(values: Iterable[float], share: float) -> float:
@@ -15,6 +28,8 @@ def percentile(values: Iterable[float], share: float) -> float:
 
 
 def figure(value: float) -> str:
+    if math.isnan(value):
+        return "failed"
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import click
 
-from benchmarks.cluster import GOOGOL
+from benchmarks.cluster import CRAWL_SETTINGS, GOOGOL
+from benchmarks.network import SITE_ADDRESS, enter_namespace
 from benchmarks.peers.engine import SPIDER
 from benchmarks.processes import environment
 from benchmarks.report import print_machine, print_table, ratios, say, spread
-from benchmarks.sites import PACKAGES, serve
+from benchmarks.sites import PACKAGES, serve_package
+from rmi.crawl_settings import flags_of
 
 _ANY_DEPTH = 1_000_000
+_FLAGS = " ".join(flags_of(CRAWL_SETTINGS)).split()
 
 
 class _Run(NamedTuple):
@@ -32,20 +35,22 @@ class _Run(NamedTuple):
 @click.option("--urls", default=1_000_000, type=click.IntRange(1), help="For schedule.")
 def main(runs: int, sites: list[str], pattern: str, urls: int) -> None:
     """Time links over whole sites, grep over their pages, and schedule."""
+    enter_namespace()
     print_machine()
     rows = []
     with tempfile.TemporaryDirectory(prefix="googol-tools-") as scratch:
         listing, script = Path(scratch, "urls.txt"), Path(scratch, "script.txt")
         for package in sites:
-            with serve(package) as start:
+            with serve_package(package, host=SITE_ADDRESS) as site:
+                start = site.start
                 # Untimed, so that the files and both sides' bytecode are cached.
-                _run([*GOOGOL, "links", start])
+                _run([*GOOGOL, "links", start, *_FLAGS])
                 _run([*SPIDER, "links", start])
                 row, found = _compare(f"links, {package}", runs, ["links", start, _ANY_DEPTH], ["links", start])
                 listing.write_text("\n".join(sorted(url for url in found if url.endswith(".html"))))
                 grep = ["grep", pattern, listing]
                 rows += [row, _compare(f"grep, {package}", runs, grep, grep)[0]]
-        print_table(["", "URLs printed", "Googol, s", "Scrapy, s", "Googol's lead", "in CPU time"], rows)
+        print_table(["", "URLs printed", "Googol, s", "Scrapy, s", "Googol's lead", "in CPU time", "target"], rows)
         seconds = []
         for count in (urls // 10, urls):
             _write_script(script, count)
@@ -55,7 +60,7 @@ def main(runs: int, sites: list[str], pattern: str, urls: int) -> None:
 
 def _compare(label: str, runs: int, ours: Sequence[object], theirs: Sequence[object]) -> tuple[list[str], set[str]]:
     say(label)
-    turns = [(_run([*GOOGOL, *ours]), _run([*SPIDER, *theirs])) for _ in range(runs)]
+    turns = [(_run([*GOOGOL, *ours, *_FLAGS]), _run([*SPIDER, *theirs])) for _ in range(runs)]
     (seconds, cpu_seconds, lines), (peer_seconds, peer_cpu_seconds, peer_lines) = (
         zip(*side, strict=True) for side in zip(*turns, strict=True)
     )
@@ -64,7 +69,7 @@ def _compare(label: str, runs: int, ours: Sequence[object], theirs: Sequence[obj
             print(f"{label}: only {side} printed {len(only):,} URLs, such as {min(only)}")
     leads = [ratios(peer_seconds, seconds), ratios(peer_cpu_seconds, cpu_seconds)]
     row = [label, f"{len(lines[0]):,}", spread(seconds), spread(peer_seconds), *(spread(lead, "x") for lead in leads)]
-    return row, lines[0]
+    return [*row, "2x"], lines[0]
 
 
 def _run(command: Sequence[object]) -> _Run:

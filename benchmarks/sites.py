@@ -1,4 +1,4 @@
-"""Sites on an nginx of our own, on loopback."""
+"""Serves the benchmarks' sites, each with an nginx of its own."""
 
 import socket
 import tempfile
@@ -29,10 +29,10 @@ http {{
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
     uwsgi_temp_path temp; scgi_temp_path temp;
     log_format requests '$msec $request_uri';
-    access_log requests.log requests; log_not_found off;
+    access_log {log}; log_not_found off;
     sendfile on; keepalive_requests 1000000;
     server {{
-        listen 127.0.0.1:{port};
+        listen {host}:{port};
         root "{folder}";
         location = /robots.txt {{ root "{home}"; }}
     }}
@@ -55,30 +55,39 @@ class Site:
 
 
 @contextmanager
-def serve_folder(folder: Path, start: str = "/", robots: str | None = None) -> Iterator[Site]:
+def serve_folder(
+    folder: Path,
+    start: str = "/",
+    robots: str | None = None,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    logged: bool = True,
+) -> Iterator[Site]:
     nginx = program("nginx", "Install it with 'apt-get install nginx-light'.")
     with tempfile.TemporaryDirectory(prefix="googol-nginx-") as name:
-        home, port = Path(name), free_port()
+        home, port = Path(name), port or free_port()
         if robots is not None:
             (home / "robots.txt").write_text(robots)
-        (home / "nginx.conf").write_text(_CONFIGURATION.format(port=port, folder=folder.resolve(), home=home))
+        log = "requests.log requests" if logged else "off"
+        configuration = _CONFIGURATION.format(host=host, port=port, folder=folder.resolve(), home=home, log=log)
+        (home / "nginx.conf").write_text(configuration)
         with running([nginx, "-p", home, "-c", "nginx.conf", "-e", "stderr"]) as process:
-            until(lambda: socket.create_connection(("127.0.0.1", port)), process).close()
-            origin = f"http://127.0.0.1:{port}"
+            until(lambda: socket.create_connection((host, port)), process).close()
+            origin = f"http://{host}:{port}"
             yield Site(origin, origin + start, folder, home / "requests.log")
 
 
 @contextmanager
-def serve_package(package: str, robots: str | None = None) -> Iterator[Site]:
+def serve_package(package: str, robots: str | None = None, host: str = "127.0.0.1") -> Iterator[Site]:
     folder, start = PACKAGES[package]
     if not folder.is_dir():
         raise SystemExit(f"Cannot find {folder}. Install it with 'apt-get install {package}'.")
-    with serve_folder(folder, start, robots) as site:
+    with serve_folder(folder, start, robots, host) as site:
         yield site
 
 
 @contextmanager
 def serve(package: str, robots: str | None = None) -> Iterator[str]:
-    """Yields the start URL of one of PACKAGES. `robots` is the text of its robots.txt, which is otherwise absent."""
+    """Yields the start URL of one of PACKAGES, on loopback. `robots` is its robots.txt, which is otherwise absent."""
     with serve_package(package, robots) as site:
         yield site.start

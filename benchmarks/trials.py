@@ -7,16 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
-from benchmarks.cluster import Up, up
+from benchmarks.cluster import CRAWL_SETTINGS, Up, up
 from benchmarks.load import request, send
+from benchmarks.network import SITE_ADDRESS
 from benchmarks.peers.engine import Engine
-from benchmarks.processes import Memory, peak_memory
+from benchmarks.processes import Memory, peak_memory, ticks
 from benchmarks.report import percentile
 from benchmarks.sites import Site
-from rmi.searches import SearchRequest
 
 CLIENTS = 16
-_EVERY_PAGE = SearchRequest("site:127.0.0.1", sort="links")
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,11 @@ def search_request(words: str, **parameters: object) -> bytes:
 
 
 def try_googol(sites: list[Site], workload: Workload | None, *flags: object, searched: bool = False) -> Trial:
-    """`searched` has one client search all through the crawl, which keeps the barrels from resting."""
+    """With `searched`, one client searches ten times a second throughout the crawl."""
     with up(*flags) as cluster:
         trial = Trial()
         with peak_memory(cluster.pid) as memory:
-            crawls = [cluster.gateway.enqueue(site.start).id for site in sites]
+            crawls = [cluster.gateway.enqueue(site.start, CRAWL_SETTINGS).id for site in sites]
             searchable = _follow_crawls(cluster, searched)
             requests = _requests(sites)
             if workload:
@@ -51,6 +50,7 @@ def try_googol(sites: list[Site], workload: Workload | None, *flags: object, sea
         trial.pages = {url for crawl in crawls for url in cluster.gateway.crawl_urls(str(crawl))}
         trial.left_out = {url: cluster.gateway.why(url).state for url in requests.keys() - trial.pages}
         trial.figures |= _totals(searchable[-1][0] - min(requests.values()), cluster.seconds_to_start, memory)
+        trial.figures["disk"] = cluster.replica_bytes() / 1e3 / len(trial.pages)
         if searched:
             fetched = [requests[url] for url in trial.pages & requests.keys()]
             trial.figures["lag"] = percentile(_lags(fetched, searchable), 0.99)
@@ -70,13 +70,14 @@ def try_peer(engine: Engine, sites: list[Site], workload: Workload) -> Trial:
 def _follow_crawls(cluster: Up, searched: bool) -> list[tuple[float, int]]:
     """Moments, each with how many pages a search then found, until every replica has committed every crawl."""
     searchable = []
-    while True:
+    every_page = search_request(f"site:{SITE_ADDRESS}", sort="links")
+    for _ in ticks(0.1 if searched else 0.05):
         status = cluster.gateway.status()
-        found = cluster.gateway.search(_EVERY_PAGE).total if searched else 0
+        found = json.loads(send(cluster.port, [every_page]).answers[0])["total"] if searched else 0
         searchable.append((time.time(), found))
         if all(crawl.state == "done" for crawl in status.crawls) and not any(barrel.lag for barrel in status.barrels):
-            return searchable
-        time.sleep(0.1 if searched else 0.05)
+            break
+    return searchable
 
 
 def _lags(fetched: list[float], searchable: list[tuple[float, int]]) -> list[float]:
