@@ -34,7 +34,7 @@ def _seconds_for_each(cluster: Up, home: str, leaf: str, words: str) -> Figures:
             ("outlinks", leaf, "l", "▌ http"),
             ("backlinks of the home page", home, "b", "▌ http"),
         ):
-            terminal.answer(_F7, "What became of this URL")
+            terminal.answer(_F7, "What happened to this URL")
             terminal.answer(_pasted(url), re.escape(url))
             yield feature, terminal.answer(_ENTER + key, awaited)
             terminal.answer("q", "Search")

@@ -1,22 +1,22 @@
-"""Text that the commands and the console both show, so that they say the same thing the same way."""
+"""Formats the text that both the commands and the console show, so that they agree."""
 
-import re
 from urllib.parse import quote
 
 from rmi.crawls import CrawlInfo
 from rmi.searches import Passage, Result, SearchReply
 from rmi.status import Status
+from rmi.text import CONTROL_CHARACTERS
 
-# Controls, line separators, the marks that reorder a line, and the surrogates that stand for undecodable bytes.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_LAYOUT_TO_SPACE = dict.fromkeys(map(ord, "\n\u2028\u2029\u2066\u2067\u2068\u2069"), " ")
+"""Line breaks and direction isolates. Stored text may have them, but they would rearrange a terminal's line."""
 
 PARTIAL = "Partial results: a part of the index cannot be reached, so some pages may be missing."
 NO_SOURCES = "No indexed page matches the question, so there is nothing to answer from."
 
 
 def plain(text: str) -> str:
-    """One line that cannot drive a terminal. Its length is unchanged, so offsets into it still hold."""
-    return _UNSAFE.sub(" ", text)
+    """The text as one line with no terminal escapes. Its length is unchanged, so offsets into it stay valid."""
+    return text if text.isprintable() else CONTROL_CHARACTERS.sub(" ", text).translate(_LAYOUT_TO_SPACE)
 
 
 def plain_lines(text: str) -> str:
@@ -41,7 +41,7 @@ def milliseconds(ms: float) -> str:
 
 
 def section_url(found: Result | Passage) -> str:
-    """The address of the very section that matched."""
+    """The URL of the section that matched."""
     return f"{found.url}#{quote(found.anchor)}" if found.anchor else found.url
 
 
@@ -62,8 +62,24 @@ def search_totals(reply: SearchReply) -> str:
     return f"{totals} · page {reply.page:,} of {reply.pages:,}" if reply.pages > 1 else totals
 
 
+def crawl_state(crawl: CrawlInfo) -> str:
+    """The state to show. A finished crawl is `done` only if it is healthy, and otherwise `attention` or `failed`."""
+    return crawl.health if crawl.state == "done" and crawl.health != "ok" else crawl.state
+
+
+def crawl_note(crawl: CrawlInfo) -> str:
+    """The crawl's note, followed by the reason code if it is not healthy."""
+    return " ".join(filter(None, [crawl.note, crawl.cause and f"({crawl.cause})"]))
+
+
+def unhealthy_crawls(status: Status) -> str:
+    """How many crawls are not healthy, such as `2 crawls need attention`. Empty if all are."""
+    count = sum(crawl.health != "ok" for crawl in status.crawls)
+    return f"{counted(count, 'crawl needs', 'crawls need')} attention" if count else ""
+
+
 def crawl_counts(crawl: CrawlInfo) -> str:
-    """What is indexed, and whichever other counts are not zero."""
+    """The number of indexed pages, and each other count that is not zero."""
     others = {
         "queued": crawl.queued,
         "skipped": crawl.skipped,
@@ -75,7 +91,7 @@ def crawl_counts(crawl: CrawlInfo) -> str:
 
 
 def crawl_progress(*crawls: CrawlInfo) -> tuple[int, int]:
-    """URLs requested in this round, and those together with the ones that wait."""
+    """URLs requested in this round, and that number plus the queued ones."""
     visited = sum(crawl.visited for crawl in crawls)
     return visited, visited + sum(crawl.queued for crawl in crawls)
 
@@ -86,7 +102,7 @@ def cluster_totals(status: Status) -> str:
 
 
 def cluster_problems(status: Status) -> list[str]:
-    """What an operator should know at once."""
+    """One sentence for each problem that needs the operator."""
     problems = [status.problem] if status.problem else []
     if not status.healthy:
         problems.append("A partition has no barrel that is ready, so searches cannot be answered in full.")

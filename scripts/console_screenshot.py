@@ -21,7 +21,7 @@ from rmi.discovery import Cluster
 _PICTURE = Path(__file__).parent.parent / "docs" / "images" / "console.svg"
 _SIZE = (144, 33)
 _CRAWLED_SHARE = 0.93
-_PATIENCE_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 
 
 @click.command()
@@ -34,17 +34,17 @@ def main(url: str, words: str) -> None:
             try:
                 if not (up.stdout and up.stdout.readline()):
                     raise click.ClickException("The cluster did not start.")
-                picture = asyncio.run(asyncio.wait_for(_photograph(Cluster(Path(data)), words), _PATIENCE_SECONDS))
+                picture = asyncio.run(asyncio.wait_for(_screenshot(Cluster(Path(data)), words), _TIMEOUT_SECONDS))
             finally:
                 up.terminate()
     _PICTURE.write_text(_self_contained(picture), encoding="utf-8")
     click.echo(f"Wrote {_PICTURE}")
 
 
-async def _photograph(cluster: Cluster, words: str) -> str:
+async def _screenshot(cluster: Cluster, words: str) -> str:
     app = ConsoleApp(cluster)
     async with app.run_test(size=_SIZE) as pilot:
-        while not _well_along(app):
+        while not _nearly_crawled(app):
             await pilot.pause(0.2)
         app.action_search_for(words)
         await pilot.press("enter")
@@ -52,7 +52,7 @@ async def _photograph(cluster: Cluster, words: str) -> str:
         return app.export_screenshot(title="googol up", simplify=True)
 
 
-def _well_along(app: ConsoleApp) -> bool:
+def _nearly_crawled(app: ConsoleApp) -> bool:
     if not app.status:
         return False
     [crawl] = app.status.crawls

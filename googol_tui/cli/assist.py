@@ -1,4 +1,4 @@
-"""`hackernews` and `ask`."""
+"""The commands that run a job on the gateway: `hackernews` and `ask`."""
 
 import sys
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import click
 from googol_tui import wording
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, progress, tell
+from googol_tui.cli.output import plain, print_json, print_notice, progress
 from googol_tui.cli.words import WordsCommand, joined
 from rmi.client import chat_service, job_events
 from rmi.contracts import Gateway
@@ -21,8 +21,8 @@ from rmi.settings import setting
 
 
 @contextmanager
-def _following(gateway: Gateway, job: str) -> Iterator[Iterator[JobEvent]]:
-    """A job's events. The job stops when its reader does."""
+def _events_of(gateway: Gateway, job: str) -> Iterator[Iterator[JobEvent]]:
+    """A job's events. The job is cancelled on Ctrl-C, or when the output is closed."""
     try:
         yield job_events(gateway, job)
     except (KeyboardInterrupt, BrokenPipeError):
@@ -49,7 +49,7 @@ def hackernews_command(cluster: Cluster, words: tuple[str, ...], allow_network: 
     job = gateway.hackernews(joined(words), setting(cluster.data, "hackernews_url"), allow_network)
     added: list[dict[str, str]] = []
     missed: list[dict[str, str]] = []
-    with _following(gateway, job) as events, progress("Hacker News") as bar:
+    with _events_of(gateway, job) as events, progress("Hacker News") as bar:
         for event in events:
             match event:
                 case Progress(stage, done, total):
@@ -61,11 +61,11 @@ def hackernews_command(cluster: Cluster, words: tuple[str, ...], allow_network: 
                 case Missed(url, title, reason):
                     missed.append({"url": url, "title": title, "reason": reason})
                     if not as_json:
-                        tell(f"Missed {url}: {reason}")
+                        print_notice(f"Missed {url}: {reason}")
     if as_json:
         print_json({"added": added, "missed": missed})
     else:
-        tell(wording.stories_added(len(added), len(missed)))
+        print_notice(wording.stories_added(len(added), len(missed)))
     if not added:
         sys.exit(1)
 
@@ -78,7 +78,7 @@ def ask_command(cluster: Cluster, words: tuple[str, ...], as_json: bool) -> None
     """Stream an AI answer from the top results, with its sources.
 
     GOOGOL_AI_URL, GOOGOL_AI_MODEL and GOOGOL_AI_KEY name an OpenAI-compatible chat service.
-    Exits with 1 when the index holds nothing to answer from.
+    Exits with 1 when the index has nothing to answer from.
 
     \b
     Example:
@@ -88,7 +88,7 @@ def ask_command(cluster: Cluster, words: tuple[str, ...], as_json: bool) -> None
     answer = ""
     sources: list[Passage] = []
     try:
-        with _following(gateway, gateway.ask(question, chat_service(cluster))) as events:
+        with _events_of(gateway, gateway.ask(question, chat_service(cluster))) as events:
             for event in events:
                 if isinstance(event, Sources):
                     sources = event.passages
@@ -104,7 +104,7 @@ def ask_command(cluster: Cluster, words: tuple[str, ...], as_json: bool) -> None
     elif sources:
         _print_sources(sources)
     elif not answer:
-        tell(wording.NO_SOURCES)
+        print_notice(wording.NO_SOURCES)
     if not sources:
         sys.exit(1)
 

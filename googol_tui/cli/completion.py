@@ -1,4 +1,4 @@
-"""`completion`, and what it offers from a running cluster."""
+"""The `completion` command, and the completions that come from a running cluster."""
 
 import click
 from click.shell_completion import BashComplete, CompletionItem, FishComplete, ShellComplete, ZshComplete
@@ -9,7 +9,7 @@ from rmi.status import Status
 
 
 class _Zsh(ZshComplete):
-    # A zsh as it is installed, on macOS too, has not loaded its completion system.
+    # An unconfigured zsh, such as macOS's default, has not loaded its completion system.
     source_template = ZshComplete.source_template.replace(
         "\n", "\n(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }\n", 1
     )

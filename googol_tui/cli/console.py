@@ -1,4 +1,4 @@
-"""`console`."""
+"""The `console` command, which opens the console on a running cluster."""
 
 import sys
 

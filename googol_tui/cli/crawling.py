@@ -1,4 +1,4 @@
-"""`enqueue`, `crawls`, `pause`, `resume`, `recrawl`, `forget` and `why`."""
+"""The commands that manage crawls: `enqueue`, `crawls`, `pause`, `resume`, `recrawl`, `forget` and `why`."""
 
 import sys
 
@@ -8,9 +8,9 @@ from googol_tui import wording
 from googol_tui.cli.completion import crawl_ids
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import change_options, cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, progress, tell
-from googol_tui.cli.tables import coloured, print_crawls
-from googol_tui.cli.waiting import tell_note, wait_for
+from googol_tui.cli.output import plain, print_json, print_notice, progress
+from googol_tui.cli.tables import coloured, crawl_line, note_lines, print_crawls
+from googol_tui.cli.waiting import wait_for
 from googol_tui.enqueueing import enqueue
 from rmi.contracts import Gateway
 from rmi.crawl_settings import SettingsChange
@@ -19,19 +19,21 @@ from rmi.discovery import Cluster
 from rmi.errors import GoogolError, Unavailable
 
 _crawl_argument = click.argument("crawl", metavar="ID-OR-URL", shell_complete=crawl_ids)
-_wait_option = click.option("--wait", is_flag=True, help="Return once every page is searchable.")
+_wait_option = click.option(
+    "--wait", is_flag=True, help="Return once every page is searchable. Exit with 1 unless the crawl is healthy."
+)
 
 
-def _print_crawl(crawl: CrawlInfo) -> None:
-    line = f"Crawl {crawl.id} {coloured(crawl.state)}: {plain(crawl.url)} ({wording.crawl_counts(crawl)})"
-    click.echo(" ".join([line, *map(plain, crawl.flags)]))
-
-
-def _report(crawl: CrawlInfo, as_json: bool) -> None:
+def _print_crawl(crawl: CrawlInfo, as_json: bool) -> None:
     if as_json:
         print_json(crawl)
     else:
-        _print_crawl(crawl)
+        click.echo(crawl_line(crawl))
+
+
+def _print_note(crawl: CrawlInfo) -> None:
+    for line in note_lines(crawl):
+        print_notice(line)
 
 
 @click.command("enqueue")
@@ -66,7 +68,7 @@ def enqueue_command(
 
         urls += tuple(read_urls(source))
     if not urls:
-        raise click.UsageError("The list holds no URL." if source else "Name a URL, or a list with --from FILE.")
+        raise click.UsageError("The list has no URL." if source else "Name a URL, or a list with --from FILE.")
     gateway = connect(cluster)
     crawls, refused = _enqueue_all(gateway, urls, change, reset)
     if wait:
@@ -75,12 +77,12 @@ def enqueue_command(
         print_json(crawls)
     elif not as_json:
         for crawl in crawls:
-            _print_crawl(crawl)
+            click.echo(crawl_line(crawl))
             if not wait:
-                tell_note(crawl)
+                _print_note(crawl)
     if refused:
         sys.exit(2)
-    if wait and not all(crawl.indexed for crawl in crawls):
+    if wait and any(crawl.health != "ok" for crawl in crawls):
         sys.exit(1)
 
 
@@ -100,14 +102,14 @@ def _enqueue_all(
                     raise
                 raise type(error)(f"{error}\nThe URLs from {url} on were not enqueued. Run this again.") from error
             except GoogolError as error:
-                # A wrong flag is refused in the same words for every URL.
+                # A bad flag gives the same error for every URL, so it is printed once.
                 if str(error) not in refusals:
                     refusals.add(str(error))
                     click.echo(f"googol: {plain(str(error))}", err=True)
             else:
                 crawls[crawl.id] = crawl
                 for sentence in changes:
-                    tell(f"Crawl {crawl.id}: {sentence}")
+                    print_notice(f"Crawl {crawl.id}: {sentence}")
     return list(crawls.values()), bool(refusals)
 
 
@@ -115,7 +117,7 @@ def _enqueue_all(
 @json_option
 @cluster_options
 def crawls_command(cluster: Cluster, as_json: bool) -> None:
-    """List each crawl with its id, state and counts.
+    """List each crawl with its id, state, counts and flags, and explain any that is not healthy.
 
     \b
     Example:
@@ -125,11 +127,11 @@ def crawls_command(cluster: Cluster, as_json: bool) -> None:
     if as_json:
         print_json(crawls)
     elif not crawls:
-        tell("There is no crawl yet. Start one with 'googol enqueue URL'.")
+        print_notice("There is no crawl yet. Start one with 'googol enqueue URL'.")
     else:
         print_crawls(crawls)
         for crawl in crawls:
-            tell_note(crawl)
+            _print_note(crawl)
 
 
 @click.command("pause")
@@ -144,10 +146,10 @@ def pause_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
       googol pause 1
     """
     info = connect(cluster).pause(crawl)
-    _report(info, as_json)
+    _print_crawl(info, as_json)
     if info.state == "done":
-        held = f"Its next round is held until: googol resume {info.id}" if info.every else "There is nothing to pause."
-        tell(f"Crawl {info.id} had already ended. {held}")
+        effect = f"Its next round waits for: googol resume {info.id}" if info.every else "There is nothing to pause."
+        print_notice(f"Crawl {info.id} had already ended. {effect}")
 
 
 @click.command("resume")
@@ -155,33 +157,39 @@ def pause_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
 @json_option
 @cluster_options
 def resume_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
-    """Go on with a paused crawl.
+    """Resume a paused crawl.
 
     \b
     Example:
       googol resume docs.python.org/3/
     """
-    _report(connect(cluster).resume(crawl), as_json)
+    _print_crawl(connect(cluster).resume(crawl), as_json)
 
 
 @click.command("recrawl")
 @_crawl_argument
+@click.option("--accept", is_flag=True, help="First apply the changes that were held back.")
 @_wait_option
 @json_option
 @cluster_options
-def recrawl_command(cluster: Cluster, crawl: str, wait: bool, as_json: bool) -> None:
+def recrawl_command(cluster: Cluster, crawl: str, accept: bool, wait: bool, as_json: bool) -> None:
     """Check every page of a crawl again.
+
+    If many pages vanish or come to look alike, as in an outage, those changes are held back and the old pages stay.
 
     \b
     Example:
       googol recrawl docs.python.org/3/ --wait
+      googol recrawl 1 --accept
     """
     gateway = connect(cluster)
-    info = gateway.recrawl(crawl)
+    info = gateway.recrawl(crawl, accept)
     if wait:
         [info] = wait_for(gateway, [info])
-    _report(info, as_json)
-    if wait and not info.indexed:
+    _print_crawl(info, as_json)
+    if not wait and not as_json:
+        _print_note(info)
+    if wait and info.health != "ok":
         sys.exit(1)
 
 
@@ -192,7 +200,7 @@ def recrawl_command(cluster: Cluster, crawl: str, wait: bool, as_json: bool) -> 
 def forget_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
     """Remove a crawl and its pages.
 
-    Pages that another crawl also holds stay.
+    Pages that also belong to another crawl stay.
 
     \b
     Example:
@@ -210,7 +218,7 @@ def forget_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
 @json_option
 @cluster_options
 def why_command(cluster: Cluster, url: str, as_json: bool) -> None:
-    """Tell what became of a URL, and why.
+    """Explain what happened to a URL, and why.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""Following a site tool from a terminal: its progress, its log, and Ctrl-C."""
+"""Runs a site tool in a terminal: shows its progress and log, and handles Ctrl-C."""
 
 import logging
 import signal
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from googol_tui.cli.output import plain, progress, tell
+from googol_tui.cli.output import plain, print_notice, progress
 from rmi.tuning import freeze_heap
 
 if TYPE_CHECKING:
@@ -20,16 +20,16 @@ INTERRUPTED = 130
 
 
 def follow(run: "Run[T]", label: str, show: Callable[[list[T]], object]) -> bool:
-    """Passes on the results as they come. After Ctrl-C, passes on the rest of them and returns False."""
+    """Calls `show` with results as they arrive. After Ctrl-C, shows those already found and returns False."""
     interrupted = threading.Event()
 
     def interrupt(*_: object) -> None:
-        # No KeyboardInterrupt, which could fall between taking results and showing them. The next Ctrl-C kills.
+        # A KeyboardInterrupt between taking results and showing them would lose them. A second Ctrl-C kills.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         interrupted.set()
 
     freeze_heap()
-    usual = signal.signal(signal.SIGINT, interrupt)
+    previous = signal.signal(signal.SIGINT, interrupt)
     try:
         with run, progress(label) as bar:
             for _ in run.ticks():
@@ -39,11 +39,11 @@ def follow(run: "Run[T]", label: str, show: Callable[[list[T]], object]) -> bool
                     show(results)
                 bar.update(run.done, run.total, run.note or "")
     finally:
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, previous)
     if interrupted.is_set():
-        tell(f"Stopped after {run.done:,} of {run.total:,} URLs. This is what was found until then.")
+        print_notice(f"Stopped after {run.done:,} of {run.total:,} URLs. This is what was found until then.")
     elif run.note:
-        tell(run.note)
+        print_notice(run.note)
     return not interrupted.is_set()
 
 
@@ -54,7 +54,7 @@ def log_fetches() -> None:
 
 
 class _StandardError(logging.Handler):
-    """Writes to standard error as it is now, which under a progress bar is not what it was."""
+    """Looks up `sys.stderr` for each record, because a progress bar replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         click.echo(plain(record.getMessage()), err=True)

@@ -1,4 +1,4 @@
-"""The tools that read a file: grep and schedule."""
+"""The site tools that read a file: `grep` and `schedule`."""
 
 import sys
 from contextlib import nullcontext
@@ -8,7 +8,7 @@ import click
 
 from googol_tui.cli.following import INTERRUPTED, follow
 from googol_tui.cli.options import crawl_options, json_option
-from googol_tui.cli.output import plain, print_json, tell
+from googol_tui.cli.output import plain, print_json, print_notice
 from googol_tui.wording import counted
 from rmi.crawls import CrawlSettings
 from rmi.limits import tools as limits
@@ -55,7 +55,7 @@ def grep_command(
     from nodes.tools.lists import read_urls
     from nodes.tools.pattern import Pattern
 
-    sought = Pattern(pattern, ignore_case=ignore_case, fixed=fixed, text=text, css=css)
+    matcher = Pattern(pattern, ignore_case=ignore_case, fixed=fixed, text=text, css=css)
     urls = read_urls(source)
     output = None if str(output) == "-" else output
     if output and source != "-" and output.exists() and output.samefile(source):
@@ -63,12 +63,12 @@ def grep_command(
     findings: dict[str, list[Finding]] = {"matched": [], "unmatched": [], "failed": []}
     to_screen = not as_json and (output is None or sys.stdout.isatty())
 
-    def show(news: list[Finding]) -> None:
+    def show(batch: list[Finding]) -> None:
         lines = ""
-        for finding in news:
+        for finding in batch:
             findings[finding.state].append(finding)
             if finding.state == "failed":
-                tell(f"{finding.url}: {finding.detail}")
+                print_notice(f"{finding.url}: {finding.detail}")
             elif finding.state == "matched":
                 lines += plain(finding.url) + (f"\t{finding.detail}\n" if show_line and not invert else "\n")
         if file:
@@ -76,9 +76,9 @@ def grep_command(
         if to_screen:
             click.echo(lines, nl=False)
 
-    run = grep(sought, urls, invert=invert, jobs=jobs, settings=settings)
+    run = grep(matcher, urls, invert=invert, jobs=jobs, settings=settings)
     with run, output.open("w", encoding="utf-8") if output else nullcontext() as file:
-        whole = follow(run, "Searching", show)
+        finished = follow(run, "Searching", show)
     if as_json:
         print_json(
             {
@@ -88,7 +88,7 @@ def grep_command(
             }
         )
     click.echo(", ".join(f"{len(found)} {state}" for state, found in findings.items()), err=True)
-    return int(not findings["matched"]) if whole else INTERRUPTED
+    return int(not findings["matched"]) if finished else INTERRUPTED
 
 
 @click.command("schedule")
@@ -117,11 +117,11 @@ def schedule_command(file: Path, as_json: bool) -> None:
 
     disable_collector()  # It would double the time for a million URLs.
     script, output, lines = Script(file), file.with_name(f"{file.stem}-out{file.suffix}"), 0
-    with atomic_file(output) as draft:
+    with atomic_file(output) as out:
         for item in script:
-            draft.write(f"{item}\n".encode())
+            out.write(f"{item}\n".encode())
             lines += 1
     if script.dropped:
-        tell(f"Dropped {counted(script.dropped, 'URL')}: not http or https, or a kind of file that is left out.")
+        print_notice(f"Dropped {counted(script.dropped, 'URL')}: not http or https, or an excluded file type.")
     if as_json:
         print_json({"output": str(output), "lines": lines, "dropped": script.dropped})

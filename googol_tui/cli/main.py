@@ -8,11 +8,12 @@ import sys
 
 import click
 
+from googol_tui.wording import plain_lines
 from rmi.errors import GoogolError
 
 _OPEN_FILES = 10_240
-_READER_GONE = 141
-"""As a shell reports any program that SIGPIPE ended."""
+_BROKEN_PIPE = 141
+"""The status that a shell reports for a program killed by SIGPIPE."""
 # Each command is the function `NAME_command` in the module of this package that is named here.
 _COMMANDS = {
     "up": "running",
@@ -64,9 +65,9 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            # Click would exit with 1, which says that nothing was found. What is still buffered can go nowhere.
+            # Click would exit with 1, which means "nothing found". Buffered output is discarded.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return _READER_GONE
+            return _BROKEN_PIPE
 
 
 _CONTEXT = {
@@ -77,7 +78,7 @@ _CONTEXT = {
 
 
 def _use_data(_context: click.Context, _option: click.Parameter, data: str | None) -> None:
-    """Not left to the group's own function, which does not run while a shell completes."""
+    """An option callback, because the group's own function does not run during shell completion."""
     if data:
         os.environ["GOOGOL_DATA"] = data
 
@@ -122,13 +123,12 @@ def main() -> None:
 
 
 def _allow_open_files() -> None:
-    """macOS allows 256 at first, which a few hundred connections would use up."""
+    """Raises the limit on open files. macOS starts at 256, which a few hundred connections would use up."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard))
 
 
 def _fail(message: str) -> None:
-    shown = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
-    click.echo(f"googol: {shown}", err=True)
+    click.echo(f"googol: {plain_lines(message)}", err=True)
     sys.exit(2)

@@ -10,7 +10,7 @@ import msgspec
 
 from googol_tui.wording import plain
 
-__all__ = ["ProgressLine", "plain", "print_json", "print_table", "progress", "tell"]
+__all__ = ["Progress", "plain", "print_json", "print_notice", "print_table", "progress"]
 
 
 def print_json(value: object) -> None:
@@ -19,8 +19,8 @@ def print_json(value: object) -> None:
     click.echo(msgspec.json.format(document) if sys.stdout.isatty() else document)
 
 
-def tell(message: str) -> None:
-    """A remark for the person, kept out of the results."""
+def print_notice(message: str) -> None:
+    """A remark for the user, on standard error so that it stays out of the results."""
     click.secho(plain(message), fg="yellow", err=True)
 
 
@@ -39,21 +39,21 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         click.echo("  ".join(cells).rstrip())
 
 
-class ProgressLine(Protocol):
+class Progress(Protocol):
     def update(self, done: int, total: int | None, detail: str = "") -> None:
         """`total` is None while it is not known."""
 
 
-class _Hidden:
+class _NoProgress:
     def update(self, done: int, total: int | None, detail: str = "") -> None:
         pass
 
 
 @contextmanager
-def progress(label: str) -> Iterator[ProgressLine]:
+def progress(label: str) -> Iterator[Progress]:
     """A bar on standard error, if that is a terminal. Lines that are printed meanwhile appear above it."""
     if not sys.stderr.isatty():
-        yield _Hidden()
+        yield _NoProgress()
         return
     from googol_tui.cli.progress_bar import ProgressBar
 

@@ -14,7 +14,7 @@ from googol_tui.wording import plain
 
 
 class _AboveTheBar(FileProxy):
-    # Click writes around a stream that names no encoding, straight through the bar.
+    # Click bypasses a stream that has no encoding, and would write over the bar.
     encoding = "utf-8"
 
 

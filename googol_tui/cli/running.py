@@ -1,11 +1,10 @@
-"""`up`, `key` and `retire`: running a cluster."""
+"""The commands that run a cluster: `up`, `key` and `retire`."""
 
 import contextlib
 import functools
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,21 +13,19 @@ import click
 from googol_tui.cli.completion import offline_barrels
 from googol_tui.cli.connection import connect, marked_as_starting
 from googol_tui.cli.options import change_options, cluster_options, opensearch_option, partitions_option, web_options
+from googol_tui.cli.waiting import report_for_ever
 from googol_tui.enqueueing import enqueue
-from googol_tui.wording import crawl_counts, plain
+from googol_tui.wording import plain
 from rmi.crawl_settings import SettingsChange
-from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError, InvalidRequest
 from rmi.limits import cluster as limits
 from rmi.limits.web import SIGN_IN_LINK_SECONDS
 from rmi.settings import setting
-from rmi.status import Status
 
 if TYPE_CHECKING:
-    from rmi.contracts import Gateway
     from rmi.discovery import Cluster
 
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _NODES = click.IntRange(1, limits.LOCAL_NODES)
 
 
@@ -55,7 +52,7 @@ def up_command(
 ) -> None:
     """Start a cluster on this machine and crawl the URLs.
 
-    Quitting the console, or Ctrl-C, stops every node. The next `up` has all the pages and goes on with the crawls.
+    Quitting the console, or Ctrl-C, stops every node. The next `up` has all the pages and continues the crawls.
 
     \b
     Example:
@@ -69,15 +66,15 @@ def up_command(
     console_open = threading.Event()
     opensearch = opensearch or setting(cluster.data, "opensearch")
 
-    def tell(message: str) -> None:
+    def notify(message: str) -> None:
         if not console_open.is_set():
             with contextlib.suppress(OSError):
-                click.echo(plain(message), err=True)
+                click.echo(plain(click.unstyle(message)), err=True)
 
-    for sign in _STOPPING:
-        if signal.getsignal(sign) != signal.SIG_IGN or sign == signal.SIGINT:
-            signal.signal(sign, _stop)
-    with LocalCluster(cluster, Layout(flags, replicas, partitions, downloaders, opensearch), tell) as local:
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
+            signal.signal(number, _stop)
+    with LocalCluster(cluster, Layout(flags, replicas, partitions, downloaders, opensearch), notify) as local:
         try:
             crawls = []
             with marked_as_starting(cluster):
@@ -86,20 +83,19 @@ def up_command(
                     crawl, changes = with_retries(functools.partial(enqueue, local.gateway, typed, change))
                     crawls.append(crawl)
                     for sentence in changes:
-                        tell(f"Crawl {crawl.id}: {sentence}")
+                        notify(f"Crawl {crawl.id}: {sentence}")
             click.echo(_greeting(cluster, url))
             if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):
-                tell(f"Its data is in {cluster.data}. Ctrl-C stops it.")
-                _report_crawls(local.gateway, crawls, tell)
-                threading.Event().wait()
+                notify(f"Its data is in {cluster.data}. Ctrl-C stops it.")
+                report_for_ever(local.gateway, crawls, notify)
             else:
                 from googol_tui.console.app import run_console
 
                 console_open.set()
                 run_console(cluster, url)
         finally:
-            for sign in _STOPPING:
-                signal.signal(sign, signal.SIG_IGN)
+            for number in _STOP_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
 
 
 def _greeting(cluster: "Cluster", url: str) -> str:
@@ -118,7 +114,7 @@ def _stop(*_: object) -> None:
 
 
 def _check(urls: tuple[str, ...], change: SettingsChange) -> None:
-    """A mistake in the command is told before anything starts."""
+    """Reports a mistake in the command before any node starts."""
     if change != SettingsChange() and not urls:
         raise InvalidRequest("Crawl flags need a URL to apply to, as in: googol up example.org --depth 2")
     if urls:
@@ -132,27 +128,10 @@ def _check(urls: tuple[str, ...], change: SettingsChange) -> None:
         check_settings(change.settings)
 
 
-def _report_crawls(gateway: "Gateway", crawls: list[CrawlInfo], tell: Callable[[str], None]) -> None:
-    from googol_tui.cli.waiting import Notes
-    from rmi.client import status_changes
-
-    waiting = {crawl.id for crawl in crawls}
-    notes = Notes()
-    statuses = (change for change in status_changes(gateway) if isinstance(change, Status))
-    while waiting:
-        crawls = [crawl for crawl in next(statuses).crawls if crawl.id in waiting]
-        for crawl in crawls:
-            if crawl.state == "done":
-                tell(f"{crawl.url}: {crawl_counts(crawl)}.")
-        for crawl in notes.untold(crawls):
-            tell(f"{crawl.url}: {crawl.note}")
-        waiting = {crawl.id for crawl in crawls if crawl.state != "done"}
-
-
 @click.command("key")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def key_command(file: Path) -> None:
-    """Write a new cluster key. Whoever holds the file is a member.
+    """Write a new cluster key. Anyone who has the file can join the cluster.
 
     \b
     Example:

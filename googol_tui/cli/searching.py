@@ -1,4 +1,4 @@
-"""`search`, `backlinks` and `outlinks`."""
+"""The commands that read the index: `search`, `backlinks` and `outlinks`."""
 
 import shutil
 import sys
@@ -11,7 +11,7 @@ import click
 from googol_tui import wording
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, tell
+from googol_tui.cli.output import plain, print_json, print_notice
 from googol_tui.cli.words import WordsCommand, joined
 from rmi.discovery import Cluster
 from rmi.errors import NotFound
@@ -24,7 +24,7 @@ _READABLE_COLUMNS = 110
 @click.argument("words", nargs=-1, required=True, metavar="WORD...")
 @click.option("--page", type=click.IntRange(1, 2**31), default=1, metavar="N", help="Which ten results to show.")
 @click.option(
-    "--sort", type=click.Choice(get_args(Sort)), default="relevance", help="Best match first, or most linked to."
+    "--sort", type=click.Choice(get_args(Sort)), default="relevance", help="Best match first, or most backlinks."
 )
 @json_option
 @cluster_options
@@ -49,11 +49,11 @@ def search_command(cluster: Cluster, words: tuple[str, ...], page: int, sort: So
 
 def _print_results(reply: SearchReply) -> None:
     for notice in wording.search_notices(reply):
-        tell(notice)
+        print_notice(notice)
     if not reply.total:
-        tell("No results. Try other words, or see what is indexed with 'googol crawls'.")
+        print_notice("No results. Try other words, or see what is indexed with 'googol crawls'.")
     elif not reply.results:
-        tell(f"There is no page {reply.page:,}: the results end at page {reply.pages:,}.")
+        print_notice(f"There is no page {reply.page:,}: the results end at page {reply.pages:,}.")
     elif sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, _READABLE_COLUMNS)
         for result in reply.results:
@@ -67,10 +67,10 @@ def _print_results(reply: SearchReply) -> None:
 
 def _styled(result: Result, width: int) -> str:
     title = click.style(plain(result.title), bold=True, fg="blue")
-    inbound = click.style(wording.counted(result.inbound_links, "inbound link"), dim=True)
-    lines = [f"{title}  {inbound}", "  " + click.style(plain(wording.section_url(result)), fg="green")]
+    backlinks = click.style(wording.counted(result.inbound_links, "backlink"), dim=True)
+    lines = [f"{title}  {backlinks}", "  " + click.style(plain(wording.section_url(result)), fg="green")]
     start = 0
-    # The lines keep all their spaces, so that together they are the snippet, and the offsets hold.
+    # The lines keep their spaces, so that the highlights' offsets stay valid.
     for line in textwrap.wrap(plain(result.snippet), max(width - 2, 10), drop_whitespace=False):
         lines.append("  " + _highlighted(line, [(begin - start, end - start) for begin, end in result.highlights]))
         start += len(line)
@@ -125,11 +125,11 @@ def _print_links(read: Callable[[str, int], LinkList], url: str, as_json: bool, 
     # A running crawl may push a URL from one page of the list to the next.
     urls = list(dict.fromkeys(link for part in parts for link in part.urls))
     if any(part.partial for part in parts):
-        tell(wording.PARTIAL)
+        print_notice(wording.PARTIAL)
     if as_json:
         print_json(urls)
     elif urls:
         click.echo("\n".join(map(plain, urls)))
     if not urls:
-        tell(when_none)
+        print_notice(when_none)
         sys.exit(1)

@@ -1,4 +1,4 @@
-"""The tools that walk one site: links, sitemap and broken."""
+"""The site tools that crawl one site: `links`, `sitemap` and `broken`."""
 
 import tempfile
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ import click
 
 from googol_tui.cli.following import INTERRUPTED, follow, log_fetches
 from googol_tui.cli.options import crawl_options, json_option
-from googol_tui.cli.output import plain, print_json, tell
+from googol_tui.cli.output import plain, print_json, print_notice
 from rmi.crawls import CrawledPage, CrawlSettings, SiteMap
 
 if TYPE_CHECKING:
@@ -51,10 +51,10 @@ def links_command(
 
     found: list[str] = []
     run = links(url, depth if depth_flag is None else depth_flag, settings, external=external)
-    whole = follow(run, "Fetching", found.extend if as_json else _print_lines)
+    finished = follow(run, "Fetching", found.extend if as_json else _print_lines)
     if as_json:
         print_json(found)
-    return 0 if whole else INTERRUPTED
+    return 0 if finished else INTERRUPTED
 
 
 @click.command("sitemap")
@@ -79,14 +79,14 @@ def sitemap_command(url: str, form: str | None, as_json: bool, settings: CrawlSe
         raise click.UsageError(f"--json and --format {form} ask for different things. Give one of them.")
     walk = Walk(url, settings)
     pages: list[CrawledPage] = []
-    whole = follow(walk.pages(), "Mapping", pages.extend)
+    finished = follow(walk.pages(), "Mapping", pages.extend)
     if as_json or form == "json":
         print_json(SiteMap.of(pages))
     elif form == "xml":
         _print_xml(walk.canonical_urls())
     else:
         _print_lines((sitemap_formats.dot if form == "dot" else sitemap_formats.tree)(SiteMap.of(pages)))
-    return 0 if whole else INTERRUPTED
+    return 0 if finished else INTERRUPTED
 
 
 @click.command("broken")
@@ -98,7 +98,7 @@ def sitemap_command(url: str, form: str | None, as_json: bool, settings: CrawlSe
 def broken_command(url: str, external: bool, as_json: bool, settings: CrawlSettings | None) -> int:
     """Check a site's links, assets and anchors.
 
-    Exits with 1 when one is broken. What could not be checked is listed on standard error, and is no fault.
+    Exits with 1 when one is broken. What could not be checked is listed on standard error, and does not count.
 
     \b
     Example:
@@ -108,20 +108,20 @@ def broken_command(url: str, external: bool, as_json: bool, settings: CrawlSetti
 
     faults: list[Fault] = []
     run = broken(url, settings, external=external)
-    whole = follow(run, "Checking", faults.extend)
+    finished = follow(run, "Checking", faults.extend)
     certain = [fault for fault in faults if fault.broken]
     unchecked = [fault for fault in faults if not fault.broken]
     if unchecked:
-        tell("Not checked:")
+        print_notice("Not checked:")
         click.echo("\n".join(map(_describe, unchecked)) + "\n", err=True)
     if as_json:
         print_json([{"url": fault.url, "reason": fault.reason, "found_on": fault.found_on} for fault in certain])
     elif certain:
         if unchecked:
-            tell("Broken:")
+            print_notice("Broken:")
         _print_lines(map(_describe, certain))
     click.echo(f"{len(certain):,} broken, {len(unchecked):,} not checked, {run.done:,} requested.", err=True)
-    return int(bool(certain)) if whole else INTERRUPTED
+    return int(bool(certain)) if finished else INTERRUPTED
 
 
 def _describe(fault: "Fault") -> str:
@@ -149,4 +149,4 @@ def _print_xml(urls: list[str]) -> None:
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
     click.echo(sitemap_formats.xml_index(urls[0], files), nl=False)
-    tell(f"One sitemap cannot hold this site, so this is an index. Put the files of {folder} at the site's root.")
+    print_notice(f"The site needs several sitemaps, so this is an index. Put the files of {folder} at its root.")

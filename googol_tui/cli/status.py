@@ -1,4 +1,4 @@
-"""`status`."""
+"""The `status` command, which prints the cluster's status once or on each change."""
 
 import sys
 
@@ -6,7 +6,7 @@ import click
 
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import print_json, tell
+from googol_tui.cli.output import print_json, print_notice
 from googol_tui.cli.tables import print_status
 from rmi.client import status_changes
 from rmi.contracts import Gateway
@@ -44,7 +44,7 @@ def _watch(gateway: Gateway, as_json: bool) -> None:
             if shown is None:
                 raise change
             if isinstance(shown, Status):
-                tell(f"{change} Waiting for it to return.")
+                print_notice(f"{change} Waiting for it to return.")
         elif as_json:
             print_json(change)
         else:

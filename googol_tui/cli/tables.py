@@ -1,4 +1,4 @@
-"""Crawls and the cluster's status as aligned text."""
+"""Prints crawls and the cluster's status as aligned text."""
 
 import click
 
@@ -18,17 +18,40 @@ def coloured(state: str) -> str:
     return click.style(state, fg=next((colour for colour, states in _COLOURS.items() if state in states), "yellow"))
 
 
+def crawl_line(crawl: CrawlInfo) -> str:
+    """One styled line with the crawl's state, URL, counts and flags."""
+    state = wording.crawl_state(crawl)
+    heading = f"Crawl {crawl.id} {'needs ' * (state == 'attention')}{coloured(state)}:"
+    return " ".join([heading, _marked_url(crawl), f"({wording.crawl_counts(crawl)})", *map(plain, crawl.flags)])
+
+
+def note_lines(crawl: CrawlInfo) -> list[str]:
+    """The crawl's note and, if it finished unhealthy, sample URLs and the command that accepts held changes."""
+    lines = [f"Crawl {crawl.id}: {note}"] if (note := wording.crawl_note(crawl)) else []
+    if crawl.state == "done":
+        lines += [f"  {url}" for url in crawl.sample_urls]
+        if crawl.held:
+            lines.append(f"  If the site really changed, apply the changes with: googol recrawl {crawl.id} --accept")
+    return [plain(line) for line in lines]
+
+
+def _marked_url(crawl: CrawlInfo) -> str:
+    return plain(crawl.url) + " [private]" * (crawl.visibility == "private")
+
+
 def print_crawls(crawls: list[CrawlInfo]) -> None:
     def cells(crawl: CrawlInfo) -> tuple[str, ...]:
         counts = map(str, (crawl.indexed, crawl.queued, crawl.skipped, crawl.failed))
-        return str(crawl.id), coloured(crawl.state), *counts, plain(" ".join([crawl.url, *crawl.flags]))
+        site = " ".join([_marked_url(crawl), *map(plain, crawl.flags)])
+        return str(crawl.id), coloured(wording.crawl_state(crawl)), *counts, site
 
     print_table((">ID", "STATE", ">INDEXED", ">QUEUED", ">SKIPPED", ">FAILED", "URL AND FLAGS"), map(cells, crawls))
 
 
 def print_status(status: Status) -> None:
     health = click.style("healthy", fg="green") if status.healthy else click.style("not healthy", fg="red")
-    click.echo(f"{health} · {wording.cluster_totals(status)}")
+    attention = [click.style(crawls, fg="yellow")] if (crawls := wording.unhealthy_crawls(status)) else []
+    click.echo(" · ".join([health, *attention, wording.cluster_totals(status)]))
     click.secho(f"gateway {plain(status.gateway.address)}, pid {status.gateway.pid}", dim=True)
     for problem in wording.cluster_problems(status):
         click.secho(problem, fg="red")
@@ -58,6 +81,8 @@ def print_status(status: Status) -> None:
         )
     if _section("Crawls", status.crawls):
         print_crawls(status.crawls)
+        for line in (line for crawl in status.crawls if crawl.health != "ok" for line in note_lines(crawl)):
+            click.secho(line, fg="yellow")
 
 
 def _section(title: str, rows: object) -> bool:

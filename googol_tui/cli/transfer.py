@@ -11,7 +11,7 @@ import msgspec
 
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import print_json, progress, tell
+from googol_tui.cli.output import print_json, print_notice, progress
 from googol_tui.cli.waiting import wait_for
 from googol_tui.wording import counted
 from rmi.errors import InvalidRequest
@@ -82,7 +82,7 @@ def import_command(cluster: "Cluster", file: BinaryIO, private: bool, as_json: b
     def refuse(fault: str) -> None:
         counts["refused"] += 1
         if counts["refused"] <= _TOLD_FAULTS:
-            tell(fault)
+            print_notice(fault)
 
     with progress("Importing") as bar:
         for batch in batches(file, refuse):

@@ -1,4 +1,4 @@
-"""Commands whose arguments are search words."""
+"""Argument parsing for the commands that take search words."""
 
 import click
 

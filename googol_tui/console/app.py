@@ -26,18 +26,18 @@ from googol_tui.console.dialogs.crawl_form import CrawlForm
 from googol_tui.console.dialogs.help import Help, described
 from googol_tui.console.dialogs.page_viewer import PageViewer
 from googol_tui.console.dialogs.prompts import Prompt
-from googol_tui.console.history import Memory
-from googol_tui.console.notifications import Notice, crawl_notice, news
+from googol_tui.console.history import History
+from googol_tui.console.notifications import Notice, change_notices, crawl_notice
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
 from googol_tui.console.search.search_box import SearchBox
 from googol_tui.console.search.view import SearchView
 from googol_tui.console.typeahead import TypeaheadApp
 from googol_tui.console.view import View
-from googol_tui.console.widgets.footer import KeyLine
+from googol_tui.console.widgets.footer import Footer
 from googol_tui.console.widgets.palette import Palette
 from googol_tui.console.widgets.rows import Rows
-from googol_tui.console.widgets.status_bar import LiveStrip
+from googol_tui.console.widgets.status_bar import StatusBar
 from googol_tui.console.widgets.tabs import Tabs
 from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows, browse
 from googol_tui.enqueueing import Enqueued
@@ -65,7 +65,7 @@ class ConsoleApp(TypeaheadApp):
         Binding("ctrl+t", "next_view", "Next view", show=False),
         Binding("f4,question_mark", "help", "Help", show=False, tooltip="List every key"),
         Binding("ctrl+n", "new_crawl", "New crawl", show=False, tooltip="Crawl a site"),
-        Binding("f7,w", "why", "Why", show=False, tooltip="Look up any URL: what became of it, and its links"),
+        Binding("f7,w", "why", "Why", show=False, tooltip="Look up any URL: what happened to it, and its links"),
         Binding("f8", "switch_theme", "Light or dark", show=False, tooltip="Switch between light and dark"),
         Binding("f9,ctrl+o", "open_web", "Web page", show=False, tooltip="Open the web page, signed in as admin"),
         Binding("ctrl+p", "command_palette", "Commands", priority=True, tooltip="The command palette"),
@@ -77,24 +77,24 @@ class ConsoleApp(TypeaheadApp):
         self.animation_level = "none"
         self.remote = Remote(cluster)
         self.status: Status | None = None
-        self._absence: GoogolError | None = None
+        self._connection_error: GoogolError | None = None
         self._web_url = web_url
-        self._memory = Memory(cluster.data)
+        self._history = History(cluster.data)
         self._rates = Rates()
-        self._search = SearchView(self.remote, self._rates, self._memory)
+        self._search = SearchView(self.remote, self._rates, self._history)
         self._crawls = CrawlsView(self.remote, self._rates)
         self._views: dict[str, View] = {
             "search": self._search,
             "crawls": self._crawls,
             "cluster": ClusterView(self.remote, self._rates),
         }
-        self._front = "search"
+        self._current_view = "search"
         self._tabs = Tabs({name: (f"F{n}", name.title()) for n, name in enumerate([*self._views, "help"], 1)})
         self._banner = Static(id="banner")
-        self._strip = LiveStrip(self._rates)
+        self._status_bar = StatusBar(self._rates)
         self.register_theme(theme.DARK)
         self.register_theme(theme.LIGHT)
-        self.theme = self._memory.theme if self._memory.theme in self.available_themes else theme.DARK.name
+        self.theme = self._history.theme if self._history.theme in self.available_themes else theme.DARK.name
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="top"):
@@ -103,8 +103,8 @@ class ConsoleApp(TypeaheadApp):
             yield Static(theme.text(self._web_url or ""), id="web")
         yield self._banner
         yield from self._views.values()
-        yield self._strip
-        yield KeyLine()
+        yield self._status_bar
+        yield Footer()
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._remember_theme)
@@ -119,15 +119,15 @@ class ConsoleApp(TypeaheadApp):
                 return
             if isinstance(change, Status):
                 self._offer_first_crawl(change)
-                for notice in news(self.status, change) if self.status else ():
+                for notice in change_notices(self.status, change) if self.status else ():
                     self._announce(notice)
-                self.status, self._absence = change, None
+                self.status, self._connection_error = change, None
                 self._rates.observe(change)
             elif change:
-                self._absence = change
+                self._connection_error = change
                 self._rates.observe(None)
             self._show_status()
-            # Changes that come meanwhile are skipped: the next call returns only the newest.
+            # Changes during this pause are skipped: the next poll returns only the newest status.
             await asyncio.sleep(_REDRAW_SECONDS)
 
     def _tick(self) -> None:
@@ -135,12 +135,12 @@ class ConsoleApp(TypeaheadApp):
             self._show_status()
 
     def _show_status(self) -> None:
-        connected = self._absence is None
-        self._views[self._front].show_status(self.status, connected)
-        self._strip.show_status(self.status, connected)
+        connected = self._connection_error is None
+        self._views[self._current_view].show_status(self.status, connected)
+        self._status_bar.show_status(self.status, connected)
         problems = wording.cluster_problems(self.status) if self.status else []
-        if self._absence:
-            problems = [f"{self._absence} Reconnecting…"]
+        if self._connection_error:
+            problems = [f"{self._connection_error} Reconnecting…"]
         self._banner.display = bool(problems)
         if problems and (banner := theme.text("✗ " + " ".join(problems))) != self._banner.content:
             self._banner.update(banner)
@@ -166,9 +166,9 @@ class ConsoleApp(TypeaheadApp):
         return shown.upper() if re.fullmatch(r"f\d", shown) else shown
 
     def action_show(self, name: str) -> None:
-        if name != self._front:
-            self._views[self._front].leave()
-        self._front = name
+        if name != self._current_view:
+            self._views[self._current_view].leave()
+        self._current_view = name
         self._tabs.select(name)
         for other, view in self._views.items():
             view.display = other == name
@@ -177,10 +177,10 @@ class ConsoleApp(TypeaheadApp):
 
     def action_next_view(self) -> None:
         names = list(self._views)
-        self.action_show(names[(names.index(self._front) + 1) % len(names)])
+        self.action_show(names[(names.index(self._current_view) + 1) % len(names)])
 
     async def action_view_action(self, name: str, action: str) -> None:
-        if name != self._front:
+        if name != self._current_view:
             self.action_show(name)
         await self.run_action(action, self._views[name])
 
@@ -200,7 +200,7 @@ class ConsoleApp(TypeaheadApp):
 
     @work
     async def action_why(self) -> None:
-        if url := await self.push_screen_wait(Prompt("What became of this URL?", "example.org/page")):
+        if url := await self.push_screen_wait(Prompt("What happened to this URL?", "example.org/page")):
             self.on_inspect(Inspect(url))
 
     def action_command_palette(self) -> None:
@@ -221,8 +221,8 @@ class ConsoleApp(TypeaheadApp):
         self.theme = (theme.LIGHT if self.current_theme.dark else theme.DARK).name
 
     def _remember_theme(self, chosen: Theme) -> None:
-        if chosen.name != (self._memory.theme or theme.DARK.name):
-            self._memory.remember_theme(chosen.name)
+        if chosen.name != (self._history.theme or theme.DARK.name):
+            self._history.remember_theme(chosen.name)
 
     @on(Tabs.Picked)
     def _picked(self, message: Tabs.Picked) -> None:
@@ -274,7 +274,7 @@ def run_console(cluster: Cluster, web_url: str | None = None) -> None:
             asyncio.get_running_loop().add_signal_handler(number, app.exit)
         await app.run_async()
 
-    # A full collection that walks every imported module is a pause that a typist can feel.
+    # Otherwise a full collection scans every imported module, a pause that is noticeable while typing.
     freeze_heap()
     try:
         asyncio.run(run())

@@ -1,4 +1,4 @@
-"""The nodes, the queues and the searches."""
+"""The cluster view: barrels, downloaders, host queues, top searches and two charts."""
 
 from collections.abc import Hashable, Sequence
 from typing import ClassVar
@@ -12,7 +12,7 @@ from textual.content import Content
 from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.dialogs.prompts import Confirmation
-from googol_tui.console.notifications import tell_failure
+from googol_tui.console.notifications import notify_failure
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
 from googol_tui.console.view import View
@@ -32,10 +32,10 @@ class Barrels(Table[BarrelStatus]):
         Column("Size", 8, right=True, stretch=1),
         Column("Response", 8, right=True, stretch=1),
         Column("Lag", 5, right=True, stretch=1),
-        Column("Searches", 9, right=True, stretch=1, needs=110),
-        Column("Engine", 10, right=True, stretch=1, needs=130),
-        Column("Address", 21, right=True, stretch=1, needs=100),
-        Column("Pid", 7, right=True, stretch=1, needs=140),
+        Column("Searches", 9, right=True, stretch=1, shown_from=110),
+        Column("Engine", 10, right=True, stretch=1, shown_from=130),
+        Column("Address", 21, right=True, stretch=1, shown_from=100),
+        Column("Pid", 7, right=True, stretch=1, shown_from=140),
     )
 
     def cells(self, row: BarrelStatus) -> Sequence[Content]:
@@ -58,7 +58,7 @@ class Barrels(Table[BarrelStatus]):
 class Downloaders(Rows[DownloaderStatus]):
     def draw(self, row: DownloaderStatus, line: int, width: int) -> Content:
         name = theme.state("online" if row.online else "offline") + "  " + theme.text(row.name)
-        return theme.ends(name, theme.text(wording.counted(row.pages, "page")), width)
+        return theme.justified(name, theme.text(wording.counted(row.pages, "page")), width)
 
     def identity(self, row: DownloaderStatus) -> Hashable:
         return row.name
@@ -67,7 +67,7 @@ class Downloaders(Rows[DownloaderStatus]):
 class Queues(Rows[HostQueue]):
     def draw(self, row: HostQueue, line: int, width: int) -> Content:
         depth = theme.bar(row.queued, self.rows[0].queued, width // 5) + f" {row.queued:>7,}"
-        return theme.ends(theme.text(row.host), depth, width)
+        return theme.justified(theme.text(row.host), depth, width)
 
     def identity(self, row: HostQueue) -> Hashable:
         return row.host
@@ -78,7 +78,7 @@ class TopSearches(Rows[TopSearch]):
 
     def draw(self, row: TopSearch, line: int, width: int) -> Content:
         rank = theme.text(f"{self.rows.index(row) + 1:>2} ", theme.MUTED)
-        return theme.ends(rank + theme.text(row.query), theme.number(row.count, "bold"), width)
+        return theme.justified(rank + theme.text(row.query), theme.number(row.count, "bold"), width)
 
     def identity(self, row: TopSearch) -> Hashable:
         return row.query
@@ -147,4 +147,4 @@ class ClusterView(View):
             try:
                 await self.remote.call(self.remote.gateway.retire, barrel.name)
             except GoogolError as error:
-                tell_failure(self, error)
+                notify_failure(self, error)

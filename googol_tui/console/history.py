@@ -1,4 +1,4 @@
-"""What the console remembers between runs."""
+"""Saves the console's recent searches and theme between runs."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +13,7 @@ class _Saved(msgspec.Struct):
     searches: list[str] = []
 
 
-class Memory:
+class History:
     """Kept in the data folder. It is only a convenience, so a file that cannot be read or written is no error."""
 
     def __init__(self, data: Path) -> None:

@@ -1,11 +1,11 @@
-"""What is worth a notice: a call that failed, and some changes from one status to the next."""
+"""The console's pop-up notifications: for failed calls, finished crawls and restarted barrels."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from textual.widget import Widget
 
-from googol_tui.wording import counted, plain
+from googol_tui.wording import counted, crawl_state, plain
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
 from rmi.status import Status
@@ -17,19 +17,24 @@ class Notice(NamedTuple):
     warning: bool = False
 
 
-def tell_failure(widget: Widget, error: GoogolError) -> None:
+def notify_failure(widget: Widget, error: GoogolError) -> None:
     widget.notify(plain(str(error)), severity="error", markup=False)
 
 
 def crawl_notice(crawl: CrawlInfo) -> Notice:
-    done = crawl.state == "done"
-    title = f"Done: {counted(crawl.indexed, 'page')}" if done else "Crawling"
-    return Notice(title, plain(crawl.note or crawl.url), warning=done and not crawl.indexed)
+    titles = {
+        "running": "Crawling",
+        "paused": "Paused",
+        "done": f"Done: {counted(crawl.indexed, 'page')}",
+        "attention": "A crawl needs attention",
+        "failed": "A crawl failed",
+    }
+    return Notice(titles[crawl_state(crawl)], plain(crawl.note or crawl.url), warning=crawl.health != "ok")
 
 
-def news(before: Status, after: Status) -> Iterator[Notice]:
+def change_notices(before: Status, after: Status) -> Iterator[Notice]:
     running = {crawl.id for crawl in before.crawls if crawl.state == "running"}
-    # Only the last crawl to end: a list of a thousand URLs would bury the screen in notices.
+    # Only the last crawl to end is announced, or a list of a thousand URLs would flood the screen.
     if len(running) == 1:
         yield from (crawl_notice(crawl) for crawl in after.crawls if crawl.id in running and crawl.state == "done")
     # `googol up` may replace a barrel before it was ever seen offline.

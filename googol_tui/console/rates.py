@@ -1,4 +1,4 @@
-"""Rates, from the differences between one status and the next."""
+"""Computes crawl rates and search latency from successive statuses, for the charts and the status bar."""
 
 from collections import deque
 
@@ -11,14 +11,14 @@ _SMOOTHED_TICKS = 3
 class Rates:
     def __init__(self) -> None:
         self.pages: deque[float] = deque(maxlen=_POINTS)
-        """Pages a second, one point for each tick. A long rest is cut short, so an idle console draws nothing."""
+        """Pages a second, one point for each tick. Idle ticks soon add none, so an idle console never redraws."""
         self.latency: deque[float] = deque(maxlen=_POINTS)
         """Milliseconds, one point for each status that brought new searches."""
         self._status: Status | None = None
         self._ticks: deque[tuple[float, int, dict[int, int]]] = deque(maxlen=_SMOOTHED_TICKS + 1)
 
     def observe(self, status: Status | None) -> None:
-        """None says that the gateway is away. A new gateway counts from zero."""
+        """None means that the gateway is unreachable. A restarted gateway's counters start from zero."""
         before, self._status = self._status, status
         if not before or not status or before.gateway != status.gateway:
             self._ticks.clear()
@@ -35,10 +35,10 @@ class Rates:
                 then, fetched, _ = list(self._ticks)[-_SMOOTHED_TICKS:][0]
                 rate = max(status.fetched - fetched, 0) / (now - then)
             self._ticks.append((now, status.fetched, {c.id: c.visited for c in status.crawls if c.state == "running"}))
-        resting = not rate and not any(list(self.pages)[-_SMOOTHED_TICKS - 1 :])
-        if not resting:
+        idle = not rate and not any(list(self.pages)[-_SMOOTHED_TICKS - 1 :])
+        if not idle:
             self.pages.append(rate)
-        return not resting
+        return not idle
 
     def of_crawl(self, crawl: int) -> float | None:
         """Pages a second over the last few ticks, once the crawl has run for two of them."""

@@ -1,4 +1,4 @@
-"""Calls that block, made off the UI loop."""
+"""Runs blocking calls on threads, so that they never stall the UI's event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -19,7 +19,7 @@ T = TypeVar("T")
 class Remote:
     """The cluster, as widgets reach it: `await remote.call(remote.gateway.search, request)`.
 
-    A worker that is cancelled never sees its answer, which is how a late answer cannot replace a newer one.
+    A cancelled worker never sees its result, so a late result cannot replace a newer one.
     """
 
     def __init__(self, cluster: Cluster) -> None:
@@ -36,5 +36,5 @@ class Remote:
             yield step[0]
 
     def begin(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> Future[T]:
-        """For a call that is to outlive its widget."""
+        """Starts a call that may outlive its widget."""
         return self._pool.submit(partial(function, *arguments, **options))

@@ -44,7 +44,7 @@ LIGHT = Theme(
     variables={"text-muted": "#5c6778", "border-blurred": "#bcc4d1"},
 )
 
-# Each state has a sign and a word, so that none is told by colour alone.
+# Each state has a symbol and a word, so that colour is never the only cue.
 _STATES = {
     ("●", "$text-success"): ("ready", "online"),
     ("✓", "$text-success"): ("done", "indexed"),
@@ -52,12 +52,13 @@ _STATES = {
     ("…", "$text-primary"): ("queued",),
     ("‖", "$text-warning"): ("paused",),
     ("◐", "$text-warning"): ("behind", "copying"),
+    ("!", "$text-warning"): ("attention",),
     ("−", "$text-warning"): ("skipped",),
     ("→", MUTED): ("redirected",),
     ("=", MUTED): ("duplicate",),
     ("✗", "$text-error"): ("offline", "failed"),
 }
-_SIGNS = {name: look for look, names in _STATES.items() for name in names}
+_SYMBOLS = {name: symbol for symbol, names in _STATES.items() for name in names}
 
 
 def text(untrusted: str, style: str = "") -> Content:
@@ -65,8 +66,8 @@ def text(untrusted: str, style: str = "") -> Content:
 
 
 def state(name: str, label: str | None = None) -> Content:
-    sign, style = _SIGNS.get(name, ("?", MUTED))
-    return text(f"{sign} {label or name}", style)
+    symbol, style = _SYMBOLS.get(name, ("?", MUTED))
+    return text(f"{symbol} {label or name}", style)
 
 
 def number(value: int, style: str = "") -> Content:
@@ -87,13 +88,13 @@ def short_url(url: str) -> str:
 
 
 def hint(sentence: str, *, heading: str = "", error: bool = False) -> Content:
-    """What a pane says in place of its rows. In a `sentence` that is no error, `backticks` mark the keys."""
+    """The message that a pane shows in place of rows. Unless it is an error, `backticks` in it mark keys."""
     if error:
         return Content.assemble(state("failed", heading or "That did not work"), "\n\n", text(sentence))
     pieces = (Content.styled(piece, KEY if odd % 2 else MUTED) for odd, piece in enumerate(sentence.split("`")))
     return Content.assemble(*((text(heading, "bold"), "\n\n") if heading else ()), *pieces)
 
 
-def ends(left: Content, right: Content, width: int) -> Content:
-    """One line with a piece at each end. The left gives way."""
+def justified(left: Content, right: Content, width: int) -> Content:
+    """One line with a piece at each end. The left one is truncated to fit."""
     return left.truncate(max(width - right.cell_length - 1, 1), ellipsis=True, pad=True) + " " + right

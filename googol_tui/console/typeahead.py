@@ -1,4 +1,4 @@
-"""Keys that arrive in a burst, as over a slow link, each go where the one before left the focus.
+"""Delivers a burst of keys, as a slow link sends them, one at a time, so that each sees the focus the last one left.
 
 Textual hands every waiting key to the widget that has the focus now. After `/`, the letters of a search would then be
 taken as the commands of the view that `/` is about to leave.
@@ -13,7 +13,7 @@ from textual.app import App
 from textual.message_pump import MessagePump
 from textual.widgets import Input
 
-_PATIENCE_SECONDS = 0.5
+_TIMEOUT_SECONDS = 0.5
 # One round for the key to reach its binding, one for the action's own messages, and one for the focus to move.
 _ROUNDS = 3
 
@@ -23,7 +23,7 @@ class TypeaheadApp(App[None]):
     def _waiting_keys(self) -> asyncio.Queue[events.Event]:
         # The worker gets the queue as an argument, since from Python 3.12 on it begins before this returns.
         keys: asyncio.Queue[events.Event] = asyncio.Queue()
-        self._hand_out(keys)
+        self._dispatch_keys(keys)
         return keys
 
     async def on_event(self, event: events.Event) -> None:
@@ -33,13 +33,13 @@ class TypeaheadApp(App[None]):
             await super().on_event(event)
 
     @work
-    async def _hand_out(self, keys: asyncio.Queue[events.Event]) -> None:
+    async def _dispatch_keys(self, keys: asyncio.Queue[events.Event]) -> None:
         while (event := await keys.get()) and self.is_running:
             typing = isinstance(event, events.Key) and event.is_printable and isinstance(self.focused, Input)
             await super().on_event(event)
             if not typing:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_PATIENCE_SECONDS):
+                    async with asyncio.timeout(_TIMEOUT_SECONDS):
                         await self._settled()
 
     async def _settled(self) -> None:

@@ -1,4 +1,4 @@
-"""What the three views have in common."""
+"""The base class of the search, crawls and cluster views."""
 
 from textual.containers import Vertical
 
@@ -14,12 +14,12 @@ class View(Vertical):
         self.rates = rates
 
     def enter(self) -> None:
-        """The view came to the front, and takes the focus."""
+        """Called when the view is shown. It takes the focus."""
         raise NotImplementedError
 
     def leave(self) -> None:
-        """Another view came to the front."""
+        """Called when another view is shown."""
 
     def show_status(self, status: Status | None, connected: bool) -> None:
-        """Called only on the view in front. While the gateway is away, `status` is the last that it sent, if any."""
+        """Called only on the visible view. While disconnected, `status` is the last one received, if any."""
         raise NotImplementedError

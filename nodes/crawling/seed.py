@@ -6,7 +6,6 @@ from msgspec.structs import replace
 from nodes.crawling.settings import access_for, check_settings
 from nodes.crawling.urls import parse_typed
 from rmi.crawl_settings import CrawlSettings, merge_settings
-from rmi.crawl_settings import flags_of as flags_of
 from rmi.visits import Access
 
 

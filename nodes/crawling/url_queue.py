@@ -1,4 +1,4 @@
-"""The URLs that wait for one host."""
+"""The priority queue of one host's URLs, for the frontier and for `googol schedule`."""
 
 import heapq
 from collections import deque
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 
 class UrlQueue:
-    """Lower ranks leave first, and equal ranks in order of arrival. A URL costs one pointer."""
+    """Pops the lowest rank first, and equal ranks in order of arrival. A URL costs one pointer."""
 
     __slots__ = ("_ranks", "_size", "_urls")
 

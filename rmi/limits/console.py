@@ -10,10 +10,13 @@ START_GRACE_SECONDS = 2.0
 """A command that finds no cluster waits this long for a `googol up` to begin, and then for as long as that starts."""
 
 GATEWAY_ABSENT_SECONDS = 300.0
-"""`--wait` gives up when the gateway has been away this long; the crawl goes on when it returns."""
+"""`--wait` gives up when the gateway has been unreachable this long; the crawl continues when it returns."""
+
+HEADLESS_REPORT_SECONDS = 0.5
+"""`googol up --headless` looks for changes in the crawls' health at most this often."""
 
 CONSOLE_CALLS = 24
-"""The console has at most this many calls to the gateway open; a further one waits its turn."""
+"""The console has at most this many calls to the gateway open; further calls wait."""
 
 RECENT_SEARCHES = 100
 """The console remembers this many searches."""
@@ -25,7 +28,7 @@ REASON_URLS = 1000
 """The console lists this many URLs for each reason; `why` answers for any other."""
 
 LIVE_TREE_PAGES = 5000
-"""The site tree follows a crawl of up to this many pages by itself; a larger one is drawn when you ask."""
+"""The site tree updates by itself for a crawl of up to this many pages; a larger one is drawn on request."""
 
 COMMAND_OUTPUT_LINES = 10_000
-"""Of a command that the console runs, it keeps this many of the last lines."""
+"""The console keeps this many of the last output lines of a command that it runs."""

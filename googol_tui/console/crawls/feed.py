@@ -1,4 +1,4 @@
-"""A crawl's pages as they arrive, the newest on top."""
+"""The live feed pane: a crawl's pages as they are fetched, newest first."""
 
 import asyncio
 from collections.abc import Hashable
@@ -19,7 +19,7 @@ _REDRAW_SECONDS = 0.25
 class Feed(CrawlPane[CrawledPage]):
     def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
         if not before:
-            self.say(theme.hint("Waiting for the first page…"))
+            self.show_hint(theme.hint("Waiting for the first page…"))
         if not before or before.state == "done" or crawl.visited < before.visited:
             self._follow(str(crawl.id))
 
@@ -31,12 +31,12 @@ class Feed(CrawlPane[CrawledPage]):
             try:
                 feed = await self.remote.call(self.remote.gateway.pages, crawl, cursor, links=False)
             except GoogolError as error:
-                self.say(theme.hint(str(error), error=True))
+                self.show_hint(theme.hint(str(error), error=True))
                 self.crawl = None
                 return
             pages = [*reversed(feed.pages), *(self.rows if cursor >= 0 else ())][: limits.FEED_PAGES]
             nothing = "No page was fetched. Press `x` to see why." if feed.done else "Waiting for the first page…"
-            # On top, the cursor stays with the newest page; moved down, it stays with its own.
+            # On the first row the cursor follows the newest page. Elsewhere it stays on its page.
             self.show(pages, theme.hint(nothing), keep=self.cursor > 0)
             if feed.done:
                 return

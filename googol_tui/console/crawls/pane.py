@@ -1,4 +1,4 @@
-"""What the panes below the list of crawls have in common."""
+"""The base class of the panes below the list of crawls."""
 
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.rows import Row
@@ -7,7 +7,7 @@ from rmi.crawls import CrawlInfo
 
 
 class CrawlPane(UrlRows[Row]):
-    """Shows one side of the chosen crawl, and asks the gateway nothing while it is out of sight."""
+    """Shows one aspect of the selected crawl. While hidden, it makes no calls to the gateway."""
 
     def __init__(self, remote: Remote, *, id: str) -> None:
         super().__init__(id=id)
@@ -23,10 +23,14 @@ class CrawlPane(UrlRows[Row]):
             self.changed(crawl, before)
 
     def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
-        """`before` is None when the pane did not show this crawl a moment ago."""
+        """`before` is None when the pane has just switched to this crawl."""
         raise NotImplementedError
 
     def relative(self, url: str) -> str:
-        """A URL without the origin that it shares with the crawl."""
-        origin = "/".join(self.crawl.url.split("/")[:3]) if self.crawl else ""
-        return url.removeprefix(origin) if url.startswith(f"{origin}/") else url
+        return relative_url(url, self.crawl.url) if self.crawl else url
+
+
+def relative_url(url: str, start: str) -> str:
+    """A URL without the origin that it shares with the crawl's start URL."""
+    origin = "/".join(start.split("/")[:3])
+    return url.removeprefix(origin) if url.startswith(f"{origin}/") else url

@@ -1,4 +1,4 @@
-"""What a crawl did not index, by reason, down to each URL."""
+"""The pane that lists a crawl's skipped, failed and held URLs, grouped by reason."""
 
 from collections.abc import Hashable
 
@@ -7,14 +7,18 @@ from textual.content import Content
 
 from googol_tui.console import theme
 from googol_tui.console.crawls.pane import CrawlPane
-from googol_tui.console.notifications import tell_failure
+from googol_tui.console.notifications import notify_failure
 from rmi.crawls import CrawlInfo, ReasonCount, Why
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
 
 
+def _urgency(reason: ReasonCount) -> tuple[bool, ...]:
+    return reason.reason != "held", reason.state != "failed", reason.reason == "scope"
+
+
 class Reasons(CrawlPane[ReasonCount | Why]):
-    """One reason at a time is open."""
+    """One reason at a time is expanded to its URLs."""
 
     _open: ReasonCount | None = None
     _urls: tuple[Why, ...] = ()
@@ -22,13 +26,13 @@ class Reasons(CrawlPane[ReasonCount | Why]):
     def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
         if not before:
             self._open, self._urls = None, ()
-            self.say(Content())
+            self.show_hint(Content())
         self._redraw()
 
     def _redraw(self) -> None:
         rows: list[ReasonCount | Why] = []
         reasons = self.crawl.reasons if self.crawl else []
-        for reason in sorted(reasons, key=lambda reason: (reason.state != "failed", reason.reason == "scope")):
+        for reason in sorted(reasons, key=_urgency):
             rows += [reason, *(self._urls if self._is_open(reason) else ())]
         self.show(rows, theme.hint("Nothing has failed or been skipped."))
 
@@ -52,7 +56,7 @@ class Reasons(CrawlPane[ReasonCount | Why]):
             read = self.remote.gateway.outcomes
             urls = await self.remote.call(read, str(crawl.id), reason.state, reason.reason, limits.REASON_URLS)
         except GoogolError as error:
-            tell_failure(self, error)
+            notify_failure(self, error)
         else:
             self._urls = tuple(urls)
             self._redraw()
@@ -64,9 +68,11 @@ class Reasons(CrawlPane[ReasonCount | Why]):
         label = theme.state(row.state) + theme.text("" if row.reason == row.state else f"  {row.reason}")
         if row.reason == "scope":
             label = theme.text("→ links that leave the scope", theme.MUTED)
+        elif row.reason == "held":
+            label = theme.state("attention", "changes held back")
         label = Content("▾ " if is_open else "▸ ") + label
         first = f"first {len(self._urls):,} of " if is_open and 0 < len(self._urls) < row.count else ""
-        return theme.ends(label, theme.text(f"{first}{row.count:,}", "bold"), width)
+        return theme.justified(label, theme.text(f"{first}{row.count:,}", "bold"), width)
 
     def identity(self, row: ReasonCount | Why) -> Hashable:
         return row.url if isinstance(row, Why) else (row.state, row.reason)

@@ -1,4 +1,4 @@
-"""A crawl's pages as a tree of folders."""
+"""The pane that shows a crawl's pages as a tree of folders."""
 
 import asyncio
 from bisect import bisect_left
@@ -25,12 +25,12 @@ class Branch(NamedTuple):
     name: str
     depth: int
     pages: int
-    """How many a folder holds; 0 for a page."""
+    """The number of pages in a folder; 0 for a page."""
     is_open: bool = False
 
 
 def branches(urls: list[str], toggled: Set[str]) -> list[Branch]:
-    """The visible rows for sorted URLs. A folder starts open if it is all that its parent holds; `toggled` flips it."""
+    """The visible rows for sorted URLs. A folder starts open if it is its parent's only child; `toggled` flips it."""
 
     def below(prefix: str, start: int, stop: int, depth: int) -> Iterator[Branch]:
         pages = []
@@ -64,10 +64,10 @@ class SiteTree(CrawlPane[Branch]):
     def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
         if not before:
             self._urls, self._toggled, self._loading = [], set(), False
-            self.say(theme.hint("Loading…"))
+            self.show_hint(theme.hint("Loading…"))
         if crawl.indexed > limits.LIVE_TREE_PAGES:
             if not self.rows and not self._loading:
-                self.say(theme.hint(f"Press `t` to draw {wording.counted(crawl.indexed, 'page')}."))
+                self.show_hint(theme.hint(f"Press `t` to draw {wording.counted(crawl.indexed, 'page')}."))
         elif not self._loading:
             self.load()
 
@@ -82,7 +82,7 @@ class SiteTree(CrawlPane[Branch]):
             try:
                 self._urls = await self.remote.call(self._sorted_urls, crawl.id)
             except GoogolError as error:
-                self.say(theme.hint(str(error), error=True))
+                self.show_hint(theme.hint(str(error), error=True))
                 break
             self._redraw()
             await asyncio.sleep(_REFRESH_SECONDS)
@@ -111,7 +111,7 @@ class SiteTree(CrawlPane[Branch]):
         if not row.pages:
             return theme.text(f"{indent}  {row.name}")
         folder = theme.text(f"{indent}{'▾' if row.is_open else '▸'} {row.name}", theme.TITLE)
-        return theme.ends(folder, theme.text(f"{row.pages:,}", theme.MUTED), width)
+        return theme.justified(folder, theme.text(f"{row.pages:,}", theme.MUTED), width)
 
     def identity(self, row: Branch) -> Hashable:
         return row.url, bool(row.pages)

@@ -1,6 +1,7 @@
-"""The crawls, and the chosen one's feed, problems and tree."""
+"""The crawls view: the list of crawls, and the selected one's feed, reasons and site tree."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from textual import on, work
@@ -13,11 +14,11 @@ from textual.widgets import Static
 from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.crawls.feed import Feed
-from googol_tui.console.crawls.pane import CrawlPane
+from googol_tui.console.crawls.pane import CrawlPane, relative_url
 from googol_tui.console.crawls.reasons import Reasons
 from googol_tui.console.crawls.site_tree import SiteTree
 from googol_tui.console.dialogs.prompts import Confirmation
-from googol_tui.console.notifications import tell_failure
+from googol_tui.console.notifications import notify_failure
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
 from googol_tui.console.view import View
@@ -30,15 +31,21 @@ from rmi.status import Status
 _PANES = {"feed": ("f", "Live feed"), "reasons": ("x", "Not indexed"), "tree": ("t", "Site tree")}
 
 
+def _show_or_hide(widget: Static, content: Content) -> None:
+    widget.display = bool(content)
+    if content != widget.content:
+        widget.update(content)
+
+
 class CrawlTable(Table[CrawlInfo]):
     COLUMNS = (
-        Column("Id", 3, right=True, needs=100),
+        Column("Id", 3, right=True, shown_from=100),
         Column("Site", 16, stretch=1),
-        Column("State", 9),
-        Column("Progress", 24, needs=120),
+        Column("State", 11),
+        Column("Progress", 24, shown_from=120),
         Column("Indexed", 7, right=True),
         Column("Queued", 7, right=True),
-        Column("Skipped", 7, right=True, needs=90),
+        Column("Skipped", 7, right=True, shown_from=90),
         Column("Failed", 6, right=True),
         Column("Rate", 7, right=True),
     )
@@ -49,11 +56,13 @@ class CrawlTable(Table[CrawlInfo]):
 
     def cells(self, row: CrawlInfo) -> Sequence[Content]:
         done, total = (1, 1) if row.state == "done" else wording.crawl_progress(row)
+        progress = theme.bar(done, total, 19) + f" {100 * done // max(total, 1):>3}%"
+        private = theme.text("private " if row.visibility == "private" else "", "$text-secondary")
         return (
             theme.text(str(row.id), theme.MUTED),
-            theme.text(theme.short_url(row.url)),
-            theme.state(row.state),
-            theme.bar(done, total, 19) + f" {100 * done // max(total, 1):>3}%",
+            private + theme.text(theme.short_url(row.url)),
+            theme.state(wording.crawl_state(row)),
+            Content() if row.health == "failed" else progress,
             theme.number(row.indexed, "bold"),
             theme.number(row.queued),
             theme.number(row.skipped),
@@ -70,6 +79,7 @@ class CrawlsView(View):
         Binding("n,a", "app.new_crawl", "New", tooltip="Crawl a site"),
         Binding("p,space", "pause", "Pause/resume", tooltip="Pause the crawl, or resume it"),
         Binding("r", "recrawl", "Recrawl", tooltip="Check every page of the crawl again"),
+        Binding("A", "accept", "Accept", tooltip="Apply the changes that were held back, and crawl again"),
         Binding("d,delete", "forget", "Forget", tooltip="Remove the crawl and its pages"),
         Binding("f", "pane('feed')", "Feed", show=False, tooltip="Pages as they arrive"),
         Binding("x", "pane('reasons')", "Not indexed", show=False, tooltip="Failures and skips by reason"),
@@ -83,19 +93,21 @@ class CrawlsView(View):
         self._table = CrawlTable(rates)
         self._summary = Static(id="summary")
         self._note = Static(id="note")
+        self._samples = Static(id="samples")
         self._tabs = Tabs(_PANES)
         self._tree = SiteTree(remote, id="tree")
         self._panes: list[CrawlPane[Any]] = [Feed(remote, id="feed"), Reasons(remote, id="reasons"), self._tree]
         self._live = False
+        self._can_accept = False
         self._fetched = 0
         self._wanted: int | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._table, self._summary, self._note, self._tabs)
+        yield from (self._table, self._summary, self._note, self._samples, self._tabs)
         yield Horizontal(*self._panes, id="panes")
 
     def on_mount(self) -> None:
-        self._bring_forward("feed")
+        self._select_pane("feed")
 
     def enter(self) -> None:
         self._table.focus()
@@ -130,7 +142,7 @@ class CrawlsView(View):
         self.call_after_refresh(self._fit)
 
     def _fit(self) -> None:
-        """Side by side, the panes bear the titles that the tabs show when there is room for only one."""
+        """When the panes are side by side the tabs are hidden, so each pane shows its own title."""
         for pane, (key, label) in zip(self._panes, _PANES.values(), strict=True):
             pane.border_title = "" if self._tabs.display else Content.assemble((key, theme.KEY), f" {label}")
         self._follow()
@@ -140,17 +152,22 @@ class CrawlsView(View):
         crawl = self._table.current
         for pane in self._panes:
             pane.follow(crawl if self._live and pane.display else None)
+        if self._can_accept != bool(crawl and crawl.held):
+            self._can_accept = not self._can_accept
+            self.refresh_bindings()
         if crawl:
             self._describe(crawl)
 
     def _describe(self, crawl: CrawlInfo) -> None:
-        facts = [wording.crawl_counts(crawl)]
-        facts += [" ".join(crawl.flags)] if crawl.flags else []
+        facts = filter(None, [wording.crawl_counts(crawl), " ".join(crawl.flags)])
         self._summary.update(theme.text(" · ".join(facts)), layout=False)
-        note = "Paused. Press p to resume." if crawl.state == "paused" else crawl.note
-        self._note.display = bool(note)
-        if note and (line := theme.text(f"! {note}")) != self._note.content:
-            self._note.update(line)
+        note = "Paused. Press p to resume." if crawl.state == "paused" else wording.crawl_note(crawl)
+        _show_or_hide(self._note, theme.text(f"! {note}" if note else ""))
+        samples = " ".join(relative_url(url, crawl.url) for url in crawl.sample_urls)
+        advice = "`A` accepts the changes. " if crawl.held else ""
+        _show_or_hide(
+            self._samples, theme.hint(f"{advice}Sample URLs: ") + theme.text(samples) if samples else Content()
+        )
 
     @on(Tabs.Picked)
     def _picked(self, message: Tabs.Picked) -> None:
@@ -158,7 +175,7 @@ class CrawlsView(View):
         self.action_pane(message.tab)
 
     def action_pane(self, name: str) -> None:
-        self._bring_forward(name)
+        self._select_pane(name)
         self.call_after_refresh(self._enter_pane, name)
 
     def _enter_pane(self, name: str) -> None:
@@ -168,7 +185,7 @@ class CrawlsView(View):
             if name == "tree":
                 self._tree.load()
 
-    def _bring_forward(self, name: str) -> None:
+    def _select_pane(self, name: str) -> None:
         self._tabs.select(name)
         for pane in self._panes:
             pane.set_class(pane.id == name, "-current")
@@ -177,15 +194,29 @@ class CrawlsView(View):
         if not (crawl := self._table.current):
             return
         if crawl.state == "paused":
-            self._order(self.remote.gateway.resume, crawl, "Resumed")
+            self._act(self.remote.gateway.resume, crawl, "Resumed")
         elif crawl.state == "done" and not crawl.every:
             self.notify("This crawl is done. Press r to crawl it again.")
         else:
-            self._order(self.remote.gateway.pause, crawl, "Paused")
+            self._act(self.remote.gateway.pause, crawl, "Paused")
 
     def action_recrawl(self) -> None:
         if crawl := self._table.current:
-            self._order(self.remote.gateway.recrawl, crawl, "Crawling again")
+            self._act(self.remote.gateway.recrawl, crawl, "Crawling again")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "accept" or self._can_accept
+
+    @work
+    async def action_accept(self) -> None:
+        if not (crawl := self._table.current):
+            return
+        question = (
+            f"Apply the held changes to {wording.counted(crawl.held, 'page')} of {crawl.url}? Their indexed text is "
+            "then removed or replaced. Do this only if the site really changed."
+        )
+        if await self.app.push_screen_wait(Confirmation("Accept", question, refusal="Keep the old pages")):
+            self._act(partial(self.remote.gateway.recrawl, accept=True), crawl, "Changes accepted")
 
     @work
     async def action_forget(self) -> None:
@@ -193,13 +224,13 @@ class CrawlsView(View):
             return
         question = f"Forget {crawl.url} and remove its {wording.counted(crawl.indexed, 'page')} from the index?"
         if await self.app.push_screen_wait(Confirmation("Forget", question)):
-            self._order(self.remote.gateway.forget, crawl, "Forgotten")
+            self._act(self.remote.gateway.forget, crawl, "Forgotten")
 
     @work
-    async def _order(self, order: Callable[[str], CrawlInfo], crawl: CrawlInfo, outcome: str) -> None:
+    async def _act(self, action: Callable[[str], CrawlInfo], crawl: CrawlInfo, outcome: str) -> None:
         try:
-            await self.remote.call(order, str(crawl.id))
+            await self.remote.call(action, str(crawl.id))
         except GoogolError as error:
-            tell_failure(self, error)
+            notify_failure(self, error)
         else:
             self.notify(wording.plain(crawl.url), title=outcome, markup=False, timeout=2)

@@ -1,4 +1,4 @@
-"""An AI answer as it streams in, with its sources."""
+"""The dialog that streams an AI answer, with its sources."""
 
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
@@ -9,7 +9,7 @@ from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.dialogs.job import JobDialog
 from googol_tui.console.remote import Remote
-from googol_tui.console.widgets.footer import KeyLine
+from googol_tui.console.widgets.footer import Footer
 from googol_tui.console.widgets.url_rows import UrlRows
 from rmi.client import chat_service
 from rmi.errors import GoogolError
@@ -48,7 +48,7 @@ class AnswerDialog(JobDialog):
             yield self.box
             yield VerticalScroll(self._text)
             yield self._sources
-        yield KeyLine()
+        yield Footer()
 
     def start(self, words: str) -> str:
         return self.remote.gateway.ask(words, chat_service(self.remote.cluster))

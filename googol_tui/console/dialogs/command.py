@@ -1,4 +1,4 @@
-"""The commands that work on files or need no cluster, run from the console as they are from a shell."""
+"""The dialog that runs a `googol` command as a subprocess, for those that work on files or need no cluster."""
 
 import asyncio
 import codecs
@@ -20,8 +20,8 @@ from textual.widgets import Input
 
 from googol_tui.console import theme
 from googol_tui.console.widgets.field import Field
-from googol_tui.console.widgets.footer import KeyLine
-from googol_tui.console.widgets.rows import Lines
+from googol_tui.console.widgets.footer import Footer
+from googol_tui.console.widgets.rows import TextLines
 from googol_tui.wording import plain
 from rmi.discovery import Cluster
 from rmi.limits import console as limits
@@ -46,7 +46,7 @@ class CommandDialog(ModalScreen[None]):
         self._cluster = cluster
         self._box = Field(start, placeholder="--help", select_on_focus=False)
         self._frame = Vertical(classes="dialog large")
-        self._output = Lines()
+        self._output = TextLines()
 
     def compose(self) -> ComposeResult:
         self._frame.border_title = "Run a command"
@@ -54,14 +54,14 @@ class CommandDialog(ModalScreen[None]):
         self._output.hint = theme.hint("Finish the line and press `enter`. Add `--help` to see a command's flags.")
         with self._frame:
             yield from (self._box, self._output)
-        yield KeyLine()
+        yield Footer()
 
     @on(Input.Submitted)
     def _submitted(self, event: Input.Submitted) -> None:
         try:
             arguments = shlex.split(event.value)
         except ValueError as error:
-            self._output.say(theme.hint(f"{error}.", error=True))
+            self._output.show_hint(theme.hint(f"{error}.", error=True))
         else:
             self._run([os.path.expanduser(argument) for argument in arguments])
 
@@ -75,7 +75,7 @@ class CommandDialog(ModalScreen[None]):
 
     @work(exclusive=True)
     async def _run(self, arguments: list[str]) -> None:
-        self._output.say(theme.hint("Running… `esc` stops it."))
+        self._output.show_hint(theme.hint("Running… `esc` stops it."))
         self._frame.border_subtitle = "running…"
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "googol_tui", *arguments),
@@ -104,8 +104,8 @@ class CommandDialog(ModalScreen[None]):
             )
             lines.extend(map(theme.text, whole))
             self._output.show([*lines, theme.text(unfinished)] if unfinished else list(lines))
-            self._output.action_edge(1)
-            # Output that is already buffered would be read with no turn for the keys.
+            self._output.action_jump(1)
+            # Reading buffered output never yields to the event loop, which would block the keyboard.
             await asyncio.sleep(0)
         if not self._output.rows:
-            self._output.say(theme.hint("The command printed nothing."))
+            self._output.show_hint(theme.hint("The command printed nothing."))

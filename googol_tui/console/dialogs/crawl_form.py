@@ -12,7 +12,7 @@ from textual.widgets import Button, Checkbox, Collapsible, Input, Label, Select,
 from googol_tui.console import theme
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.field import Field
-from googol_tui.console.widgets.footer import KeyLine
+from googol_tui.console.widgets.footer import Footer
 from googol_tui.enqueueing import Enqueued, enqueue
 from rmi.crawl_settings import SETTINGS, Setting, read_form
 from rmi.errors import GoogolError, InvalidRequest
@@ -80,7 +80,7 @@ class CrawlForm(ModalScreen[Enqueued | None]):
             with Horizontal(classes="buttons"):
                 yield Button("Start crawling", variant="primary", compact=True, action="screen.start")
                 yield Button("Not now" if self.first_run else "Cancel", compact=True, action="screen.dismiss")
-        yield KeyLine()
+        yield Footer()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         row = event.widget.parent

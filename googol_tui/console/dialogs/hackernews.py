@@ -1,4 +1,4 @@
-"""Indexing Hacker News stories."""
+"""The dialog that indexes Hacker News stories."""
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -10,7 +10,7 @@ from googol_tui.console import theme
 from googol_tui.console.dialogs.job import JobDialog
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.field import Field
-from googol_tui.console.widgets.footer import KeyLine
+from googol_tui.console.widgets.footer import Footer
 from googol_tui.console.widgets.url_rows import UrlRows
 from rmi.errors import GoogolError
 from rmi.jobs import Added, JobEvent, Missed, Progress
@@ -32,7 +32,7 @@ class StoryList(UrlRows[Added | Missed]):
         return row.url
 
 
-class StoriesDialog(JobDialog):
+class HackerNewsDialog(JobDialog):
     def __init__(self, remote: Remote, words: str) -> None:
         super().__init__(remote, words, "Words that a top story must contain")
         self._networks = Field(placeholder="Private networks that stories may link into (optional)", compact=True)
@@ -44,7 +44,7 @@ class StoriesDialog(JobDialog):
         with Vertical(classes="dialog large") as frame:
             frame.border_title = "Hacker News"
             yield from (self.box, self._progress, self._stories, self._networks)
-        yield KeyLine()
+        yield Footer()
 
     def start(self, words: str) -> str:
         api_url = setting(self.remote.cluster.data, "hackernews_url")
@@ -52,7 +52,7 @@ class StoriesDialog(JobDialog):
 
     def show_start(self) -> None:
         self._progress.update(theme.hint("Asking for the top stories…"))
-        self._stories.say(theme.hint("Stories appear here as they are added. `esc` stops."))
+        self._stories.show_hint(theme.hint("Stories appear here as they are added. `esc` stops."))
 
     def show_event(self, event: JobEvent) -> None:
         if isinstance(event, Added | Missed):
@@ -66,4 +66,4 @@ class StoriesDialog(JobDialog):
         summary = wording.stories_added(added, len(self._stories.rows) - added)
         self._progress.update(theme.state("failed", str(error)) if error else theme.text(summary, "bold"))
         if not self._stories.rows:
-            self._stories.say(theme.hint("Press `enter` to try again, with these words or others."))
+            self._stories.show_hint(theme.hint("Press `enter` to try again, with these words or others."))

@@ -1,4 +1,4 @@
-"""The help, made from the bindings themselves so that it cannot go out of date."""
+"""The help dialog, generated from the key bindings so that it cannot go out of date."""
 
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 
 from googol_tui.console import theme
-from googol_tui.console.widgets.footer import KeyLine
-from googol_tui.console.widgets.rows import Lines
+from googol_tui.console.widgets.footer import Footer
+from googol_tui.console.widgets.rows import TextLines
 
 _KEY_COLUMNS = 18
 
@@ -31,8 +31,8 @@ class Help(ModalScreen[None]):
         with Vertical(classes="dialog") as frame:
             frame.border_title = "Keys"
             frame.border_subtitle = "↑ ↓ scroll"
-            yield Lines()
-        yield KeyLine()
+            yield TextLines()
+        yield Footer()
 
     def on_mount(self) -> None:
         lines = []
@@ -42,4 +42,4 @@ class Help(ModalScreen[None]):
                 keys = " ".join(self.app.get_key_display(Binding(key, "")) for key in binding.key.split(","))
                 meaning = binding.tooltip or binding.description
                 lines.append(theme.text(keys.replace("^", "ctrl+").ljust(_KEY_COLUMNS), theme.KEY) + meaning)
-        self.query_one(Lines).show(lines[1:])
+        self.query_one(TextLines).show(lines[1:])

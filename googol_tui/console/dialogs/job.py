@@ -1,4 +1,4 @@
-"""A dialog that starts a job on the gateway and follows it."""
+"""The base class of the dialogs that start a job on the gateway and show its events."""
 
 import asyncio
 from concurrent.futures import CancelledError, Future

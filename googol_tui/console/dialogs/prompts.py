@@ -1,4 +1,4 @@
-"""Small dialogs that ask one thing."""
+"""The confirmation and one-line prompt dialogs."""
 
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ from textual.widgets import Button, Input, Static
 
 from googol_tui.console import theme
 from googol_tui.console.widgets.field import Field
-from googol_tui.console.widgets.footer import KeyLine
+from googol_tui.console.widgets.footer import Footer
 
 
 class Confirmation(ModalScreen[bool]):
@@ -24,9 +24,9 @@ class Confirmation(ModalScreen[bool]):
         Binding("left,right", "app.focus_next", show=False),
     ]
 
-    def __init__(self, verb: str, question: str) -> None:
+    def __init__(self, verb: str, question: str, refusal: str = "Keep it") -> None:
         super().__init__()
-        self._verb, self._question = verb, question
+        self._verb, self._question, self._refusal = verb, question, refusal
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog danger") as frame:
@@ -34,8 +34,8 @@ class Confirmation(ModalScreen[bool]):
             yield Static(theme.text(self._question), id="question")
             with Horizontal(classes="buttons"):
                 yield Button(self._verb, variant="error", compact=True, id="yes", action="screen.dismiss(True)")
-                yield Button("Keep it", compact=True, id="no", action="screen.dismiss(False)")
-        yield KeyLine()
+                yield Button(self._refusal, compact=True, id="no", action="screen.dismiss(False)")
+        yield Footer()
 
 
 class Prompt(ModalScreen[str | None]):
@@ -49,7 +49,7 @@ class Prompt(ModalScreen[str | None]):
         with Vertical(classes="dialog") as frame:
             frame.border_title = self._heading
             yield Field(placeholder=self._placeholder)
-        yield KeyLine()
+        yield Footer()
 
     @on(Input.Submitted)
     def _answered(self, event: Input.Submitted) -> None:

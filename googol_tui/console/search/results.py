@@ -1,4 +1,4 @@
-"""The ten results."""
+"""The list of search results."""
 
 from collections.abc import Hashable
 
@@ -11,11 +11,11 @@ from googol_tui.console.widgets.url_rows import UrlRows
 from rmi.searches import Result
 
 _CHARACTERS_BEFORE_MATCH = 20
-_ROOMY_LINES = 30
+_TALL_LINES = 30
 
 
 def snippet_lines(result: Result, width: int, lines: int) -> list[Content]:
-    """The snippet in that room. Its beginning is cut if the first match would otherwise be out of sight."""
+    """The wrapped snippet. Its beginning is cut if the first match would otherwise be out of sight."""
     snippet = theme.text(result.snippet)
     for begin, end in result.highlights:
         snippet = snippet.stylize(theme.MATCH, begin, end)
@@ -36,13 +36,13 @@ class Results(UrlRows[Result]):
     def on_resize(self) -> None:
         # Two lines of snippet, unless one line is what lets all ten results fit.
         height = self.size.height
-        self.row_lines = 5 if height >= 49 or _ROOMY_LINES <= height < 39 else 4
+        self.row_lines = 5 if height >= 49 or _TALL_LINES <= height < 39 else 4
         self.measure()
 
     def draw(self, row: Result, line: int, width: int) -> Content:
         if line == 0:
-            inbound = theme.text(f"← {wording.counted(row.inbound_links, 'link')}", theme.MUTED)
-            return theme.ends(theme.text(row.title or row.url, theme.TITLE), inbound, width)
+            backlinks = theme.text(f"← {wording.counted(row.inbound_links, 'backlink')}", theme.MUTED)
+            return theme.justified(theme.text(row.title or row.url, theme.TITLE), backlinks, width)
         if line == 1:
             return theme.text(theme.short_url(wording.section_url(row)), theme.LINK)
         snippet = snippet_lines(row, width, self.row_lines - 3)
@@ -69,5 +69,5 @@ class Results(UrlRows[Result]):
         else:
             super().action_move(rows)
 
-    def action_leap(self, screens: int) -> None:
+    def action_page(self, screens: int) -> None:
         raise SkipAction  # The view turns the page of results.

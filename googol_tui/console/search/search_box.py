@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from googol_tui.console.history import Memory
+from googol_tui.console.history import History
 from googol_tui.console.widgets.field import Field
 from googol_tui.wording import plain
 
@@ -18,15 +18,15 @@ class SearchBox(Field):
         Binding("escape", "clear", "Clear", show=False, tooltip="Empty the box"),
     ]
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, history: History) -> None:
         super().__init__(placeholder="Search your sites")
-        self._memory = memory
+        self._history = history
         self._choices: list[str] = []
         self._recalled = 0
 
     def action_recall(self, step: int) -> None:
         if not self._choices or self.value != self._choices[self._recalled]:
-            self._choices = [self.value, *(words for words in self._memory.searches if words != self.value)]
+            self._choices = [self.value, *(words for words in self._history.searches if words != self.value)]
             self._recalled = 0
         if self._recalled + step < 0:
             self.screen.focus_next()

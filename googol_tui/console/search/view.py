@@ -1,4 +1,4 @@
-"""The opening view: results that follow the typing."""
+"""The search view, whose results update as the user types."""
 
 import asyncio
 from typing import ClassVar, NamedTuple
@@ -14,8 +14,8 @@ from textual.widgets import Input, Static
 from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.dialogs.answer import AnswerDialog
-from googol_tui.console.dialogs.hackernews import StoriesDialog
-from googol_tui.console.history import Memory
+from googol_tui.console.dialogs.hackernews import HackerNewsDialog
+from googol_tui.console.history import History
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
 from googol_tui.console.search.results import Results
@@ -39,7 +39,7 @@ _LOGO = (
 
 
 class _Index(NamedTuple):
-    """What of the status can change a search's answer."""
+    """The parts of the status that can change a search's results."""
 
     pages: int
     healthy: bool
@@ -50,23 +50,23 @@ class SearchView(View):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n,pagedown", "turn(1)", "Next", tooltip="The next ten results"),
         Binding("p,pageup", "turn(-1)", "Previous", show=False, tooltip="The previous ten results"),
-        Binding("s,ctrl+s", "sort", "Sort", tooltip="Order by relevance, or by inbound links"),
+        Binding("s,ctrl+s", "sort", "Sort", tooltip="Order by relevance, or by backlinks"),
         Binding("a,f5", "ask", "Ask AI", tooltip="Ask for an AI answer from the top results"),
-        Binding("h,f6", "stories", "Hacker News", tooltip="Index the Hacker News top stories that have the words"),
+        Binding("h,f6", "hackernews", "Hacker News", tooltip="Index the Hacker News top stories that have the words"),
         Binding("escape", "app.show('search')", "Search box", show=False, tooltip="Back to the search box"),
     ]
 
-    def __init__(self, remote: Remote, rates: Rates, memory: Memory) -> None:
+    def __init__(self, remote: Remote, rates: Rates, history: History) -> None:
         super().__init__(remote, rates, id="search")
-        self._memory = memory
+        self._history = history
         self._request = SearchRequest("")
         self._reply: SearchReply | None = None
         self._searching = False
         self._status: Status | None = None
         self._index: _Index | None = None
         self._index_seen: _Index | None = None
-        """The index as it was when the results on show were asked for."""
-        self._box = SearchBox(memory)
+        """The index as it was when the displayed results were requested."""
+        self._box = SearchBox(history)
         self._notices = Static(id="notices")
         self._results = Results()
         self._preview = Reader(remote, id="preview")
@@ -79,7 +79,7 @@ class SearchView(View):
             yield self._preview
 
     def on_mount(self) -> None:
-        self._show_nothing(self._invitation())
+        self._show_nothing(self._welcome())
 
     def enter(self) -> None:
         self._box.focus()
@@ -93,7 +93,7 @@ class SearchView(View):
         if self._request.words:
             self._search_again_if_stale()
         else:
-            self._results.show((), self._invitation())
+            self._results.show((), self._welcome())
 
     def _search_again_if_stale(self) -> None:
         """A full page of results is left alone while the index grows, so that it does not shift under the reader."""
@@ -112,7 +112,7 @@ class SearchView(View):
     @on(Input.Submitted)
     def _submitted(self, event: Input.Submitted) -> None:
         if words := event.value.strip():
-            self._memory.remember_search(words)
+            self._history.remember_search(words)
             # The last word stays unfinished, or Enter would take away the results that the user is looking at.
             self._search(SearchRequest(words, 1, self._request.sort, prefix=not event.value.endswith(" ")))
 
@@ -130,25 +130,25 @@ class SearchView(View):
     def action_ask(self) -> None:
         self.app.push_screen(AnswerDialog(self.remote, self._request.words))
 
-    def action_stories(self) -> None:
-        self.app.push_screen(StoriesDialog(self.remote, self._request.words))
+    def action_hackernews(self) -> None:
+        self.app.push_screen(HackerNewsDialog(self.remote, self._request.words))
 
     def _search(self, request: SearchRequest, keep: bool = False) -> None:
         self._request, self._searching = request, bool(request.words)
-        if self._box.border_subtitle != (order := "by inbound links" if request.sort == "links" else "by relevance"):
+        if self._box.border_subtitle != (order := "by backlinks" if request.sort == "links" else "by relevance"):
             self._box.border_subtitle = order
         if request.words:
             self._fetch(request, keep)
         else:
             self.workers.cancel_group(self, "search")
-            self._show_nothing(self._invitation())
+            self._show_nothing(self._welcome())
 
     @work(exclusive=True, group="search")
     async def _fetch(self, request: SearchRequest, keep: bool) -> None:
         if keep or (request.prefix and not request.submitted):
             await asyncio.sleep(_AGAIN_SECONDS if keep else _TYPING_PAUSE_SECONDS)
         self._index_seen = self._index
-        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._say_searching)
+        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._show_searching)
         try:
             if request.submitted and request.prefix:
                 # The gateway counts only a search of finished words among the top searches.
@@ -171,7 +171,7 @@ class SearchView(View):
         self._searching = False
         self._search_again_if_stale()
 
-    def _say_searching(self) -> None:
+    def _show_searching(self) -> None:
         self._results.border_title = "Searching…"
 
     def _show_reply(self, reply: SearchReply, keep: bool) -> None:
@@ -188,7 +188,7 @@ class SearchView(View):
         self.refresh_bindings()
         self._show_notices([])
         self._results.border_title = ""
-        self._results.say(hint)
+        self._results.show_hint(hint)
         self.remove_class("-found")
 
     def _show_notices(self, notices: list[str]) -> None:
@@ -196,25 +196,25 @@ class SearchView(View):
         if notices:
             self._notices.update(theme.text("! " + " ".join(notices)))
 
-    def _invitation(self) -> Content:
+    def _welcome(self) -> Content:
         status = self._status
         if status is None:
             advice = "Waiting for the gateway…"
         elif status.pages:
             advice = f'Type to search {wording.counted(status.pages, "page")}.\n`"a phrase"`   `-without`   `site:host`'
         elif any(crawl.state == "running" for crawl in status.crawls):
-            advice = "The first pages are on their way. Start typing, or press `F2` to watch them arrive."
+            advice = "The first pages are being crawled. Start typing, or press `F2` to watch them arrive."
         elif status.crawls:
             advice = "Nothing is indexed.\n`F2` shows the crawls, and `ctrl+n` starts another."
         else:
             advice = "The index is empty. Press `ctrl+n` to crawl a site."
-        invitation = Content.styled("\n".join(_LOGO), "$primary") + "\n\n" + theme.hint(advice)
+        welcome = Content.styled("\n".join(_LOGO), "$primary") + "\n\n" + theme.hint(advice)
         if status and not status.pages and status.crawls and (note := status.crawls[-1].note):
-            invitation += Content("\n\n") + theme.text(note, "$text-warning")
-        elif recent := self._memory.searches[:_RECENT_SHOWN]:
+            welcome += Content("\n\n") + theme.text(note, "$text-warning")
+        elif recent := self._history.searches[:_RECENT_SHOWN]:
             listed = theme.text(" · ".join(recent)).truncate(56, ellipsis=True)
-            invitation += Content.assemble("\n\n", theme.hint("`↑` recent: "), listed)
-        return invitation
+            welcome += Content.assemble("\n\n", theme.hint("`↑` recent: "), listed)
+        return welcome
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._preview_current)
@@ -225,16 +225,16 @@ class SearchView(View):
 
     @work(exclusive=True, group="preview")
     async def _preview_current(self) -> None:
-        # The first preview is wanted at once. While typing, drawing one for each letter would delay the next.
+        # The first preview is drawn at once. Later ones wait for a pause in the typing, which they would slow.
         if self._box.has_focus and self._preview.rows:
             await asyncio.sleep(_PREVIEW_PAUSE_SECONDS)
         result = self._results.current
         if not result or not self._preview.display:
             self._preview.border_title = ""
-            self._preview.say(Content())
+            self._preview.show_hint(Content())
             return
         try:
             self._preview.read(await self.remote.call(self.remote.gateway.document, result.url), result)
         except GoogolError as error:
-            self._preview.say(theme.hint(str(error), error=True))
+            self._preview.show_hint(theme.hint(str(error), error=True))
         self._preview.border_title = theme.text(result.title)

@@ -1,4 +1,4 @@
-"""The bottom line: the keys that work where the focus is."""
+"""The footer: the keys that work for the focused widget."""
 
 from textual import events
 from textual.binding import Binding
@@ -10,7 +10,7 @@ from googol_tui.console import theme
 _GAP = 2
 
 
-class KeyLine(Widget):
+class Footer(Widget):
     """Unlike Textual's Footer, it shows only whole entries, and makes no widgets when the focus moves."""
 
     ALLOW_SELECT = False
@@ -34,11 +34,11 @@ class KeyLine(Widget):
         width = self.size.width
         last = [binding for _, binding in sorted(everywhere.items())]
         room = max(width + _GAP - sum(self._entry(binding).cell_length + _GAP for binding in last), 0)
-        # The keys that a binding does not ask to show come last, and so appear only where there is room.
+        # Bindings with `show=False` come last, so they appear only if there is room.
         first = sorted(local.values(), key=lambda binding: not binding.show)
-        return self._run(first, 0, room).truncate(room, pad=True) + self._run(last, room, width + _GAP)
+        return self._entries(first, 0, room).truncate(room, pad=True) + self._entries(last, room, width + _GAP)
 
-    def _run(self, bindings: list[Binding], start: int, stop: int) -> Content:
+    def _entries(self, bindings: list[Binding], start: int, stop: int) -> Content:
         entries = []
         for binding in bindings:
             entry = self._entry(binding)

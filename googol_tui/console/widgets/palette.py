@@ -7,7 +7,7 @@ from textual.command import CommandPalette
 
 
 class Palette(CommandPalette):
-    # Textual's own page keys end the app with a KeyError when they come before the list was first drawn.
+    # Textual's own page keys raise KeyError if they are pressed before the list is first drawn.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("pageup", "command_list('first')", show=False),
         Binding("pagedown", "command_list('last')", show=False),

@@ -1,4 +1,4 @@
-"""A page's stored text, opened at the match."""
+"""The widget that shows a page's stored text, scrolled to the match."""
 
 import re
 from bisect import bisect_right
@@ -18,42 +18,42 @@ from rmi.searches import Result
 _LINES_ABOVE_MATCH = 3
 
 
-class Line(NamedTuple):
+class WrappedLine(NamedTuple):
     offset: int
     text: str
     heading: bool = False
 
 
-def wrapped(document: Document, width: int) -> list[Line]:
+def wrapped(document: Document, width: int) -> list[WrappedLine]:
     """Rich and textwrap take seconds for a book; one regular expression takes milliseconds."""
     piece = re.compile(rf".{{1,{width}}}(?: |$)|.{{{width}}}")
     headings = set(document.headings)
-    lines: list[Line] = []
+    lines: list[WrappedLine] = []
     start, previous_was_long = 0, False
     for block in document.text.split("\n"):
         heading = block in headings
         # A blank line sets headings and paragraphs apart, and keeps lists of short lines together.
         apart = heading or len(block) > width or previous_was_long
         if apart and lines and not lines[-1].heading:
-            lines.append(Line(start, ""))
+            lines.append(WrappedLine(start, ""))
         for found in piece.finditer(plain(block)):
             line = found[0].rstrip()
             parts = [line] if line.isascii() or cell_len(line) <= width else chop_cells(line, width)
-            lines += (Line(start + found.start(), part, heading) for part in parts)
+            lines += (WrappedLine(start + found.start(), part, heading) for part in parts)
         start += len(block) + 1
         previous_was_long = len(block) > width
     return lines
 
 
 def match_offset(document: Document, match: Result) -> int:
-    """Where the snippet stands in the text, or else its section."""
+    """The offset of the snippet in the text, or else that of its section."""
     section = next((offset for offset, anchor in document.anchors if anchor == match.anchor), 0)
     begin = match.highlights[0][0] if match.highlights else 0
     found = plain(document.text).find(match.snippet[begin : begin + 40].strip("… "), section)
     return max(found, section)
 
 
-class Reader(Rows[Line]):
+class Reader(Rows[WrappedLine]):
     has_cursor = False
 
     def __init__(self, remote: Remote, *, id: str | None = None) -> None:
@@ -71,10 +71,10 @@ class Reader(Rows[Line]):
         self._document, self._offset = document, match_offset(document, match) if match else 0
         self._wrap()
 
-    def say(self, hint: Content) -> None:
+    def show_hint(self, hint: Content) -> None:
         self._document = None
         self.workers.cancel_node(self)
-        super().say(hint)
+        super().show_hint(hint)
 
     def on_resize(self) -> None:
         if self._document and self._columns() != self._wrapped_at:
@@ -94,7 +94,7 @@ class Reader(Rows[Line]):
         at = bisect_right(lines, self._offset, key=lambda line: line.offset) - 1
         self.scroll_to(y=max(at - _LINES_ABOVE_MATCH, 0), animate=False, immediate=True, force=True)
 
-    def draw(self, row: Line, line: int, width: int) -> Content:
+    def draw(self, row: WrappedLine, line: int, width: int) -> Content:
         content = theme.text(row.text, theme.TITLE if row.heading else "")
         for found in self._words.finditer(row.text) if self._words else ():
             content = content.stylize(theme.MATCH, *found.span())

@@ -28,10 +28,10 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", "Up", show=False),
         Binding("down,j", "move(1)", "Down", show=False),
-        Binding("pageup", "leap(-1)", "A screen up", show=False),
-        Binding("pagedown", "leap(1)", "A screen down", show=False),
-        Binding("home,g", "edge(0)", "First", show=False),
-        Binding("end,G", "edge(1)", "Last", show=False),
+        Binding("pageup", "page(-1)", "A screen up", show=False),
+        Binding("pagedown", "page(1)", "A screen down", show=False),
+        Binding("home,g", "jump(0)", "First", show=False),
+        Binding("end,G", "jump(1)", "Last", show=False),
     ]
 
     header_lines = 0
@@ -65,7 +65,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         return Content()
 
     def identity(self, row: Row) -> Hashable:
-        """What stays the same about a row from one update to the next."""
+        """A key that identifies a row across updates."""
         return id(row)
 
     def action_choose(self) -> None:
@@ -94,7 +94,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         if self._current_identity() != before:
             self.post_message(self.Moved(self))
 
-    def say(self, hint: Content) -> None:
+    def show_hint(self, hint: Content) -> None:
         self.show((), hint, keep=False)
 
     def measure(self) -> None:
@@ -115,10 +115,10 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         else:
             self.scroll_relative(y=rows, animate=False, immediate=True)
 
-    def action_leap(self, screens: int) -> None:
+    def action_page(self, screens: int) -> None:
         self.action_move(screens * max(self.size.height // self.row_lines - 1, 1))
 
-    def action_edge(self, last: int) -> None:
+    def action_jump(self, last: int) -> None:
         self.action_move(len(self.rows) if last else -len(self.rows))
 
     def on_click(self, event: events.Click) -> None:
@@ -155,7 +155,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
             else:
                 content = Content.styled("▌ ", "$border-blurred") + content
         pieces = content.render(style, end="", parse_style=self.app.stylesheet.parse_style)
-        strip = Strip(Segment(text, look.rich_style) for text, look in pieces)
+        strip = Strip(Segment(text, own.rich_style) for text, own in pieces)
         return strip.adjust_cell_length(self._width, style.rich_style)
 
     def shows_cursor(self, line: int) -> bool:
@@ -175,7 +175,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         return [Content()] * ((self.size.height - len(lines)) * 2 // 5) + lines
 
 
-class Lines(Rows[Content]):
+class TextLines(Rows[Content]):
     has_cursor = False
 
     def draw(self, row: Content, line: int, width: int) -> Content:

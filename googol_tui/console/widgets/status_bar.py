@@ -1,4 +1,4 @@
-"""The line below every view: the barrels, and how the crawling goes."""
+"""The status bar below every view: the barrels' states and the crawls' progress."""
 
 from textual.content import Content
 from textual.widget import Widget
@@ -9,10 +9,10 @@ from googol_tui.console.rates import Rates
 from rmi.status import Status
 
 _NAMED_BARRELS = 4
-_ROOMY_COLUMNS = 140
+_WIDE_COLUMNS = 140
 
 
-class LiveStrip(Widget):
+class StatusBar(Widget):
     def __init__(self, rates: Rates) -> None:
         super().__init__()
         self._rates = rates
@@ -40,7 +40,7 @@ class LiveStrip(Widget):
 
     def _barrels(self, status: Status) -> Content:
         barrels = status.barrels
-        if self.size.width >= _ROOMY_COLUMNS and 0 < len(barrels) <= _NAMED_BARRELS:
+        if self.size.width >= _WIDE_COLUMNS and 0 < len(barrels) <= _NAMED_BARRELS:
             return Content("  ").join(theme.state(b.state, f"{b.name} {b.state}") for b in barrels)
         online = sum(barrel.online for barrel in barrels)
         state = "offline" if not barrels or online < len(barrels) else "ready"
@@ -49,6 +49,8 @@ class LiveStrip(Widget):
     def _crawling(self, status: Status, room: int) -> Content:
         running = [crawl for crawl in status.crawls if crawl.state == "running"]
         active = running or [crawl for crawl in status.crawls if crawl.state == "paused"]
+        if not running and (unhealthy := wording.unhealthy_crawls(status)):
+            return theme.state("attention", unhealthy)
         if not active:
             done = f"{wording.counted(len(status.crawls), 'crawl')} done"
             return theme.state("done", done) if status.crawls else theme.text("no crawl yet", theme.MUTED)
@@ -56,6 +58,6 @@ class LiveStrip(Widget):
         rates = [rate for crawl in running if (rate := self._rates.of_crawl(crawl.id)) is not None]
         counts = f" {visited:,}/{total:,} {theme.rate(sum(rates) if rates else None)}".rstrip()
         name = theme.short_url(active[0].url) if len(active) == 1 else f"{len(active):,} crawls"
-        progress = theme.bar(visited, total, 20 if self.size.width >= _ROOMY_COLUMNS else 8) + counts
+        progress = theme.bar(visited, total, 20 if self.size.width >= _WIDE_COLUMNS else 8) + counts
         label = theme.state(active[0].state, name if running else f"paused {name}")
         return label.truncate(max(room - progress.cell_length - 1, 1), ellipsis=True) + " " + progress

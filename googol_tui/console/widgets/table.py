@@ -1,4 +1,4 @@
-"""Rows in columns that share the width."""
+"""A list with columns, which stretch or drop out to fit the width."""
 
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
@@ -17,7 +17,7 @@ class Column(NamedTuple):
     right: bool = False
     stretch: int = 0
     """Its share of the spare width."""
-    needs: int = 0
+    shown_from: int = 0
     """It is left out of a table that is narrower than this."""
 
 
@@ -30,13 +30,13 @@ class Table(Rows[Row]):
         raise NotImplementedError
 
     def draw(self, row: Row, line: int, width: int) -> Content:
-        return self._laid_out(self.cells(row), width)
+        return self._lay_out(self.cells(row), width)
 
     def draw_header(self, width: int) -> Content:
-        return self._laid_out([theme.text(column.heading, theme.MUTED) for column in self.COLUMNS], width)
+        return self._lay_out([theme.text(column.heading, theme.MUTED) for column in self.COLUMNS], width)
 
-    def _laid_out(self, cells: Sequence[Content], width: int) -> Content:
-        shown = [(column, cell) for column, cell in zip(self.COLUMNS, cells, strict=True) if column.needs <= width]
+    def _lay_out(self, cells: Sequence[Content], width: int) -> Content:
+        shown = [(column, cell) for column, cell in zip(self.COLUMNS, cells, strict=True) if column.shown_from <= width]
         spare = max(width + _GAP - sum(column.width + _GAP for column, _ in shown), 0)
         shares = sum(column.stretch for column, _ in shown) or 1
         pieces = []

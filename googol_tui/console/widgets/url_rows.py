@@ -1,4 +1,4 @@
-"""What can be done with a URL, wherever one has the cursor."""
+"""Lists whose rows are URLs, and the keys that view, open and copy them."""
 
 import os
 import sys
@@ -15,15 +15,15 @@ from googol_tui.console.widgets.rows import Row, Rows
 from googol_tui.wording import plain
 from rmi.searches import Result
 
-Side = Literal["text", "backlinks", "outlinks"]
+Tab = Literal["text", "backlinks", "outlinks"]
 
 
 @dataclass
 class Inspect(Message):
-    """Asks for the page viewer."""
+    """Opens the page viewer."""
 
     url: str
-    side: Side = "text"
+    tab: Tab = "text"
     match: Result | None = None
 
 
@@ -46,14 +46,14 @@ async def browse(app: App[Any], remote: Remote, url: str) -> None:
 
 
 class UrlRows(Rows[Row]):
-    """Rows that stand for pages."""
+    """A list in which each row has a URL."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,v", "choose", "View", tooltip="Read the stored text, and what became of the URL"),
+        Binding("enter,v", "choose", "View", tooltip="Read the stored text, and what happened to the URL"),
         Binding("o", "browse", "Open", tooltip="Open in the browser"),
         Binding("y", "copy", "Copy", show=False, tooltip="Copy the URL"),
-        Binding("b", "inspect('backlinks')", "Backlinks", tooltip="Walk the pages that link to it"),
-        Binding("l", "inspect('outlinks')", "Outlinks", tooltip="Walk the pages that it links to", show=False),
+        Binding("b", "inspect('backlinks')", "Backlinks", tooltip="List the pages that link to it"),
+        Binding("l", "inspect('outlinks')", "Outlinks", tooltip="List the pages that it links to", show=False),
     ]
 
     def url_of(self, row: Row) -> str | None:
@@ -68,9 +68,9 @@ class UrlRows(Rows[Row]):
     def action_choose(self) -> None:
         self.action_inspect("text")
 
-    def action_inspect(self, side: Side) -> None:
+    def action_inspect(self, tab: Tab) -> None:
         if (row := self.current) is not None and (url := self.url_of(row)):
-            self.post_message(Inspect(url, side, self.match_of(row)))
+            self.post_message(Inspect(url, tab, self.match_of(row)))
 
     def action_browse(self) -> None:
         if (row := self.current) is not None and (url := self.browser_url_of(row)):

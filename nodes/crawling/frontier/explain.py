@@ -11,8 +11,9 @@ from nodes.crawling.frontier.state import Crawl
 from nodes.crawling.policy.mass_change import is_mass_change
 from nodes.crawling.policy.retries import late_retry_wait
 from nodes.crawling.policy.robots import Robots
-from nodes.crawling.seed import flags_of, other_slash
+from nodes.crawling.seed import other_slash
 from nodes.crawling.urls import host_of, origin_of
+from rmi.crawl_settings import flags_of
 from rmi.crawls import CrawledPage, CrawlInfo, Health, PageLinks, ReasonCount, UrlState, Why
 from rmi.limits import crawls as limits
 

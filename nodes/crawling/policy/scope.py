@@ -1,4 +1,4 @@
-"""Which URLs belong to a crawl."""
+"""Decides which URLs belong to a crawl: its scope, and its include and exclude globs. Used by the frontier."""
 
 import fnmatch
 import functools
@@ -17,7 +17,7 @@ _LOGOUT_URL = re.compile(r"[/=](?:log|sign)[_-]?(?:out|off)(?:\.(?:php|aspx?|jsp
 
 
 class CrawlScope:
-    """The URLs that the settings admit around `start`, which itself is always admitted."""
+    """The URLs that the settings allow, relative to `start`. The start URL itself is always in scope."""
 
     def __init__(self, start: str, settings: CrawlSettings) -> None:
         self._start = start
@@ -31,6 +31,7 @@ class CrawlScope:
         self._exclude = [_Glob(glob) for glob in settings.exclude]
 
     def refusal(self, url: str) -> Skipped | None:
+        """Why the URL is left out, or None if it is in scope."""
         if not url.startswith(self._prefixes) and url != self._start and (outside := self._outside(url)):
             return Skipped("scope", outside)
         if len(url) > URL_CHARACTERS:
@@ -70,16 +71,16 @@ def start_moved(start: str, target: str) -> bool:
 
 
 def base_after_redirect(base: str, target: str) -> str:
-    """What to base the scope on once the start has moved. `/` that leads to `/en/home` still means the whole site."""
+    """The scope's base URL after the start redirected. A `/` that leads to `/en/home` still means the whole site."""
     folder = _scope_folder(base)
     return origin_of(target) + folder if target_of(target).startswith(folder) else target
 
 
 def base_after_reading(base: str, links: Iterable[str]) -> str:
-    """What to base the scope on once the start page is read.
+    """The scope's base URL after the start page is read.
 
-    `/docs` is taken for a folder until then. If it links to nothing below itself it is a page, as `/wiki/Home` is,
-    and the folder meant is the one that holds it.
+    Until then `/docs` is assumed to be a folder. If it links to nothing below itself it is a page, like `/wiki/Home`,
+    and the scope is its parent folder.
     """
     below = host_of(base) + _scope_folder(base)
     return base if any(link.partition("://")[2].startswith(below) for link in links) else folder_of(base)
@@ -92,7 +93,7 @@ def _scope_folder(start: str) -> str:
 
 
 class _Glob:
-    """Matches a whole URL or its path, with or without the query, and all that lies below what it matches."""
+    """Matches a whole URL or its path, with or without the query, and everything below a match."""
 
     def __init__(self, text: str) -> None:
         self.text = text

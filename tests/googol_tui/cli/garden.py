@@ -22,3 +22,14 @@ def garden():
     for n, path in enumerate(beds):
         pages[path] = html(f"Tulips, bed {n}", f"Tulips of kind{n} grow in row{n} by gate{n}.", ["/", "/roses.html"])
     return pages
+
+
+def handbook():
+    """Enough distinct pages that losing them all is a mass change."""
+    pages = {f"/{n}": html(f"Chapter {n}", f"About topic{n}, with word{n}, term{n} and name{n}.") for n in range(20)}
+    return pages | {"/": html("Handbook", "The table of contents.", pages)}
+
+
+def maintenance(request):
+    """What a site that is down may answer for every URL."""
+    return html("Maintenance", f"We are down for maintenance and will be back soon. Request {len(request.path)}.")

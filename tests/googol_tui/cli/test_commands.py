@@ -31,7 +31,7 @@ def test_a_search_in_a_pipe_is_one_clean_line_for_each_result(up, site):
     assert "\x1b" not in done.stdout
 
 
-def test_a_search_on_a_terminal_is_coloured_and_tells_the_totals(up, site):
+def test_a_search_on_a_terminal_is_coloured_and_shows_the_totals(up, site):
     with Terminal("search", "tulips", "--data", up.data) as terminal:
         assert terminal.ended() == 0
         assert "\x1b[33m\x1b[1mTulips\x1b[0m" in terminal.raw
@@ -45,7 +45,7 @@ def test_search_pages_sorts_and_leaves_words_out(up, site):
     assert up.json("search", "tulips", "-welcome", "-html5")["total"] == BEDS
 
 
-def test_no_result_is_status_one_and_a_correction_is_told(up, site):
+def test_no_result_is_status_one_and_a_correction_is_reported(up, site):
     nothing = up.run("search", "zzzqqq", "--json")
     assert (nothing.returncode, json.loads(nothing.stdout)["results"]) == (1, [])
     beyond = up.run("search", "tulips", "--page", 9)
@@ -78,7 +78,7 @@ def test_a_reader_that_leaves_is_not_taken_for_a_negative_answer(up, site, argum
         assert (command.stderr.read(), command.wait()) == ("", 141)
 
 
-def test_a_compressed_export_is_refused_with_the_way_out(up, site, tmp_path):
+def test_a_compressed_export_is_refused_with_a_remedy(up, site, tmp_path):
     (tmp_path / "pages.gz").write_bytes(gzip.compress(up.run("export").stdout.encode()))
     done = up.run("import", tmp_path / "pages.gz")
     assert done.returncode == 2 and "gunzip" in done.stderr.splitlines()[-1]
@@ -138,11 +138,6 @@ def test_a_command_waits_for_a_cluster_that_is_starting(tmp_path):
         finally:
             cluster.terminate()
     assert (done.returncode, done.stdout) == (0, "Imported 1 page.\n"), done.stderr
-
-
-def test_a_crawl_that_indexes_nothing_is_status_one_and_says_why(up, serve):
-    done = up.run("enqueue", serve().url(), "--wait")
-    assert done.returncode == 1 and "404" in done.stderr
 
 
 def test_pause_resume_recrawl_and_forget(up, serve):

@@ -42,20 +42,20 @@ def test_words_may_look_like_flags(typed, words, page):
     assert (parsed["words"], parsed["page"]) == (words, page)
 
 
-@pytest.mark.parametrize(("typed", "told"), [(["a", "--pgae", "2"], "put -- before"), (["a", "--page"], "requires")])
-def test_a_mistyped_flag_is_not_searched_for(typed, told):
-    with pytest.raises(click.UsageError, match=told):
+@pytest.mark.parametrize(("typed", "message"), [(["a", "--pgae", "2"], "put -- before"), (["a", "--page"], "requires")])
+def test_a_mistyped_flag_is_not_searched_for(typed, message):
+    with pytest.raises(click.UsageError, match=message):
         search_command.make_context("search", typed)
 
 
 @pytest.mark.parametrize("arguments", [["search", "a"], ["status", "--watch"], ["enqueue", "127.0.0.1:1", "--json"]])
-def test_without_a_cluster_one_line_names_the_way_out(tmp_path, arguments):
+def test_without_a_cluster_one_line_names_a_remedy(tmp_path, arguments):
     done = googol(*arguments, "--data", tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert "googol up" in done.stderr
 
 
-def test_a_missing_choice_is_told_in_two_lines():
+def test_a_missing_choice_is_reported_in_two_lines():
     cause, _ = googol("completion").stderr.splitlines()
     assert "bash, zsh, fish" in cause
 
@@ -73,7 +73,7 @@ def test_the_console_refuses_a_pipe(tmp_path):
 
 
 @given(st.text(st.characters(exclude_categories=())) | st.text("a\x1b\x9b\u202e\r\n\x07\udc80"))
-def test_plain_text_keeps_its_length_and_holds_no_control(text):
+def test_plain_text_keeps_its_length_and_has_no_control(text):
     shown = wording.plain(text)
     assert len(shown) == len(text) and "\u202e" not in shown
     assert not {unicodedata.category(character) for character in shown} & {"Cc", "Cs", "Zl", "Zp"}
@@ -90,7 +90,7 @@ def test_sizes():
     ]
 
 
-def test_each_way_that_results_differ_from_the_request_is_told():
+def test_each_difference_from_the_request_is_reported():
     notices = wording.search_notices(SearchReply(1, 1, 1, 1.0, "rose", relaxed=True, partial=True, results=[]))
     assert ["“rose”" in notices[0], "some of them" in notices[1], "cannot be reached" in notices[2]] == [True] * 3
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from googol_tui.console.crawls.site_tree import branches
-from googol_tui.console.history import Memory
+from googol_tui.console.history import History
 from googol_tui.console.rates import Rates
 from googol_tui.console.search.results import snippet_lines
 from googol_tui.console.widgets.reader import match_offset, wrapped
@@ -62,8 +62,8 @@ def test_an_opened_tree_holds_each_page_once(urls):
 
 def test_recent_searches_are_distinct_bounded_and_survive_a_damaged_file(tmp_path):
     (tmp_path / "console.json").write_text('{"searches": 1')
-    memory = Memory(tmp_path)
+    history = History(tmp_path)
     for number in [*range(limits.RECENT_SEARCHES + 5), 50]:
-        memory.remember_search(str(number))
-    searches = Memory(tmp_path).searches
+        history.remember_search(str(number))
+    searches = History(tmp_path).searches
     assert searches[0] == "50" and len(searches) == len(set(searches)) == limits.RECENT_SEARCHES

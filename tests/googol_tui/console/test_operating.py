@@ -7,10 +7,11 @@ import threading
 
 import pytest
 
+from rmi.crawls import CrawlSettings
 from rmi.discovery import Cluster
-from tests.googol_tui.cli.garden import garden
+from tests.googol_tui.cli.garden import garden, handbook, maintenance
 from tests.googol_tui.console.driver import LARGE, console
-from tests.processes import GOOGOL, environment
+from tests.processes import GOOGOL, environment, finished
 from tests.site import html
 
 
@@ -89,6 +90,29 @@ async def test_a_crawl_is_set_up_paused_resumed_crawled_again_and_forgotten(up, 
         assert site.url() not in [crawl.url for crawl in up.gateway.status().crawls]
 
 
+async def test_held_changes_are_shown_and_accepted_only_after_a_confirmation(up, serve):
+    site = serve(handbook())
+    crawl = str(up.crawl(site.url(), CrawlSettings(headers=("Cookie: hunter2",))).id)
+    site.pages, site.default = {}, maintenance
+    held = finished(up.gateway, up.gateway.recrawl(crawl).id)
+    async with console(up.cluster) as user:
+        await user.see("1 crawl needs attention")
+        await user.press("f2", "G")
+        await user.see("! attention", "private 127.0.0.1", "held back", f"({held.cause})", "Sample URLs: /", "A Accept")
+        assert "hunter2" not in user.screen
+        await user.press("x")
+        await user.click("changes held back", times=2)
+        await user.see("It stays as it was")
+        await user.press("A")
+        await user.see(f"held changes to {held.held} pages")
+        await user.press("enter")
+        assert up.gateway.crawl(crawl).held == held.held
+        await user.press("A", "y")
+        await user.gone("attention")
+        await user.gone("A Accept")
+    assert finished(up.gateway, crawl).health == "ok"
+
+
 async def test_a_command_runs_against_the_same_cluster(up, serve, tmp_path):
     site = serve({"/": html("Listed", "quinces")})
     (tmp_path / "list.txt").write_text(site.url())
@@ -122,7 +146,7 @@ async def test_a_barrel_that_dies_shows_as_offline_and_can_be_retired(up):
             barrel.kill()
 
 
-async def test_a_barrel_that_is_restarted_at_once_is_still_told(up):
+async def test_a_barrel_that_is_restarted_at_once_is_still_announced(up):
     async with console(up.cluster) as user:
         await user.see("2/2 barrels online")
         os.kill(user.app.status.barrels[0].pid, signal.SIGKILL)
@@ -134,7 +158,7 @@ async def test_without_the_gateway_it_shows_a_banner_stays_usable_and_reconnects
     up.crawl(serve({"/": html("Medlars", "bletted")}).url())
     async with console(up.cluster) as user:
         await user.see("2/2 barrels online")
-        # The supervisor is held, or it would bring the gateway back before the console is looked at.
+        # The supervisor is suspended, or it would bring the gateway back before the console is looked at.
         up.process.send_signal(signal.SIGSTOP)
         try:
             os.kill(user.app.status.gateway.pid, signal.SIGKILL)

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from textual import events
 
 from googol_tui.console.dialogs.command import CommandDialog
-from googol_tui.console.widgets.rows import Lines
+from googol_tui.console.widgets.rows import TextLines
 from tests.googol_tui.cli.garden import AWKWARD_TITLE
 from tests.googol_tui.console.driver import LARGE, SMALL, console
 from tests.nodes.assist.services import Chat, delta, event, hacker_news
@@ -18,7 +18,7 @@ async def test_results_follow_the_typing_and_only_enter_counts_as_a_search(up, s
     async with console(up.cluster) as user:
         await user.see("Type to search 17 pages", "2/2 barrels online")
         await user.press(*"mulc")
-        await user.see("Pruning roses", "1 result in", "← 15 links", "Mulch them")
+        await user.see("Pruning roses", "1 result in", "← 15 backlinks", "Mulch them")
         assert up.gateway.status().top_searches == []
         await user.press("enter")
         await user.see("Backlinks", "Pruning roses")
@@ -42,7 +42,7 @@ async def test_paging_sorting_and_notices(up, site):
         await user.press("down", "p")
         await user.see("page 1 of 2")
         await user.press("s")
-        await user.see("by inbound links", "▌ Garden")
+        await user.see("by backlinks", "▌ Garden")
         await user.search("prunning ")
         await user.see("Showing results for “pruning”")
         await user.search("mulch shade ")
@@ -157,7 +157,7 @@ async def test_a_command_is_shown_as_it_writes_and_a_long_line_in_full(up, site,
         await user.see("In winter")
         gate.set()
         await user.see("ended with status 0")
-        assert f"In winter{rest}" in "".join(line.plain for line in dialog.query_one(Lines).rows)
+        assert f"In winter{rest}" in "".join(line.plain for line in dialog.query_one(TextLines).rows)
 
 
 async def test_hacker_news_stories_are_added_and_then_found(up, site, serve, monkeypatch):
