@@ -11,6 +11,7 @@ _LAYOUT_TO_SPACE = dict.fromkeys(map(ord, "\n\u2028\u2029\u2066\u2067\u2068\u206
 """Line breaks and direction isolates. Stored text may have them, but they would rearrange a terminal's line."""
 
 PARTIAL = "Partial results: a part of the index cannot be reached, so some pages may be missing."
+WAITING_FOR_MODEL = "Waiting for the model…"
 NO_SOURCES = "No indexed page matches the question, so there is nothing to answer from."
 
 

@@ -93,9 +93,6 @@ class Crawls(Protocol):
 class Jobs(Protocol):
     """Starting a job returns its id at once, and is not safe to repeat."""
 
-    def can_ask(self) -> bool:
-        """Whether the gateway has a chat service of its own."""
-
     def ask(self, question: str, service: ChatService | None = None) -> str:
         """Starts an answer, from the gateway's chat service unless one is given. With neither, NotConfigured."""
 

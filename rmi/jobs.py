@@ -29,6 +29,10 @@ class Words(_Event, frozen=True):
     text: str
 
 
+class Discard(_Event, frozen=True):
+    """The words so far were the model's thinking. The answer begins with the next ones."""
+
+
 class Progress(_Event, frozen=True):
     stage: str
     done: int
@@ -50,7 +54,7 @@ class Missed(_Event, frozen=True):
     reason: str
 
 
-JobEvent = Sources | Words | Progress | Added | Missed
+JobEvent = Sources | Words | Discard | Progress | Added | Missed
 
 
 class JobFeed(Struct, frozen=True):

@@ -46,7 +46,6 @@ class LinkList(Struct, frozen=True):
     page: int
     pages: int
     urls: list[str]
-    partial: bool = False
 
 
 class Passage(Struct, frozen=True):

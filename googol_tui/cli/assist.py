@@ -11,13 +11,12 @@ from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import plain, print_json, print_notice, progress
 from googol_tui.cli.words import WordsCommand, joined
-from rmi.client import chat_service, job_events
+from rmi.client import chat_service, hackernews_url, job_events
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError
-from rmi.jobs import Added, JobEvent, Missed, Progress, Sources, Words
+from rmi.jobs import Added, Discard, JobEvent, Missed, Progress, Sources, Words
 from rmi.searches import Passage
-from rmi.settings import setting
 
 
 @contextmanager
@@ -46,7 +45,7 @@ def hackernews_command(cluster: Cluster, words: tuple[str, ...], allow_network: 
       googol hackernews rust compiler
     """
     gateway = connect(cluster)
-    job = gateway.hackernews(joined(words), setting(cluster.data, "hackernews_url"), allow_network)
+    job = gateway.hackernews(joined(words), hackernews_url(cluster), allow_network)
     added: list[dict[str, str]] = []
     missed: list[dict[str, str]] = []
     with _events_of(gateway, job) as events, progress("Hacker News") as bar:
@@ -92,6 +91,12 @@ def ask_command(cluster: Cluster, words: tuple[str, ...], as_json: bool) -> None
             for event in events:
                 if isinstance(event, Sources):
                     sources = event.passages
+                    if sources and not as_json and sys.stderr.isatty():
+                        print_notice(wording.WAITING_FOR_MODEL)
+                elif isinstance(event, Discard):
+                    answer = ""
+                    if not as_json:
+                        click.echo("\n\n(That was the model's thinking. Its answer follows.)\n")
                 elif isinstance(event, Words):
                     answer += event.text
                     if not as_json:

@@ -124,8 +124,6 @@ def _print_links(read: Callable[[str, int], LinkList], url: str, as_json: bool, 
         parts.append(read(url, len(parts) + 1))
     # A running crawl may push a URL from one page of the list to the next.
     urls = list(dict.fromkeys(link for part in parts for link in part.urls))
-    if any(part.partial for part in parts):
-        print_notice(wording.PARTIAL)
     if as_json:
         print_json(urls)
     elif urls:

@@ -1,12 +1,15 @@
-"""Indexes the Hacker News top stories whose title, text or linked page holds some words."""
+"""The Hacker News job, in the gateway: indexes the top stories whose title, text or linked page has some words."""
 
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import chain
 from typing import Protocol
 from urllib.parse import urlencode
 
-from nodes.assist.stories import Story, StoryApi, Unread, discussion_url
+from msgspec.structs import replace
+
+from nodes.assist.stories import FailedStory, Story, StoryApi, discussion_url
 from nodes.crawling.text import missing_word
 from nodes.crawling.urls import normalize
 from nodes.searching.query.parser import parse
@@ -55,17 +58,26 @@ def index_stories(
         label = "https://news.ycombinator.com/news?" + urlencode({"about": " ".join(wanted)})
         notes = {url: "\n".join(story.note for story in posts) for url, posts in linked.items()}
         crawl = crawls.enqueue_urls(label, notes, wanted, allow_network)
-        yield from _follow(crawl, {url: posts[0].title or url for url, posts in linked.items()}, crawls)
+        for event in _follow(crawl, {url: posts[0].title or url for url, posts in linked.items()}, crawls):
+            if isinstance(event, Missed) and missing_word(notes[event.url], wanted) is None:
+                event = replace(event, reason=f"The story matches, but its page was not indexed. {event.reason}")
+            yield event
 
 
 def wanted_words(typed: str) -> tuple[str, ...]:
-    """The words of a search, without its quotes, exclusions and filters."""
-    clauses = (clause for choices in parse(typed).required for clause in choices if clause.kind in ("words", "phrase"))
-    typed_words = (word.strip(_PUNCTUATION).rstrip(".") for clause in clauses for word in clause.text.lower().split())
-    words = [word for word in typed_words if any(map(str.isalnum, word))]
-    if not words:
+    """The words of a search, without its quotes, exclusions and filters. Alternatives stay together, as `a OR b`."""
+    wanted: list[str] = []
+    for group in parse(typed).required:
+        choices = [words for clause in group if clause.kind in ("words", "phrase") and (words := _words(clause.text))]
+        wanted += [" OR ".join(map(" ".join, choices))] if len(choices) > 1 else chain.from_iterable(choices)
+    if not wanted:
         raise InvalidQuery("Give at least one word to look for in the stories.")
-    return tuple(dict.fromkeys(words))
+    return tuple(dict.fromkeys(wanted))
+
+
+def _words(text: str) -> list[str]:
+    stripped = (word.strip(_PUNCTUATION).rstrip(".") for word in text.lower().split())
+    return [word for word in stripped if any(map(str.isalnum, word))]
 
 
 def _read_stories(api_url: str | None) -> Generator[JobEvent, None, list[Story]]:
@@ -75,7 +87,7 @@ def _read_stories(api_url: str | None) -> Generator[JobEvent, None, list[Story]]
         yield Progress("Reading stories", 0, len(ids))
         with closing(api.read(ids)) as answers:
             for done, story in enumerate(answers, 1):
-                if isinstance(story, Unread):
+                if isinstance(story, FailedStory):
                     yield Missed(discussion_url(story.id), f"Story {story.id}", story.reason)
                 elif story:
                     stories.append(story)

@@ -1,4 +1,4 @@
-"""Reading the top stories from the Hacker News API."""
+"""The client of the Hacker News API, in the gateway."""
 
 import html
 import re
@@ -12,13 +12,13 @@ from msgspec import Struct
 from nodes.assist.services import Service
 from rmi.errors import ServiceUnavailable
 from rmi.limits import assist as limits
+from rmi.text import single_line
 
 OFFICIAL_API = "https://hacker-news.firebaseio.com/v0/"
 
-# Only the tags that the site writes. Titles often hold a bare "<", as in "Vec<T>", which an HTML parser would eat.
+# Only the tags that the site writes. Titles often contain a bare "<", as in "Vec<T>", which an HTML parser would eat.
 _BLOCK_TAGS = re.compile(r"</?(?:p|pre|br)\s*/?>", re.IGNORECASE)
 _INLINE_TAGS = re.compile(r"</?(?:i|b|u|em|strong|code|a)>|<a\s[^<>]*>")
-_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
 class Story(Struct, frozen=True):
@@ -38,7 +38,9 @@ class Story(Struct, frozen=True):
         return f"{self.title}\n{self.text}".strip()
 
 
-class Unread(Struct, frozen=True):
+class FailedStory(Struct, frozen=True):
+    """A story that the API did not deliver."""
+
     id: int
     reason: str
 
@@ -59,7 +61,7 @@ def discussion_url(story: int) -> str:
 def plain_text(markup: str) -> str:
     """One block to a line, with no control characters."""
     blocks = (html.unescape(_INLINE_TAGS.sub("", block)) for block in _BLOCK_TAGS.split(markup))
-    return "\n".join(filter(None, (_BLANKS.sub(" ", block).strip() for block in blocks)))
+    return "\n".join(filter(None, map(single_line, blocks)))
 
 
 class StoryApi:
@@ -73,24 +75,24 @@ class StoryApi:
         ids = self._get("/topstories.json", list[int | None])
         return [story for story in dict.fromkeys(ids) if story is not None][: limits.STORIES]
 
-    def read(self, ids: list[int]) -> Generator[Story | Unread | None, None, None]:
+    def read(self, ids: list[int]) -> Generator[Story | FailedStory | None, None, None]:
         """One answer for each id, in order: None for an item that is gone. Raises when the API stops answering."""
         pool = ThreadPoolExecutor(limits.STORY_REQUESTS)
         try:
             failures = 0
             for story in pool.map(self._story, ids):
-                failures = failures + 1 if isinstance(story, Unread) else 0
-                if isinstance(story, Unread) and failures == min(limits.STORY_FAILURES, len(ids)):
+                failures = failures + 1 if isinstance(story, FailedStory) else 0
+                if isinstance(story, FailedStory) and failures == min(limits.STORY_FAILURES, len(ids)):
                     raise ServiceUnavailable(story.reason)
                 yield story
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _story(self, story: int) -> Story | Unread | None:
+    def _story(self, story: int) -> Story | FailedStory | None:
         try:
             item = self._get(f"/item/{story}.json", _Item | None)
         except ServiceUnavailable as error:
-            return Unread(story, str(error))
+            return FailedStory(story, str(error))
         if item is None or item.deleted or item.dead or item.type in ("comment", "pollopt"):
             return None
         title = plain_text(item.title or "").replace("\n", " ")

@@ -29,9 +29,15 @@ def lines(blocks: Iterable[str]) -> str:
 
 
 def missing_word(text: str, words: Iterable[str]) -> str | None:
-    """The first of the words that the text lacks as a whole word, case and accents aside."""
+    """The first of the words that the text lacks as a whole word, case and accents aside.
+
+    An entry such as `a b OR c` needs all the words of any one of its alternatives.
+    """
     folded = _folded(text)
-    return next((word for word in words if not _holds(folded, _folded(word))), None)
+    for entry in words:
+        if not any(all(_holds(folded, _folded(word)) for word in choice.split()) for choice in entry.split(" OR ")):
+            return entry
+    return None
 
 
 def _folded(text: str) -> str:

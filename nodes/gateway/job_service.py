@@ -1,4 +1,4 @@
-"""AI answers and Hacker News runs: each in a thread, with its events kept for the client that follows it."""
+"""Runs jobs in the gateway. Each AI answer or Hacker News run has a thread, and keeps its events for its client."""
 
 import logging
 import secrets
@@ -8,12 +8,11 @@ from collections.abc import Iterator
 
 from nodes.gateway.crawl_service import CrawlService
 from nodes.gateway.search_service import SearchService
-from rmi.client import chat_service, hackernews_networks
+from rmi.client import chat_service, hackernews_networks, hackernews_url
 from rmi.discovery import Cluster
 from rmi.errors import Busy, GoogolError, NotConfigured, NotFound, ServiceUnavailable
 from rmi.jobs import ChatService, JobEvent, JobFeed
 from rmi.limits import cluster as limits
-from rmi.settings import setting
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +20,17 @@ log = logging.getLogger(__name__)
 class _Job:
     def __init__(self) -> None:
         self.events: list[JobEvent] = []
-        self.news = threading.Condition()
+        self.changed = threading.Condition()
         self.done = False
         self.error: GoogolError | None = None
-        self.watched_at = time.monotonic()
+        self.followed_at = time.monotonic()
 
     @property
     def abandoned(self) -> bool:
-        return time.monotonic() - self.watched_at > limits.UNWATCHED_JOB_SECONDS
+        return time.monotonic() - self.followed_at > limits.UNWATCHED_JOB_SECONDS
 
     def run(self, events: Iterator[JobEvent]) -> None:
-        """This thread holds the only reference to `events`, so their connection closes as it ends."""
+        """Only this thread refers to `events`, so the generator and its connection close when the thread ends."""
         try:
             for event in events:
                 if self.done:
@@ -40,9 +39,9 @@ class _Job:
                     raise NotFound("Nobody followed that job for a while, so it was stopped. Start it again.")
                 if len(self.events) >= limits.JOB_EVENTS:
                     raise ServiceUnavailable("The service's answer does not end, so it was cut off.")
-                with self.news:
+                with self.changed:
                     self.events.append(event)
-                    self.news.notify_all()
+                    self.changed.notify_all()
         except GoogolError as error:
             self.error = error
         except Exception as error:
@@ -51,9 +50,9 @@ class _Job:
         self.end()
 
     def end(self) -> None:
-        with self.news:
+        with self.changed:
             self.done = True
-            self.news.notify_all()
+            self.changed.notify_all()
 
 
 class JobService:
@@ -65,9 +64,6 @@ class JobService:
         self._searches = searches
         self._jobs: dict[str, _Job] = {}
         self._lock = threading.Lock()
-
-    def can_ask(self) -> bool:
-        return setting(self._cluster.data, "ai_url") is not None
 
     def ask(self, question: str, service: ChatService | None) -> str:
         from nodes.assist.answers import answer
@@ -83,17 +79,16 @@ class JobService:
     def hackernews(self, words: str, api_url: str | None, allow_network: tuple[str, ...]) -> str:
         from nodes.assist.hackernews import index_stories
 
-        data = self._cluster.data
         allowed = (*allow_network, *hackernews_networks(self._cluster))
-        return self._start(index_stories(words, api_url or setting(data, "hackernews_url"), allowed, self._crawls))
+        return self._start(index_stories(words, api_url or hackernews_url(self._cluster), allowed, self._crawls))
 
     def follow_job(self, job: str, cursor: int) -> JobFeed:
         found = self._jobs.get(job)
         if found is None:
             raise NotFound("That job is over, or the gateway has restarted. Start it again.")
-        found.watched_at = time.monotonic()
-        with found.news:
-            found.news.wait_for(lambda: found.done or len(found.events) > cursor, limits.POLL_SECONDS)
+        found.followed_at = time.monotonic()
+        with found.changed:
+            found.changed.wait_for(lambda: found.done or len(found.events) > cursor, limits.POLL_SECONDS)
             events = found.events[cursor:]
             if found.error and not events:
                 raise found.error

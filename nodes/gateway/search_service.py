@@ -59,8 +59,10 @@ class SearchService:
             return coordinator.suggest(words, route, guest)
 
     def passages(self, question: str) -> list[Passage]:
+        """The sources for an AI answer. Typos are corrected as in a search, but only to find them."""
         with self._admitted(question) as route:
-            return coordinator.passages(question, route, PASSAGES)
+            words = coordinator.search(SearchRequest(question), route).corrected or question
+            return coordinator.passages(words, route, PASSAGES)
 
     def backlinks(self, url: str, page: int, guest: bool) -> LinkList:
         with self._admitted() as route:

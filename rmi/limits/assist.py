@@ -27,17 +27,20 @@ LINKED_PAGES_SECONDS = 180.0
 PASSAGES = 5
 """An answer is grounded in this many passages at most."""
 
-PASSAGE_CHARACTERS = 1_200
-"""Each is cut to this length, so that the prompt fits a small model."""
-
 CHAT_SILENCE_SECONDS = 120.0
 """The chat service may be silent this long, as it is while it loads a model."""
+
+ANSWER_DELAY_SECONDS = 0.4
+"""An answer's first words are sent this much later, since a `</think>` may yet show that they were thinking."""
 
 ANSWER_SECONDS = 600.0
 """A whole answer must arrive within this time."""
 
 ANSWER_CHARACTERS = 8_000
 """A longer answer is cut there and ends with an ellipsis."""
+
+SERVICE_MESSAGE_CHARACTERS = 300
+"""This much of the chat service's own error message is shown."""
 
 ANSWER_BYTES = 16_777_216
 """The chat service may send this much for one answer, its thinking included."""

@@ -83,6 +83,20 @@ def test_search_paging_and_backlinks(page, zoo):
     expect(page.get_by_role("heading", level=1)).to_have_text("Links from")
 
 
+def test_a_stale_suggestion_never_replaces_what_was_typed(page):
+    page.goto("/")
+    box = page.get_by_role("combobox")
+    box.fill("ott")
+    expect(page.get_by_role("option")).to_have_text(["otter"])
+    page.route("**/suggest?words=otter+ri", lambda route: None)
+    with page.expect_request("**/suggest?words=otter+ri"):
+        box.fill("otter ri")
+    page.keyboard.press("ArrowDown")
+    expect(box).to_have_value("otter ri")
+    box.fill("weas")
+    expect(page.get_by_role("option")).to_have_text(["weasel"])
+
+
 def test_search_needs_no_javascript(browser, up, zoo):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
@@ -190,16 +204,17 @@ def test_status_is_live(page, http):
 
 
 def test_an_answer_says_how_to_set_a_service_and_then_streams_as_text(page, serve, settings):
-    page.goto("/?words=weasel")
+    page.goto("/?words=waesel")
     press(page, "Answer with AI")
     expect(page.locator("#answer .setup")).to_be_visible()
 
-    more, hung_up = threading.Event(), threading.Event()
+    begin, more, hung_up = threading.Event(), threading.Event(), threading.Event()
     chat = Chat(
         [
+            lambda _: begin.wait(60),
             event(delta("It <b>said</b> ")),
             lambda _: more.wait(60),
-            event(delta("so [1], not [9].")),
+            event(delta("so[1] and [1-1], not [9].")),
             think_until_hung_up(hung_up),
         ]
     )
@@ -207,13 +222,17 @@ def test_an_answer_says_how_to_set_a_service_and_then_streams_as_text(page, serv
     page.reload()
     assert not chat.bodies
     press(page, "Answer with AI")
+    expect(page.locator("#answer .state")).to_have_text("Waiting for the model…")
+    begin.set()
     expect(page.locator("#answer .text")).to_have_text("It <b>said</b>")
     expect(page.locator("#answer .sources a")).to_have_text([HOSTILE])
     more.set()
-    expect(page.locator("#answer .text a")).to_have_text(["1"])
+    expect(page.locator("#answer .text a")).to_have_text(["1", "1"])
     assert "sk-secret" not in page.content()
     press(page, "Stop")
+    expect(page.locator("#answer .state")).to_have_text("Stopped.")
     assert hung_up.wait(60)
+    assert chat.bodies[0]["messages"][-1]["content"].endswith("waesel")
 
 
 def test_hacker_news_stories_are_added_from_a_result_page(page, serve, settings):

@@ -1,17 +1,17 @@
 // AI answers and Hacker News. Each runs only when its button is pressed.
 
-import { counted, find, make, number, outward, say } from "./dom.js";
+import { counted, find, make, number, outward, say, withXsrf } from "./dom.js";
 
+const CITATION = /(\[\d+(?:\s*[-–,]\s*\d+)*\])/;
 const running = new Map();
 
-export function offerAssistance({ words, typed }) {
+export function offerAssistance({ words }) {
   find("#ask")?.addEventListener("click", () => answer(find("#answer"), words));
-  // A respelling fits the index as it is, and stories are wanted for words that it lacks.
-  find("#hackernews").addEventListener("click", () => indexStories(find("#stories"), typed));
+  find("#hackernews")?.addEventListener("click", () => indexStories(find("#stories"), words));
 }
 
 async function* events(route, words, signal) {
-  const reply = await fetch(route, { method: "POST", body: JSON.stringify({ words }), signal });
+  const reply = await fetch(withXsrf(route), { method: "POST", body: JSON.stringify({ words }), signal });
   if (!reply.ok) return yield { type: "error", ...(await reply.json()).error };
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
@@ -22,7 +22,7 @@ async function* events(route, words, signal) {
   }
 }
 
-/** Runs a job in its panel, passing each event to the handler of its type. Leaving the page stops the job too. */
+/** Runs a job in its panel and passes each event to the handler of its type. Returns whether the user stopped it. */
 async function run(panel, route, words, handlers) {
   const [stop, problem] = [find(".stop", panel), find(".bad", panel)];
   const job = new AbortController();
@@ -38,37 +38,50 @@ async function run(panel, route, words, handlers) {
   }
   stop.hidden = true;
   running.delete(panel);
+  return job.signal.aborted;
+}
+
+/** The numbers of a citation such as [2], [1, 3] or [1-3], or none if one of them is not a source's. */
+function cited(citation, count) {
+  const ranges = citation.slice(1, -1).split(",").map((range) => range.split(/[-–]/).map(Number));
+  if (ranges.some(([first, last = first]) => first < 1 || first > last || last > count)) return [];
+  return ranges.flatMap(([first, last = first]) => Array.from({ length: last - first + 1 }, (_, step) => first + step));
 }
 
 async function answer(panel, words) {
   if (running.has(panel)) return;
-  const [text, list, setup] = [find(".text", panel), find(".sources", panel), find(".setup", panel)];
+  const [text, state, list, setup] = [".text", ".state", ".sources", ".setup"].map((part) => find(part, panel));
   let sources = [];
   let written = "";
   const cite = (source, label) => outward(source.url, label, source.anchor);
   const linkCitations = (part, index) => {
-    if (index % 2 === 0) return [part];
-    return part.split(/(\d+)/).map((piece) => (sources[piece - 1] ? cite(sources[piece - 1], piece) : piece));
+    const numbers = index % 2 ? cited(part, sources.length) : [];
+    if (!numbers.length) return [part];
+    return ["[", ...numbers.flatMap((number) => [", ", cite(sources[number - 1], `${number}`)]).slice(1), "]"];
   };
-  text.replaceChildren();
+  const show = (answer) => {
+    written = answer;
+    text.replaceChildren(...written.split(CITATION).flatMap(linkCitations));
+    say(state, written ? "" : "Waiting for the model…");
+  };
+  show("");
   list.replaceChildren();
   setup.hidden = true;
   text.setAttribute("aria-busy", true);
-  await run(panel, "api/v1/ask", words, {
+  const stopped = await run(panel, "api/v1/ask", words, {
     sources({ passages }) {
       sources = passages;
       list.append(...sources.map((source) => make("li", {}, cite(source, source.title))));
     },
-    words(event) {
-      written += event.text;
-      text.replaceChildren(...written.split(/((?<!\w)\[\d+(?:,\s*\d+)*\])/).flatMap(linkCitations));
-    },
+    words: (event) => event.text && show(written + event.text),
+    discard: () => show(""),
     error({ code, message }) {
       setup.hidden = code !== "not_configured";
       say(find(setup.hidden ? ".bad" : ".cause", panel), message);
     },
   });
   text.setAttribute("aria-busy", false);
+  say(state, stopped ? "Stopped." : "");
 }
 
 async function indexStories(panel, words) {
@@ -82,7 +95,7 @@ async function indexStories(panel, words) {
   bar.hidden = false;
   bar.removeAttribute("value");
   say(text, "Asking for the top stories…");
-  await run(panel, "api/v1/hackernews", words, {
+  const stopped = await run(panel, "api/v1/hackernews", words, {
     progress({ stage, done, total }) {
       say(text, `${stage}: ${number(done)} of ${number(total)}`);
       Object.assign(bar, { max: total || 1, value: done });
@@ -99,5 +112,8 @@ async function indexStories(panel, words) {
   const count = added.children.length;
   bar.hidden = true;
   find(".again", panel).hidden = count === 0;
-  say(text, count ? `Added ${counted(count, "story", "stories")}.` : finished ? "No top story has these words." : "");
+  const none = missed.hidden ? "No top story has these words." : "No story was added. Some could not be read.";
+  const outcome = count ? `Added ${counted(count, "story", "stories")}.` : finished ? none : "";
+  say(text, stopped ? `Stopped. ${outcome}` : outcome);
+  missed.open = count === 0;
 }

@@ -21,6 +21,7 @@ export function offerSuggestions(box, list) {
 
   /** Goes round the suggestions and what was typed, which is at -1. */
   function move(step) {
+    request?.abort(); // Its reply would replace the list that the user is choosing from.
     const options = [...list.children];
     chosen = ((chosen + step + options.length + 2) % (options.length + 1)) - 1;
     options.forEach((option, index) => option.setAttribute("aria-selected", index === chosen));
@@ -34,9 +35,13 @@ export function offerSuggestions(box, list) {
     request?.abort();
     const { signal } = (request = new AbortController());
     typed = box.value;
+    // Until the reply comes, only suggestions that continue the new text may be chosen.
+    const shown = [...list.children].map((option) => option.textContent);
+    show(shown.filter((query) => typed && query.toLowerCase().startsWith(typed.toLowerCase())));
     try {
       const reply = await fetch(`api/v1/suggest?${new URLSearchParams({ words: typed })}`, { signal });
-      show(reply.ok ? (await reply.json())[1] : []);
+      const queries = reply.ok ? (await reply.json())[1] : [];
+      if (!signal.aborted) show(queries);
     } catch {
       if (!signal.aborted) show([]);
     }

@@ -13,7 +13,7 @@ from googol_tui.console.widgets.footer import Footer
 from googol_tui.console.widgets.url_rows import UrlRows
 from rmi.client import chat_service
 from rmi.errors import GoogolError
-from rmi.jobs import JobEvent, Sources, Words
+from rmi.jobs import Discard, JobEvent, Sources, Words
 from rmi.searches import Passage
 
 
@@ -63,6 +63,9 @@ class AnswerDialog(JobDialog):
         if isinstance(event, Sources):
             self._sources.show(event.passages, keep=False)
             self._sources.display = bool(event.passages)
+        if isinstance(event, Sources | Discard):
+            self._answer = ""
+            self._text.update(theme.hint(f"{wording.WAITING_FOR_MODEL} `esc` stops."))
         elif isinstance(event, Words) and event.text:
             self._answer += event.text
             self._text.update(self._styled_answer())
@@ -78,4 +81,6 @@ class AnswerDialog(JobDialog):
             self._text.update(theme.hint(f"{wording.NO_SOURCES} Try other words."))
 
     def _styled_answer(self) -> Content:
-        return Content(wording.plain_lines(self._answer)).highlight_regex(r"\[\d+\]", style=theme.KEY)
+        return Content(wording.plain_lines(self._answer)).highlight_regex(
+            r"\[\d+(?:\s*[-–,]\s*\d+)*\]", style=theme.KEY
+        )

@@ -12,9 +12,9 @@ from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.field import Field
 from googol_tui.console.widgets.footer import Footer
 from googol_tui.console.widgets.url_rows import UrlRows
+from rmi.client import hackernews_url
 from rmi.errors import GoogolError
 from rmi.jobs import Added, JobEvent, Missed, Progress
-from rmi.settings import setting
 
 
 class StoryList(UrlRows[Added | Missed]):
@@ -47,7 +47,7 @@ class HackerNewsDialog(JobDialog):
         yield Footer()
 
     def start(self, words: str) -> str:
-        api_url = setting(self.remote.cluster.data, "hackernews_url")
+        api_url = hackernews_url(self.remote.cluster)
         return self.remote.gateway.hackernews(words, api_url, tuple(self._networks.value.replace(",", " ").split()))
 
     def show_start(self) -> None:

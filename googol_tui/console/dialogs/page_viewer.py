@@ -178,6 +178,6 @@ class PageViewer(ModalScreen[None]):
         self._links.show(links.urls, theme.hint("Press `esc` to go back.", heading=nothing), keep=False)
         self._links.move_to(location.cursor)
         self._pages = links.pages
-        notes = [wording.PARTIAL] * links.partial + [f"page {links.page} of {links.pages}"] * (links.pages > 1)
+        notes = [f"page {links.page} of {links.pages}"] * (links.pages > 1)
         self._frame.border_subtitle = " · ".join(notes)
         self.refresh_bindings()

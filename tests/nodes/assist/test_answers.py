@@ -1,20 +1,21 @@
 import itertools
 import json
+import os
 import threading
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nodes.assist.answers import answer, prompt, without_thinking
-from nodes.assist.chat import events
+from nodes.assist.answers import answer, prompt
+from nodes.assist.chat import _event_data
 from rmi.errors import ServiceUnavailable
-from rmi.jobs import ChatService, Sources, Words
+from rmi.jobs import ChatService, Discard, Sources, Words
 from rmi.limits import assist as limits
 from rmi.searches import Passage
 from tests.nodes.assist.services import Chat, delta, event, json_reply
-from tests.processes import free_port
-from tests.site import Reply
+from tests.processes import free_port, until
+from tests.site import Reply, html
 
 KEY = "sk-very-secret"
 PASSAGES = [Passage("http://a.test/otters", "Otters", "Otters eat fish."), Passage("http://a.test/", "Home", "Hello.")]
@@ -28,8 +29,8 @@ def chat(serve):
     return chat
 
 
-def written(service):
-    sources, *words = answer("What do otters eat?", service, PASSAGES)
+def written(service, question="What do otters eat?"):
+    sources, *words = answer(question, service, PASSAGES)
     assert sources == Sources(PASSAGES)
     return "".join(piece.text for piece in words)
 
@@ -39,7 +40,7 @@ def cut(whole, places):
     return [whole[start:end] for start, end in itertools.pairwise(edges)]
 
 
-def test_the_request_holds_the_model_the_key_the_question_and_numbered_sources(chat):
+def test_the_request_has_the_model_the_key_the_question_and_numbered_sources(chat):
     assert written(chat.say("They eat ", "fish [1].").service) == "They eat fish [1]."
     (body,) = chat.bodies
     assert body.keys() == {"model", "stream", "messages"}
@@ -55,13 +56,13 @@ def test_the_address_may_be_written_in_other_ways(chat, path):
     assert "Authorization" not in chat.site.requests[0].headers
 
 
-def test_words_arrive_before_the_stream_ends_and_closing_hangs_up(chat):
-    hung_up = threading.Event()
-    chat.script = [event(delta("First")), lambda handler: handler.rfile.read(1) or hung_up.set()]
+def test_words_arrive_before_the_stream_ends_and_closing_disconnects(chat):
+    closed = threading.Event()
+    chat.script = [event(delta("First")), lambda handler: handler.rfile.read(1) or closed.set()]
     stream = answer("otters", chat.service, PASSAGES)
-    assert [next(stream), next(stream)] == [Sources(PASSAGES), Words("First")]
+    assert Words("First") in stream
     stream.close()
-    assert hung_up.wait(30)
+    assert closed.wait(30)
 
 
 def test_without_passages_the_service_is_not_called(chat):
@@ -106,6 +107,7 @@ def test_an_endless_answer_is_cut(chat):
         (json_reply({"error": {"message": f"Incorrect API key: {KEY[:7]}***"}}, 401), "refused the key"),
         (json_reply({"error": {"message": "model 'tiny' not found"}}, 404), "model 'tiny' not found"),
         (json_reply([{"error": {"code": 400, "message": f"Bad key {KEY}"}}], 400), r"Bad key \[key\]"),
+        (json_reply({"error": {"message": f"{KEY[:7]}*** has no access to tiny"}}, 403), "access to tiny.*AI_MODEL"),
         (json_reply({"error": "slow down"}, 429), "429: slow down"),
         (Reply("<h1>Bad gateway</h1>", 502), "502: Bad Gateway"),
         (Reply(status=307, headers={"Location": "/elsewhere"}), "307"),
@@ -153,11 +155,54 @@ def test_a_page_cannot_add_a_line_to_the_prompt(title, text):
 
 @given(st.lists(st.text(), max_size=4), st.lists(st.integers(0)))
 def test_events_do_not_depend_on_where_the_network_cuts_them(texts, places):
-    stream = b"".join(event(delta(text)) for text in texts)
-    assert [json.loads(data) for data in events(cut(stream, places))] == [delta(text) for text in texts]
+    stream = b"".join(event(delta(text)) for text in texts).rstrip()
+    assert [json.loads(data) for data in _event_data(cut(stream, places))] == [delta(text) for text in texts]
 
 
-@given(st.sampled_from(["", "\n", "<think></think>", " <think>a < b, so</think>\n\n"]), st.lists(st.integers(0, 60)))
-def test_thinking_is_dropped_wherever_the_pieces_are_cut(start, places):
-    reply = "<b> and <think> are tags."
-    assert "".join(without_thinking(iter(cut(start + reply, places)))) == reply
+@pytest.mark.parametrize("start", ["", "\n", "<think></think>", " <think>a < b, so</think>\n\n", "So, hm.</think>\n"])
+def test_thinking_is_dropped(chat, start):
+    reply = "<b>, <think> and </think> are tags."
+    assert written(chat.say(*start + reply).service) == reply
+
+
+def test_thinking_that_was_sent_before_its_end_was_marked_is_withdrawn(chat):
+    shown = threading.Event()
+    chat.script = [event(delta("Let me see.")), lambda _: shown.wait(30), *Chat().say("</think>", "Fish.").script]
+    stream = (sent for sent in answer("otters", chat.service, PASSAGES) if sent != Words(""))
+    assert [next(stream), next(stream)] == [Sources(PASSAGES), Words("Let me see.")]
+    shown.set()
+    assert next(stream) == Discard() and "".join(words.text for words in stream) == "Fish."
+
+
+def test_a_tag_that_the_question_has_is_not_the_end_of_thinking(chat):
+    assert written(chat.say("The </think> tag.").service, "What is </think>?") == "The </think> tag."
+
+
+def test_content_may_be_a_list_of_parts(chat):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "hmm"}]}
+    assert written(chat.say([thinking], [{"type": "text", "text": "Fi"}, "sh."]).service) == "Fish."
+
+
+def test_the_key_goes_to_the_proxy_only_for_a_host_that_the_crawler_would_proxy(chat, serve, monkeypatch):
+    proxy = serve(default=Chat().say("From the proxy."))
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HTTP_PROXY", proxy.url())
+    assert written(chat.say("Direct.").service) == "Direct." and not proxy.requests
+    assert written(ChatService("http://model.invalid/v1", "tiny", KEY)) == "From the proxy."
+
+
+def test_stopping_a_job_closes_the_connection_to_a_silent_service(up, serve):
+    up.crawl(serve({"/": html("Weasels", "The weasel hunts.")}).url())
+    bodies, closed = [], threading.Event()
+
+    def silent(handler):
+        bodies.append(json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))))
+        handler.rfile.read(1)
+        closed.set()
+
+    job = up.gateway.ask("waesel", ChatService(serve(default=silent).url("/v1"), "tiny"))
+    asked = until(lambda: bodies)[0]["messages"][-1]["content"]
+    assert "The weasel hunts." in asked and asked.endswith("Question: waesel")
+    up.gateway.cancel_job(job)
+    assert closed.wait(30)

@@ -82,6 +82,16 @@ def test_other_words_add_other_stories_and_keep_the_earlier_ones(up, serve):
     assert found(up, "numbat") | found(up, "bilby") == {blog.url("/a"), blog.url("/b")}
 
 
+def test_either_alternative_will_do_and_a_match_whose_page_fails_says_so(up, serve):
+    blog = serve({"/a": html("A", "wombat"), "/b": html("B", "sugar glider"), "/c": html("C", "sugar")})
+    items = {n: {"title": path, "url": blog.url(path)} for n, path in enumerate(["/a", "/b", "/c", "/lost"], 1)}
+    items[5] = {"title": "Wombat news", "url": blog.url("/gone")}
+    events = run(up, 'wombat OR "sugar glider"', serve(hacker_news(items)))
+    assert titles(events, Added) == {"/a", "/b"}
+    reasons = {event.title: event.reason for event in events if isinstance(event, Missed)}
+    assert "matches" in reasons["Wombat news"] and "404" in reasons["Wombat news"] and "matches" not in reasons["/lost"]
+
+
 def test_a_story_cannot_lead_into_a_private_network(up, serve):
     intranet = serve({"/": html("Payroll", "dingo")})
     events = run(up, "dingo", serve(hacker_news({1: {"title": "Dingo", "url": intranet.url()}})), networks=())
