@@ -88,6 +88,15 @@ def gated_site(serve):
     return site
 
 
+def failing_site(serve):
+    """Twenty pages. After `site.fail()`, all but the home page answer 404."""
+    paths = [f"/page{number}" for number in range(19)]
+    home = {"/": html("Home", "The index.", paths)}
+    site = serve(home | {path: html(f"Title {path}", f"The text of lemur{path[5:]}.") for path in paths})
+    site.fail = lambda: setattr(site, "pages", home)
+    return site
+
+
 @contextmanager
 def listening(command, port, **options):
     def accepts():

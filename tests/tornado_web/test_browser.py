@@ -6,11 +6,12 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from rmi.crawl_settings import CrawlSettings
 from rmi.tokens import read_token, sign_in_link
 from tests.nodes.assist.services import Chat, delta, event, hacker_news, think_until_hung_up
 from tests.processes import free_port
 from tests.site import html
-from tests.tornado_web.clients import gated_site, nginx, web_node
+from tests.tornado_web.clients import failing_site, gated_site, nginx, web_node
 from tests.tornado_web.conftest import HOSTILE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -148,6 +149,31 @@ def test_a_live_crawl_is_stopped_rejoined_mapped_and_forgotten(page, serve):
     press(page, "Forget it")
     expect(page.get_by_role("heading", name="Crawl a site")).to_be_visible()
     expect(page.locator("#crawls")).not_to_contain_text(str(site.port))
+
+
+@both_sizes
+def test_health_appears_live_on_every_admin_page_and_held_changes_are_accepted(page, up, serve):
+    site = failing_site(serve)
+    crawl = up.crawl(site.url(), CrawlSettings(visibility="private"))
+    listing, status = page.context.new_page(), page.context.new_page()
+    listing.goto("/crawl")
+    status.goto("/status")
+    page.goto(f"/crawl?id={crawl.id}")
+    expect(page.locator("[data-visibility]")).to_be_visible()
+    expect(page.get_by_role("button", name="Accept…")).to_be_hidden()
+    site.fail()
+    up.gateway.recrawl(str(crawl.id))
+    for shown in (page, listing, status):
+        expect(shown.locator(".health:visible")).to_contain_text("http_404")
+        expect(shown.locator(".health:visible li").first).to_contain_text(f"{site.port}/page")
+        assert_fits(shown)
+    expect(page.locator("[data-state-name]")).to_have_text("done")
+    expect(page.get_by_role("link", name="19 held back")).to_be_visible()
+    press(page, "Accept…")
+    press(page, "Accept")
+    expect(page.locator("[data-count=indexed]")).to_have_text("1")
+    expect(page.get_by_role("button", name="Accept…")).to_be_hidden()
+    up.gateway.forget(str(crawl.id))
 
 
 def test_a_sign_in_link_leaves_no_secret_behind_and_signing_out_ends_every_tab(browser, up):

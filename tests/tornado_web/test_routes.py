@@ -7,6 +7,7 @@ import pytest
 from rmi.limits import web as limits
 from tests.processes import finished
 from tests.site import html
+from tests.tornado_web.clients import failing_site
 
 
 def test_search_pages_through_every_match_once(http, zoo):
@@ -121,6 +122,27 @@ def test_metrics_are_in_the_text_format(http, zoo):
     assert all(re.fullmatch(r'# (HELP|TYPE) \w+ .+|\w+(\{(\w+="[^"]*",?)+\})? [\d.e+-]+', line) for line in lines)
     assert f'googol_crawl_urls{{crawl="{zoo.crawl.id}",url="{zoo.url()}",state="indexed"}} 27' in lines
     assert "googol_healthy 1" in lines
+
+
+def test_held_changes_show_in_the_api_the_pages_and_the_metrics_until_they_are_accepted(up, http, serve):
+    site = failing_site(serve)
+    crawl = up.crawl(site.url()).id
+    site.fail()
+    http.post(f"/api/v1/crawls/{crawl}/recrawl", json={"accept": False})
+    finished(up.gateway, crawl)
+    info = http.get(f"/api/v1/crawls/{crawl}").json()
+    assert (info["health"], info["cause"], info["held"]) == ("attention", "http_404", 19)
+    for path in ("/crawl", f"/crawl?id={crawl}"):
+        assert all(text in http.get(path).text for text in ("http_404", info["sample_urls"][0].removeprefix("http://")))
+    assert http.get(f"/why?crawl={crawl}&state=indexed&reason=held").text.count("<li data-state") == 19
+    labels, metrics = f'crawl="{crawl}",url="{site.url()}"', http.get("/metrics").text
+    assert f'googol_crawl_health{{{labels},health="attention"}} 1' in metrics
+    assert f'googol_crawl_cause{{{labels},cause="http_404"' in metrics
+    assert f"googol_crawl_held_pages{{{labels}}} 19" in metrics
+
+    http.post(f"/api/v1/crawls/{crawl}/recrawl?accept=1")
+    accepted = finished(up.gateway, crawl)
+    assert (accepted.held, accepted.indexed) == (0, 1)
 
 
 def test_the_search_bar_description_leads_to_results_and_suggestions(http, zoo):

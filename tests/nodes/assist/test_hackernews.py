@@ -6,7 +6,7 @@ from rmi.errors import InvalidQuery, ServiceUnavailable
 from rmi.jobs import Added, Missed, Progress
 from rmi.searches import SearchRequest
 from tests.nodes.assist.services import hacker_news, json_reply
-from tests.processes import free_port
+from tests.processes import finished, free_port, until
 from tests.site import Reply, html, redirect
 
 LOOPBACK = ("127.0.0.1/32",)
@@ -90,6 +90,20 @@ def test_either_alternative_will_do_and_a_match_whose_page_fails_says_so(up, ser
     assert titles(events, Added) == {"/a", "/b"}
     reasons = {event.title: event.reason for event in events if isinstance(event, Missed)}
     assert "matches" in reasons["Wombat news"] and "404" in reasons["Wombat news"] and "matches" not in reasons["/lost"]
+
+
+@pytest.mark.parametrize(("title", "crawled_first"), [("Potoroo", True), ("Bettong", False)])
+def test_a_title_finds_a_page_that_another_crawl_also_has_until_its_crawl_is_forgotten(up, serve, title, crawled_first):
+    blog = serve({"/": html("Blog", "Small marsupials.")})
+    if crawled_first:
+        up.crawl(blog.url())
+    assert titles(run(up, title, serve(hacker_news({1: {"title": title, "url": blog.url()}}))), Added) == {title}
+    finished(up.gateway, up.gateway.recrawl(str(up.crawl(blog.url()).id)).id)
+    assert found(up, title) == {blog.url()}
+    (stories,) = (crawl for crawl in up.gateway.status().crawls if title.lower() in crawl.url)
+    up.gateway.forget(str(stories.id))
+    until(lambda: not found(up, title))
+    assert blog.url() in found(up, "marsupials")
 
 
 def test_a_story_cannot_lead_into_a_private_network(up, serve):
