@@ -11,6 +11,7 @@ from nodes.barrel.folder import BarrelFolder
 from nodes.barrel.recovery import copy_files, copy_pages, reconcile
 from nodes.runtime.process import with_retries
 from nodes.searching.index import Index
+from nodes.searching.manifest import stored_position
 from rmi.backoff import Backoff
 from rmi.client import connect
 from rmi.discovery import Cluster
@@ -19,6 +20,7 @@ from rmi.journal import BarrelState, JoinPlan, Position
 from rmi.limits import cluster as limits
 
 log = logging.getLogger(__name__)
+_PROGRESS_SECONDS = 10.0
 
 
 class Replica:
@@ -38,6 +40,7 @@ class Replica:
         self._state: BarrelState | None = None
         self._state_changed = threading.Event()
         self._backoff = Backoff()
+        self._progress_logged_at = float("-inf")
 
     def run(self) -> None:
         while True:
@@ -74,10 +77,24 @@ class Replica:
         partitions = identity.partitions or self._admit().partitions
         self._folder.create(partitions)
         self.damage = None
-        self.index = Index(self._folder.index, identity.partition, partitions, self._opensearch, identity.owner)
+        self.index = Index(
+            self._folder.index,
+            identity.partition,
+            partitions,
+            self._opensearch,
+            identity.owner,
+            on_progress=self._upgrading,
+        )
         self.serving &= self.index.position != Position()
         self._publish_state()
         return self.index
+
+    def _upgrading(self, done: int, total: int) -> None:
+        self._problem = f"Its index is being upgraded: {done:,} of {total:,} pages." if done < total else None
+        if self._problem and time.monotonic() - self._progress_logged_at > _PROGRESS_SECONDS:
+            self._progress_logged_at = time.monotonic()
+            log.warning("%s", self._problem)
+        self._publish_state()
 
     def _close(self) -> None:
         index, self.index = self.index, None
@@ -85,7 +102,7 @@ class Replica:
             index.close()
 
     def _describe(self) -> BarrelState:
-        index, identity, last = self.index, self._folder.identity, self._state
+        index, identity = self.index, self._folder.identity
         return BarrelState(
             name=self._name,
             address=self._address,
@@ -93,12 +110,13 @@ class Replica:
             identity=identity.identity,
             partition=identity.partition,
             partitions=identity.partitions,
-            position=index.position if index else last.position if last else Position(),
+            position=index.position if index else stored_position(self._folder.index),
             pages=index.pages if index else 0,
             size_bytes=index.size_bytes if index else 0,
             engine=index.engine_name if index else "",
             copying=not self.serving or index is None,
             problem=self._problem,
+            public_pages=index.public_pages if index else 0,
         )
 
     def _publish_state(self) -> None:
@@ -159,14 +177,13 @@ class Replica:
         while True:
             if self.damage:
                 raise self.damage
-            wait = policy.seconds_left()
+            if (wait := policy.seconds_left()) is None:
+                if index.purging:
+                    index.purge_step()
+                    self._publish_state()
+                wait = 0 if index.purging else limits.POLL_SECONDS
             try:
-                run = self._gateway.follow(
-                    self._folder.identity.partition,
-                    position,
-                    index.position.seq,
-                    limits.POLL_SECONDS if wait is None else wait,
-                )
+                run = self._gateway.follow(self._folder.identity.partition, position, index.position.seq, wait)
             except GatewayUnavailable:
                 run = None
             for change in run.changes if run else ():

@@ -163,14 +163,14 @@ class CrawlService:
         """What keeps every crawl from finishing. Nodes get a moment to connect after the gateway starts."""
         if problem := self._state.store.problem:
             return problem
+        for member in self._membership.members.values():
+            if member.online and member.state.problem:
+                return f"{member.state.name}: {member.state.problem}"
         if time.monotonic() - self._started_at < limits.POLL_SECONDS:
             return None
         if missing := self._membership.missing():
             return f"No barrel of partition {missing[0]} is up. Its pages wait on the gateway's disk until one is."
-        if not self._leases.online:
-            return "No downloader is up. Start one with: googol node downloader"
-        members = self._membership.members.values()
-        return next((member.state.problem for member in members if member.online and member.state.problem), None)
+        return None if self._leases.online else "No downloader is up. Start one with: googol node downloader"
 
     def _wait_until_searchable(self, seq: int, seconds: float) -> bool:
         self._state.journal.request_commit(seq)

@@ -51,3 +51,11 @@ def read_manifest(folder: Path, engine: str) -> Manifest | None:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_atomically(folder / MANIFEST, msgspec.json.encode(manifest))
+
+
+def stored_position(folder: Path) -> Position:
+    """The position of an index that is not open, of any format. One that is missing or damaged has none."""
+    try:
+        return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest).position
+    except (OSError, msgspec.DecodeError):
+        return Position()

@@ -83,8 +83,7 @@ def test_visibility_changes_at_once_with_the_site_down(up, serve):
     assert found(up.gateway, "okapi", guest=True) == 1
     site.close()
     up.gateway.enqueue(site.url(), None, False, ("visibility",))
-    until(lambda: not found(up.gateway, "okapi", guest=True))
-    assert found(up.gateway, "okapi") == 1
+    until(lambda: (found(up.gateway, "okapi", guest=True), found(up.gateway, "okapi")) == (0, 1))
 
 
 def test_an_export_keeps_private_pages_private(nodes, up, serve, tmp_path):
