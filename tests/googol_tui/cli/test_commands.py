@@ -121,7 +121,7 @@ def test_a_changed_flag_is_reported_and_any_flag_can_be_set_back(up, serve):
     assert "--scope changed from host to prefix." in second.stderr
     assert "--exclude changed from /a/ to /b/." in second.stderr
     assert "hunter2" not in second.stdout + second.stderr
-    assert f"{url} --exclude /b/ --header 'Cookie: …' --every 12h" in up.run("crawls").stdout
+    assert f"{url} [private] --exclude /b/ --header 'Cookie: …' --every 12h" in up.run("crawls").stdout
     third = up.run("enqueue", url, "--unset", "every", "--unset", "header", "--wait")
     assert third.stdout.endswith(") --exclude /b/\n") and "--every changed from 12h to the default." in third.stderr
     assert up.json("enqueue", url, "--reset", "--wait")[0]["flags"] == []
