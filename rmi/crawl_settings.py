@@ -92,7 +92,7 @@ class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             Choice(prefix="the folder", host="the whole host", domain="its subdomains too", web="wherever links lead"),
             "following",
             help="How far to follow links. The default is prefix: the start URL's folder.",
-            hint="The folder",
+            hint="By default, the folder",
         ),
     ] = "prefix"
     depth: Annotated[

@@ -63,7 +63,7 @@ class CrawlForm(ModalScreen[Enqueued | None]):
         self.urls = _UrlField(placeholder="docs.python.org/3/", id="urls")
         self._remote = remote
         self._rows = {name: _SettingRow(setting) for name, setting in SETTINGS.items()}
-        self._reset = Checkbox("Drop the settings that this crawl was given before", compact=True)
+        self._reset = Checkbox("Set an existing crawl's other settings back", compact=True)
         self._message = Static(id="message")
 
     def compose(self) -> ComposeResult:

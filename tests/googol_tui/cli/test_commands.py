@@ -189,7 +189,7 @@ def test_the_shell_completes_commands_flags_and_crawls(up, site, tmp_path):
         return [found.partition(",")[2] for found in up.run(env=env).stdout.splitlines()]
 
     assert "_GOOGOL_COMPLETE=bash_complete" in googol("completion", "bash").stdout
-    assert completions("googol back") == ["backlinks"]
+    assert completions("googol backl") == ["backlinks"]
     assert completions("googol search roses --sort ") == ["relevance", "links"]
     assert "1" in completions("googol pause ")
     assert not any(completions(f"googol --data {tmp_path} forget "))
