@@ -6,7 +6,7 @@ fields of `CrawlSettings`. To add a setting, add a field there and use it.
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 from msgspec import Struct, structs
 
@@ -60,7 +60,10 @@ class Setting(Struct, frozen=True):
         """The field's value, from one value, a list of them, or a mapping of names to texts. Raises ValueError."""
         if isinstance(given, Mapping) and self.type.separator:
             given = [f"{name}{self.type.separator}{text}" for name, text in given.items()]
-        values = tuple(map(self.type.parse, given if isinstance(given, list | tuple) else [given]))
+        items = given if isinstance(given, list | tuple) else [given]
+        if not all(isinstance(item, str | int | float) for item in items):
+            raise ValueError("must be text or a number")
+        values = tuple(map(self.type.parse, items))
         if not self.repeated and len(values) != 1:
             raise ValueError("takes one value")
         return values if self.repeated else values[0]
@@ -84,167 +87,74 @@ class Setting(Struct, frozen=True):
 class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A crawl's settings. None means no limit, or the default. They are stored by field name, so names must stay."""
 
-    scope: Annotated[
-        Scope,
-        Setting(
-            "--scope",
-            "Scope",
-            Choice(prefix="the folder", host="the whole host", domain="its subdomains too", web="wherever links lead"),
-            "following",
-            help="How far to follow links. The default is prefix: the start URL's folder.",
-            hint="By default, the folder",
-        ),
-    ] = "prefix"
-    depth: Annotated[
-        int | None,
-        Setting(
-            "--depth",
-            "Depth",
-            Number(int, 0),
-            "following",
-            help="Follow at most this many links from the start.",
-            hint="No limit; 0 is the start page",
-        ),
-    ] = None
-    max_pages: Annotated[
-        int | None,
-        Setting(
-            "--max-pages",
-            "Max pages",
-            Number(int, 1),
-            "following",
-            help="Stop after this many pages.",
-            hint="No limit",
-        ),
-    ] = None
-    include: Annotated[
-        tuple[str, ...],
-        Setting(
-            "--include",
-            "Include",
-            Glob(),
-            "following",
-            help="Crawl only URLs that match.",
-            hint="*/guide/* */api/*",
-        ),
-    ] = ()
-    exclude: Annotated[
-        tuple[str, ...],
-        Setting(
-            "--exclude",
-            "Exclude",
-            Glob(),
-            "following",
-            help="Leave out URLs that match.",
-            hint="*.pdf */old/*",
-        ),
-    ] = ()
-    delay: Annotated[
-        float | None,
-        Setting(
-            "--delay",
-            "Delay",
-            Number(float, 0, DELAY_SECONDS, "SECONDS"),
-            "fetching",
-            help=f"Seconds between requests to one host. The default is {HOST_DELAY_SECONDS}.",
-            hint=f"{HOST_DELAY_SECONDS} seconds",
-        ),
-    ] = None
-    connections: Annotated[
-        int | None,
-        Setting(
-            "--connections",
-            "Connections",
-            Number(int, 1, CONNECTIONS),
-            "fetching",
-            help=f"Requests open to one host at once. The default is {HOST_CONNECTIONS}.",
-            hint=f"{HOST_CONNECTIONS} to a host",
-        ),
-    ] = None
-    headers: Annotated[
-        tuple[str, ...],
-        Setting(
-            "--header",
-            "Headers",
-            Header(),
-            "fetching",
-            help="A request header, sent only to the start URL's origin.",
-            hint="Name: value, one to a line",
-            secret=True,
-        ),
-    ] = ()
-    content: Annotated[
-        str | None,
-        Setting(
-            "--content",
-            "Main content",
-            Selector(),
-            "indexing",
-            help="Where a page's main content is: CSS, or XPath if it starts with /.",
-            hint="A selector, such as main",
-        ),
-    ] = None
-    every: Annotated[
-        float | None,
-        Setting(
-            "--every",
-            "Recrawl every",
-            Duration(),
-            "indexing",
-            help="Crawl again this long after each round ends: 30m, 12h, 7d.",
-            hint="Never; such as 12h, 7d",
-        ),
-    ] = None
-    allow_network: Annotated[
-        tuple[str, ...],
-        Setting(
-            "--allow-network",
-            "Networks",
-            Network(),
-            "fetching",
-            help="A private network that links may lead into.",
-            hint="10.0.0.0/8",
-        ),
-    ] = ()
-    visibility: Annotated[
-        Visibility | None,
-        Setting(
-            "--visibility",
-            "Visibility",
-            Choice(public="anyone finds its pages", private="only with a token"),
-            "indexing",
-            help="Who finds the pages on the web. The default is private if the crawl sends credentials, else public.",
-            hint="Private if it has a login",
-        ),
-    ] = None
-    drop: Annotated[
-        tuple[str, ...],
-        Setting(
-            "--drop",
-            "Drop",
-            Selector(),
-            "indexing",
-            help="A part of each page to leave out: CSS, or XPath if it starts with /.",
-            hint=".comments, one to a line",
-        ),
-    ] = ()
-    fields: Annotated[
-        tuple[str, ...],
-        Setting(
-            "--field",
-            "Fields",
-            NamedSelector("title", "date", "tags"),
-            "indexing",
-            help="Where a page's title, date or tags are.",
-            hint="title=h1, one to a line",
-        ),
-    ] = ()
+    # fmt: off
+    scope: Annotated[Scope, Setting(
+        "--scope", "Scope",
+        Choice(prefix="the folder", host="the whole host", domain="its subdomains too", web="wherever links lead"),
+        "following", hint="By default, the folder",
+        help="How far to follow links. The default is prefix: the start URL's folder.",
+    )] = "prefix"
+    depth: Annotated[int | None, Setting(
+        "--depth", "Depth", Number(int, 0), "following", hint="No limit; 0 is the start page",
+        help="Follow at most this many links from the start.",
+    )] = None
+    max_pages: Annotated[int | None, Setting(
+        "--max-pages", "Max pages", Number(int, 1), "following", hint="No limit",
+        help="Stop after this many pages.",
+    )] = None
+    include: Annotated[tuple[str, ...], Setting(
+        "--include", "Include", Glob(), "following", hint="*/guide/* */api/*",
+        help="Crawl only URLs that match.",
+    )] = ()
+    exclude: Annotated[tuple[str, ...], Setting(
+        "--exclude", "Exclude", Glob(), "following", hint="*.pdf */old/*",
+        help="Leave out URLs that match.",
+    )] = ()
+    delay: Annotated[float | None, Setting(
+        "--delay", "Delay", Number(float, 0, DELAY_SECONDS, "SECONDS"), "fetching",
+        hint=f"{HOST_DELAY_SECONDS} seconds",
+        help=f"Seconds between requests to one host. The default is {HOST_DELAY_SECONDS}.",
+    )] = None
+    connections: Annotated[int | None, Setting(
+        "--connections", "Connections", Number(int, 1, CONNECTIONS), "fetching", hint=f"{HOST_CONNECTIONS} to a host",
+        help=f"Requests open to one host at once. The default is {HOST_CONNECTIONS}.",
+    )] = None
+    headers: Annotated[tuple[str, ...], Setting(
+        "--header", "Headers", Header(), "fetching", hint="Name: value, one to a line", secret=True,
+        help="A request header, sent only to the start URL's origin.",
+    )] = ()
+    content: Annotated[str | None, Setting(
+        "--content", "Main content", Selector(), "indexing", hint="A selector, such as main",
+        help="Where a page's main content is: CSS, or XPath if it starts with /.",
+    )] = None
+    every: Annotated[float | None, Setting(
+        "--every", "Recrawl every", Duration(), "indexing", hint="Never; such as 12h, 7d",
+        help="Crawl again this long after each round ends: 30m, 12h, 7d.",
+    )] = None
+    allow_network: Annotated[tuple[str, ...], Setting(
+        "--allow-network", "Networks", Network(), "fetching", hint="10.0.0.0/8",
+        help="A private network that links may lead into.",
+    )] = ()
+    visibility: Annotated[Visibility | None, Setting(
+        "--visibility", "Visibility", Choice(public="anyone finds its pages", private="only with a token"), "indexing",
+        hint="Private if it has a login",
+        help="Who finds the pages on the web. The default is private if the crawl sends credentials, else public.",
+    )] = None
+    drop: Annotated[tuple[str, ...], Setting(
+        "--drop", "Drop", Selector(), "indexing", hint=".comments, one to a line",
+        help="A part of each page to leave out: CSS, or XPath if it starts with /.",
+    )] = ()
+    fields: Annotated[tuple[str, ...], Setting(
+        "--field", "Fields", NamedSelector("title", "date", "tags"), "indexing", hint="title=h1, one to a line",
+        help="Where a page's title, date or tags are.",
+    )] = ()
+    # fmt: on
 
 
 _DEFAULTS = CrawlSettings()
 SETTINGS: dict[str, Setting] = {
     name: structs.replace(annotation.__metadata__[0], name=name, default=getattr(_DEFAULTS, name))
-    for name, annotation in CrawlSettings.__annotations__.items()
+    for name, annotation in get_type_hints(CrawlSettings, include_extras=True).items()
 }
 
 

@@ -3,14 +3,13 @@
 Methods raise ValueError with the rest of a sentence that begins with the setting's name.
 """
 
-import math
 import re
 from ipaddress import ip_network
 from typing import Any
 
 from rmi.durations import format_duration, parse_duration
 from rmi.errors import InvalidRequest
-from rmi.limits.fetching import SETTING_CHARACTERS
+from rmi.limits.fetching import EVERY_SECONDS, SETTING_CHARACTERS
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.A | re.S)
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "upgrade", "range")
@@ -86,8 +85,8 @@ class Duration(ValueType):
             raise ValueError(f"must be a duration such as 30m, 12h or 7d, not {given!r:.40}") from None
 
     def check(self, value: Any) -> None:
-        if not 1 <= value < math.inf:
-            raise ValueError("must be one second or longer, such as 30m, 12h or 7d")
+        if not 1 <= value <= EVERY_SECONDS:
+            raise ValueError(f"must be from 1s to {format_duration(EVERY_SECONDS)}, such as 30m, 12h or 7d")
 
     def format(self, value: Any) -> str:
         return format_duration(value)

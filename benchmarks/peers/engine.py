@@ -31,8 +31,8 @@ class Engine(ABC):
         """Runs Scrapy into the index, and returns the pages' URLs once all are searchable."""
         command = [*SPIDER, self.name.lower(), str(self._http.base_url.join(self.feed_path)), *urls]
         pages = set(subprocess.check_output(command, env=environment(), text=True).splitlines())
-        if (held := self.settle()) != len(pages):
-            raise SystemExit(f"Scrapy read {len(pages)} pages, but {self.name} holds {held}.")
+        if (indexed := self.settle()) != len(pages):
+            raise SystemExit(f"Scrapy read {len(pages)} pages, but {self.name} has {indexed}.")
         return pages
 
     @abstractmethod
@@ -45,7 +45,7 @@ class Engine(ABC):
 
     @abstractmethod
     def search(self, words: str) -> bytes:
-        """The request for the ten best pages that hold all the words, each with title, URL and a marked snippet."""
+        """The request for the ten best pages that have all the words, each with title, URL and a marked snippet."""
 
     @abstractmethod
     def results(self, answer: bytes) -> int: ...

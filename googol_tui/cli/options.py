@@ -64,11 +64,7 @@ def web_options(command: Command) -> Command:
 
 def crawl_options(*stages: Stage, without: str = "") -> Decorator:
     """Adds the flags of the crawl settings for those stages, and passes their values on as `settings`."""
-
-    def decorate(command: Command) -> Command:
-        return _setting_options(command, stages, without, lambda change: {"settings": change.settings})
-
-    return decorate
+    return lambda command: _setting_options(command, stages, without, lambda change: {"settings": change.settings})
 
 
 def change_options(command: Command) -> Command:

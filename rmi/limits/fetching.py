@@ -63,6 +63,9 @@ CONNECTIONS = 64
 DELAY_SECONDS = 3600.0
 """The most that `--delay` may be."""
 
+EVERY_SECONDS = 3650 * 86400.0
+"""The most that `--every` may be: ten years."""
+
 SETTING_VALUES = 1000
 """The most globs, headers or networks that one crawl flag may be given."""
 

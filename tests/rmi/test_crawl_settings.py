@@ -95,6 +95,8 @@ def test_a_form_takes_globs_with_spaces_or_commas_between():
         (lambda: from_json(drop=[7]), "drop must be text"),
         (lambda: from_json(visibility="secret"), "visibility must be one of public, private"),
         (lambda: from_json(every="often"), "every must be a duration"),
+        (lambda: from_json(every="9" * 20), "every must be from 1s to 3650d"),
+        (lambda: from_json(depth=[[1]]), "depth must be text or a number"),
         (lambda: from_json(unset=["deep"]), "'deep' is not a crawl setting"),
         (lambda: from_flags("--field", "author=.by"), r"--field must be written title\|date\|tags=SELECTOR"),
         (lambda: from_flags("--field", "title="), "--field must be written"),
