@@ -75,7 +75,7 @@ def is_sign_in_code(cluster: Cluster, code: str) -> bool:
 def signature(cluster: Cluster, text: str) -> str:
     """A MAC that needs the cluster key, and differs for each data folder."""
     message = os.fsencode(cluster.data.resolve()) + b"\0" + text.encode()
-    return hmac.digest(cluster.key.read_bytes(), message, "sha256")[:16].hex()
+    return hmac.digest(cluster.key.read_bytes(), message, "sha256")[:12].hex()
 
 
 def _variable(role: TokenRole) -> str:

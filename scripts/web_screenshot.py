@@ -1,6 +1,6 @@
 """Makes docs/images/web.png again, from a running Googol that has crawled Python's manual. Needs `chromium`.
 
-python scripts/web_screenshot.py http://127.0.0.1:8080
+python scripts/web_screenshot.py [DATA_FOLDER]
 """
 
 import shutil
@@ -9,19 +9,23 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from rmi.discovery import Cluster
+from rmi.tokens import sign_in_link
+
 IMAGE = Path(__file__).parent.parent / "docs" / "images" / "web.png"
 
 
-def main(base_url: str) -> None:
+def main(cluster: Cluster) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1000, "height": 680}, device_scale_factor=1.5)
-        page.goto(f"{base_url.rstrip('/')}/?words=asyncio+queue")
+        page.goto(sign_in_link(cluster))
+        page.goto(f"{page.url}?words=asyncio+queue")
         page.locator(".results").wait_for()
         page.screenshot(path=IMAGE)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) > 2:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(Cluster(*map(Path, sys.argv[1:])))

@@ -42,9 +42,10 @@ class Access:
         self.cookie_name = f"googol_{signature(cluster, 'cookie')[:8]}"
 
     def role(self, request: HTTPServerRequest) -> Role:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and (role := self.token_role(token)):
-            return _ROLES[role]
+        if "Authorization" in request.headers:
+            scheme, _, token = request.headers["Authorization"].partition(" ")
+            if scheme.lower() == "bearer" and (role := self.token_role(token)):
+                return _ROLES[role]
         session = self.session(request)
         return _ROLES[self.sessions.role(session)] if session else Role.GUEST
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Hashable
+from typing import cast
 
 from rmi.admission import BUSY, Admission
 from rmi.async_client import AsyncClient
@@ -9,6 +10,7 @@ from rmi.errors import Busy
 from rmi.limits import cluster as limits
 from rmi.pool import ConnectionPool
 from rmi.searches import SearchRequest
+from rmi.status import Status
 
 
 class Calls:
@@ -17,6 +19,13 @@ class Calls:
     def __init__(self, pool: ConnectionPool) -> None:
         self._client = AsyncClient(pool, limits.QUERY_SLOTS + limits.HEAVY_QUERY_SLOTS)
         self._admission = Admission()
+        self._status: asyncio.Task[object] | None = None
+
+    async def shared_status(self) -> Status:
+        """Concurrent requests share one call, because it waits for the gateway's lock and any guest can cause it."""
+        if self._status is None or self._status.done():
+            self._status = asyncio.create_task(self(None, "status", (), {}))
+        return cast(Status, await self._status)
 
     async def __call__(
         self, caller: Hashable, method: str, arguments: tuple[object, ...], keywords: dict[str, object]
@@ -24,11 +33,12 @@ class Calls:
         """Waits for a slot or raises Busy, and then calls the gateway's method of that name."""
         match method, arguments:
             case _, (SearchRequest(words=words, page=page), *_):
-                queue, flow = self._admission.classify(caller, words, page)
+                pass
             case "suggest" | "ask", (str(words), *_):
-                queue, flow = self._admission.classify(caller, words)
+                page = 1
             case _:
-                queue, flow = self._admission.classify(caller)
+                words, page = "", 1
+        queue, flow = self._admission.classify((caller, method), words, page)
         ticket = queue.acquire(flow)
         try:
             if ticket:

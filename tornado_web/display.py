@@ -26,8 +26,10 @@ def outward(url: str, anchor: str | None = None) -> str:
 
 
 def readable(url: str) -> str:
-    """A URL without its scheme and percent escapes, but for those that hide or reorder text."""
+    """A URL without its scheme and percent escapes, except those that hide or reorder text."""
     text = unquote(url.removeprefix("https://").removeprefix("http://"))
+    if text.isprintable():
+        return text
     return "".join(quote(letter) if unicodedata.category(letter)[0] == "C" else letter for letter in text)
 
 

@@ -2,9 +2,8 @@
 
 import hmac
 from collections.abc import Callable
-from functools import cached_property
 from types import TracebackType
-from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 
 import msgspec
 from tornado.http1connection import HTTP1Connection
@@ -16,16 +15,11 @@ from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL
 from rmi.limits import web as limits
 from rmi.searches import SearchRequest
-from rmi.status import Status
 from tornado_web.access import Role, require, restrict_call
 from tornado_web.context import Context
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
 _STATUSES = {
     errors.InvalidRequest: 400,
     errors.Forbidden: 403,
@@ -63,24 +57,27 @@ def json_object(text: str | bytes) -> dict[str, object]:
 class Handler(RequestHandler):
     """Checks the route's role before any method runs. Subclasses reach the gateway through `call`."""
 
-    def initialize(self, needs: Role = Role.ADMIN) -> None:
-        self.needs = needs
+    needs: ClassVar[Role] = Role.ADMIN
+    """The route table sets this."""
+
+    def initialize(self) -> None:
         self.context: Context = self.settings["context"]
         self.gateway: Gateway = self.context.gateway
-
-    @cached_property
-    def role(self) -> Role:
-        return self.context.access.role(self.request)
+        self.role = self.context.access.role(self.request)
 
     def set_default_headers(self) -> None:
         self.set_header("Server", "Googol")
         self.set_header("X-Content-Type-Options", "nosniff")
-        self.set_header("Content-Security-Policy", _POLICY)
         self.set_header("Cache-Control", "no-store")
 
     def prepare(self) -> None:
         if self.role is Role.GUEST:
             self.context.access.check_host(self.request)
+        if self.role < self.needs:
+            self.refuse()
+
+    def refuse(self) -> None:
+        """Answers a caller whose role is too low."""
         require(self.role, self.needs)
 
     def check_trusted_origin(self, origin: str) -> bool:
@@ -98,7 +95,7 @@ class Handler(RequestHandler):
 
     async def index_summary(self) -> IndexSummary:
         """The part of the status that every role may see."""
-        status = cast(Status, await self.context.call((self.request.remote_ip, self.role), "status", (), {}))
+        status = await self.context.call.shared_status()
         return IndexSummary(status.healthy, status.public_pages if self.role is Role.GUEST else status.pages)
 
     async def act_on_crawl(self, crawl: str) -> CrawlInfo:

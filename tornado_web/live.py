@@ -71,8 +71,12 @@ class Live(Handler, WebSocketHandler):
         written = self.write_message(text)
         seconds = limits.STALL_SECONDS + len(text) / limits.SLOWEST_READER_BYTES
         timer = asyncio.get_running_loop().call_later(seconds, self.close, _POLICY_VIOLATION, "Not reading.")
+        sent = asyncio.shield(written)
         written.add_done_callback(lambda _: timer.cancel())
-        return asyncio.shield(written)
+        for future in (written, sent):
+            # Reading the exception keeps asyncio from logging it when the sender has been cancelled meanwhile.
+            future.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return sent
 
     async def on_message(self, message: str | bytes) -> None:
         """Tornado reads no further message until this returns, which slows down a client that floods."""

@@ -37,9 +37,10 @@ class Route(NamedTuple):
     needs: Role
     operation: Operation | None = None
 
-    @property
-    def pattern(self) -> str:
-        return _PATH_PARAMETER.sub("([^/]+)", self.path.replace(".", r"\."))
+    def rule(self) -> tuple[str, type[Handler]]:
+        """For Tornado. The role goes into a subclass, because Tornado deep-copies a rule's arguments per request."""
+        pattern = _PATH_PARAMETER.sub("([^/]+)", self.path.replace(".", r"\."))
+        return pattern, type(self.handler.__name__, (self.handler,), {"needs": self.needs})
 
     @property
     def method(self) -> str:

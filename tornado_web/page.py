@@ -7,6 +7,11 @@ from tornado_web import display
 from tornado_web.access import Role
 from tornado_web.handler import ErrorReply, Handler, Problem
 
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
 
 class Page(Handler):
     section = ""
@@ -14,16 +19,19 @@ class Page(Handler):
 
     def set_default_headers(self) -> None:
         super().set_default_headers()
+        self.set_header("Content-Security-Policy", _POLICY)
         self.set_header("Referrer-Policy", "same-origin")
 
     def prepare(self) -> None:
-        if self.role < self.needs and self.request.method != "POST":
-            self.redirect(display.link("signin", next=(self.request.uri or "").lstrip("/")), status=303)
-            return
         super().prepare()
         if self.role is Role.GUEST and self.section == "search":
             # A guest's pages have nothing private, so the Back button may show them from the browser's cache.
             self.set_header("Cache-Control", "private, no-cache")
+
+    def refuse(self) -> None:
+        if self.request.method == "POST":
+            super().refuse()
+        self.redirect(display.link("signin", next=(self.request.uri or "").lstrip("/")), status=303)
 
     def get_template_namespace(self) -> dict[str, Any]:
         root = "../" * (self.request.path.count("/") - 1)
@@ -42,6 +50,8 @@ class Page(Handler):
 
 class Missing(Page):
     """For a path that no route has. Browsers get a page and programs get JSON."""
+
+    needs = Role.GUEST
 
     def prepare(self) -> None:
         super().prepare()

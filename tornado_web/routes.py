@@ -82,9 +82,8 @@ class _StaticFile(StaticFileHandler):
 def application(context: Context) -> Application:
     public = urlsplit(context.public_url or "")
     return Application(
-        [Rule(_LargeBody(), TooLarge), *((route.pattern, route.handler, {"needs": route.needs}) for route in ROUTES)],
+        [Rule(_LargeBody(), TooLarge), *(route.rule() for route in ROUTES)],
         default_handler_class=Missing,
-        default_handler_args={"needs": GUEST},
         context=context,
         routes=ROUTES,
         template_path=str(Path(__file__).with_name("templates")),

@@ -53,7 +53,6 @@ def serve(cluster: Cluster, options: WebOptions, ready: Callable[[str], None]) -
             max_body_size=limits.BODY_BYTES,
             max_buffer_size=4 * max(limits.HEADER_BYTES, limits.BODY_BYTES, limits.MESSAGE_BYTES),
             body_timeout=limits.BODY_SECONDS,
-            idle_connection_timeout=limits.IDLE_SECONDS,
         )
         server.add_sockets(listeners)
         url = f"{'https' if tls else 'http'}://{address_of(host, listeners[0].getsockname()[1])}"

@@ -104,8 +104,8 @@ def _greeting(cluster: "Cluster", url: str) -> str:
 
     return (
         f"Googol is up at {url}\n"
-        f"Sign in as admin: {sign_in_link(cluster, url)}\n"
-        f"That link works once, within {SIGN_IN_LINK_SECONDS // 60} minutes. Later, sign in with: googol token"
+        f"{sign_in_link(cluster, url)}\n"
+        f"That link signs you in once, within {SIGN_IN_LINK_SECONDS // 60} minutes. Later, use: googol token"
     )
 
 

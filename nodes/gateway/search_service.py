@@ -42,7 +42,7 @@ class SearchService:
     def search(self, request: SearchRequest) -> SearchReply:
         began = time.perf_counter()
         chosen = self._chosen(hash(request.words))
-        with self._admitted(request.words, request.page) as route:
+        with self._admitted("search", request.words, request.page) as route:
             if request.page > 1:
                 route.chosen.update(chosen)
             reply = coordinator.search(request, route)
@@ -55,25 +55,25 @@ class SearchService:
         return replace(reply, took_ms=round(seconds * 1000, 2))
 
     def suggest(self, words: str, guest: bool) -> list[str]:
-        with self._admitted(words) as route:
+        with self._admitted("suggest", words) as route:
             return coordinator.suggest(words, route, guest)
 
     def passages(self, question: str) -> list[Passage]:
         """The sources for an AI answer. Typos are corrected as in a search, but only to find them."""
-        with self._admitted(question) as route:
+        with self._admitted("passages", question) as route:
             words = coordinator.search(SearchRequest(question), route).corrected or question
             return coordinator.passages(words, route, PASSAGES)
 
     def backlinks(self, url: str, page: int, guest: bool) -> LinkList:
-        with self._admitted() as route:
+        with self._admitted("links") as route:
             return _by_any_spelling(url, lambda u: route.ask_any(lambda _, barrel: barrel.backlinks(u, page, guest)))
 
     def outlinks(self, url: str, page: int, guest: bool) -> LinkList:
-        with self._admitted() as route:
+        with self._admitted("links") as route:
             return _by_any_spelling(url, lambda u: route.ask_any(lambda _, barrel: barrel.outlinks(u, page, guest)))
 
     def document(self, url: str, guest: bool) -> Document:
-        with self._admitted() as route:
+        with self._admitted("document") as route:
             return _by_any_spelling(url, lambda spelling: _document(route, spelling, guest))
 
     def export_pages(self, partition: int, after: int) -> PageChunk:
@@ -84,9 +84,9 @@ class SearchService:
         return PageChunk([page for page in chunk.pages if partition_of(page.url, count) == partition], chunk.after)
 
     @contextlib.contextmanager
-    def _admitted(self, words: str = "", page: int = 1) -> Iterator[Route]:
-        """Waits for a slot or raises Busy, and gives the query's route."""
-        queue, flow = self._admission.classify(caller_address(), words, page)
+    def _admitted(self, kind: str, words: str = "", page: int = 1) -> Iterator[Route]:
+        """Waits for a slot or raises Busy, and gives the query's route. Each kind of query has flows of its own."""
+        queue, flow = self._admission.classify((caller_address(), kind), words, page)
         ticket = queue.acquire(flow)
         try:
             if ticket:

@@ -53,7 +53,9 @@ def is_admin(base, headers):
     return httpx.get(f"{base}/api/v1/status", headers=headers, trust_env=False).status_code != 403
 
 
-@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer"}])
+@pytest.mark.parametrize(
+    "headers", [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer"}, {"Cookie": 'a="\\777; =;['}]
+)
 def test_a_caller_on_loopback_with_no_token_is_a_guest(up, headers):
     with client(up.web, headers=headers) as visitor:
         assert allowed_paths(visitor) == OPEN_TO_GUESTS
@@ -91,7 +93,7 @@ def test_a_route_cannot_forget_that_its_caller_is_a_guest():
             restrict_call(Role.READER, method, (), {})
 
 
-@pytest.mark.parametrize("path", ["/", "/search?words=otter", "/ws", "/nothing"])
+@pytest.mark.parametrize("path", ["/", "/search?words=otter", "/crawl", "/ws", "/nothing"])
 def test_a_name_that_could_be_rebound_is_refused_to_guests(guest, http, path):
     for host in ("rebound.example", "127.0.0.1.rebound.example"):
         assert guest.get(path, headers={"Host": host}).status_code == 403

@@ -66,6 +66,12 @@ def test_idle_and_dripping_connections_make_room_for_new_ones(up, zoo, sent):
             assert idle[0].recv(1) == b""
 
 
+def test_a_connection_that_brings_no_request_is_closed(up):
+    port = free_port()
+    with strict_web_node(up.data, port, IDLE_SECONDS=0.2), socket.create_connection(("127.0.0.1", port), 60) as idle:
+        assert idle.recv(1) == b""
+
+
 async def test_it_works_below_a_path_of_a_reverse_proxy(up, zoo, tmp_path):
     port, front = free_port(), free_port()
     base = f"http://127.0.0.1:{front}/find"
