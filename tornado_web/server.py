@@ -30,7 +30,7 @@ class WebOptions(Struct, frozen=True):
     """0 takes any free port."""
     cert: Path | None = None
     cert_key: Path | None = None
-    """May be left out when the certificate's file holds its key too."""
+    """May be left out when the certificate's file contains its key too."""
     public_url: str | None = None
     """Where a reverse proxy publishes the server."""
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from rmi.crawl_settings import CrawlSettings
 from rmi.tokens import read_token, sign_in_link
-from tests.nodes.assist.services import Chat, delta, event, hacker_news, think_until_hung_up
+from tests.nodes.assist.services import Chat, delta, event, hacker_news, think_until_closed
 from tests.processes import free_port
 from tests.site import html
 from tests.tornado_web.clients import failing_site, gated_site, nginx, web_node
@@ -234,14 +234,14 @@ def test_an_answer_says_how_to_set_a_service_and_then_streams_as_text(page, serv
     press(page, "Answer with AI")
     expect(page.locator("#answer .setup")).to_be_visible()
 
-    begin, more, hung_up = threading.Event(), threading.Event(), threading.Event()
+    begin, more, closed = threading.Event(), threading.Event(), threading.Event()
     chat = Chat(
         [
             lambda _: begin.wait(60),
             event(delta("It <b>said</b> ")),
             lambda _: more.wait(60),
             event(delta("so[1] and [1-1], not [9].")),
-            think_until_hung_up(hung_up),
+            think_until_closed(closed),
         ]
     )
     settings(ai_url=serve({"/v1/chat/completions": chat}).url("/v1"), ai_model="tiny", ai_key="sk-secret")
@@ -257,7 +257,7 @@ def test_an_answer_says_how_to_set_a_service_and_then_streams_as_text(page, serv
     assert "sk-secret" not in page.content()
     press(page, "Stop")
     expect(page.locator("#answer .state")).to_have_text("Stopped.")
-    assert hung_up.wait(60)
+    assert closed.wait(60)
     assert chat.bodies[0]["messages"][-1]["content"].endswith("waesel")
 
 

@@ -22,7 +22,7 @@ function layOut([start, ...unlinked]) {
     let from = parent.from;
     for (const node of children.slice(0, DOTS - spots.length)) {
       const span = (parent.span * node.size) / total;
-      // A page that holds nearly all below its parent is still the trunk, and its children are the branches.
+      // A page that has nearly all its parent's descendants is still the trunk, and its children are the branches.
       const branch = parent.branch || (node.size > 1 && parent.node.size < 1.25 * node.size ? 0 : spots.length);
       spots.push({ node, ring: parent.ring + 1, from, span, branch, parent: loose.has(node) ? null : parent });
       from += span;

@@ -39,7 +39,7 @@ export function showSiteMap({ pages, edges }) {
   drawPicture([...roots], pages.length);
 }
 
-/** The site's name, where most titles end in it. It would crowd out what tells pages apart. */
+/** The site's name, where most titles end in it. It would crowd out what distinguishes pages. */
 function sharedEnding(pages) {
   const counts = new Map();
   for (const { title } of pages) {
@@ -63,8 +63,8 @@ function addBranches(list, nodes) {
 }
 
 function branch(node) {
-  const line = make("div", { class: "node", "data-state": node.state }, outward(node.url, node.name));
-  if (node.children.length === 0) return make("li", {}, line);
+  const row = make("div", { class: "node", "data-state": node.state }, outward(node.url, node.name));
+  if (node.children.length === 0) return make("li", {}, row);
   const label = `Pages under ${node.name}`;
   const twist = make("button", { type: "button", class: "twist", "aria-expanded": false, "aria-label": label });
   const list = make("ul", { hidden: "" });
@@ -73,7 +73,7 @@ function branch(node) {
     list.hidden = !list.hidden;
     twist.setAttribute("aria-expanded", !list.hidden);
   });
-  line.prepend(twist);
-  line.append(make("span", { class: "quiet" }, number(node.size - 1)));
-  return make("li", {}, line, list);
+  row.prepend(twist);
+  row.append(make("span", { class: "quiet" }, number(node.size - 1)));
+  return make("li", {}, row, list);
 }

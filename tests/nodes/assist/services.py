@@ -15,14 +15,14 @@ def event(data):
     return f"data: {data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)}\n\n".encode()
 
 
-def think_until_hung_up(hung_up):
+def think_until_closed(closed):
     """A step of a script: a model that never gets to its answer."""
 
     def step(handler):
         with suppress(OSError):
             while not select.select([handler.connection], [], [], 0.05)[0]:
                 handler.wfile.write(event(delta(reasoning="hmm")))
-        hung_up.set()
+        closed.set()
 
     return step
 
