@@ -15,6 +15,7 @@ from collections import Counter
 import uvloop
 from msgspec.structs import replace
 
+from nodes.crawling.fetch.fetcher import Fetcher
 from nodes.crawling.pipeline.processor import PageProcessor
 from nodes.runtime.process import ListenAddress, Ready, critical_thread, listen, with_retries
 from nodes.searching.indexer import pack
@@ -60,7 +61,8 @@ class _Downloader:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        async with PageProcessor() as processor, asyncio.TaskGroup() as running:
+        async with Fetcher() as fetcher, asyncio.TaskGroup() as running:
+            processor = PageProcessor(fetcher)
 
             async def process(task: Task) -> None:
                 processed = await processor.visit(task)

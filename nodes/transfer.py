@@ -9,18 +9,19 @@ from typing import BinaryIO
 import msgspec
 from msgspec.structs import replace
 
+from nodes.crawling.text import iso_date, label, labels, primary_language
 from nodes.crawling.urls import normalize
 from rmi.contracts import Gateway
-from rmi.documents import Document
+from rmi.documents import LAYOUT_CODES, Document
 from rmi.errors import InvalidRequest
 from rmi.limits import cluster as limits
-from rmi.limits.fetching import TITLE_CHARACTERS, URL_CHARACTERS
+from rmi.limits.fetching import DESCRIPTION_CHARACTERS, URL_CHARACTERS
 from rmi.pages import StoredPage, every_chunk
+from rmi.text import CONTROL_CHARACTERS, single_line
 
 _BATCH_PAGES = 200
 _BATCH_BYTES = 4 * 2**20
 _PAGE = msgspec.json.Decoder(StoredPage)
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def exported(gateway: Gateway, partitions: int) -> Iterator[StoredPage]:
@@ -34,6 +35,8 @@ def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[Stor
     batch: list[StoredPage] = []
     size = 0
     for number, line in enumerate(iter(lambda: file.readline(limits.IMPORT_LINE_BYTES + 1), b""), 1):
+        if number == 1 and line.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):
+            raise InvalidRequest("The file is a JSON array. Write one page a line, as `jq -c '.[]'` does.")
         if len(line) > limits.IMPORT_LINE_BYTES:
             yield batch
             raise InvalidRequest(f"Line {number} is longer than {limits.IMPORT_LINE_BYTES:,} bytes. It stops there.")
@@ -50,7 +53,7 @@ def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[Stor
 
 
 def _checked(page: StoredPage) -> StoredPage:
-    """A file may come from anywhere, so its pages are held to what a crawled page would be."""
+    """A file may come from anywhere, so its pages get the limits and cleaning of crawled ones."""
     url = _url(page.url)
     if page.alias_of is not None:
         if (original := _url(page.alias_of)) == url:
@@ -59,7 +62,7 @@ def _checked(page: StoredPage) -> StoredPage:
     if page.document is None:
         raise ValueError("it has neither `document` nor `alias_of`")
     targets = {link: target for link in page.links if (target := normalize(link)) and target != url}
-    texts = [(targets[link], _line(text)) for link, text in page.link_texts if link in targets]
+    texts = [(targets[link], label(text)) for link, text in page.link_texts if link in targets]
     links = list(dict.fromkeys(targets.values()))
     return StoredPage(url, _document(page.document), links, list(dict.fromkeys(texts)), audience=page.audience)
 
@@ -71,21 +74,26 @@ def _url(spelt: str) -> str:
     return url
 
 
-def _line(text: str) -> str:
-    return _CONTROLS.sub(" ", text[:TITLE_CHARACTERS]).replace("\n", " ")
-
-
 def _document(document: Document) -> Document:
+    if not re.fullmatch("[a-z0-9]{1,10}", document.type):
+        raise ValueError(f"{document.type[:80]!r} is not a format's name, such as html or pdf")
+    layout = document.layout[: document.text.count("\n") + 1]
     return replace(
         document,
-        title=_line(document.title),
-        text=_CONTROLS.sub(" ", document.text),
-        language=document.language if re.fullmatch("[a-z]{2,8}", document.language) else "",
-        headings=[_line(heading) for heading in document.headings],
-        terms=[_line(term) for term in document.terms],
-        ids=[_line(name) for name in document.ids],
+        title=label(document.title),
+        # Each is replaced and not removed, so that the anchors' offsets stay right.
+        text=CONTROL_CHARACTERS.sub(" ", document.text),
+        language=primary_language(document.language),
+        headings=list(map(label, document.headings)),
+        terms=list(map(label, document.terms)),
+        ids=list(map(label, document.ids)),
         anchors=sorted(
-            ((offset, _line(name)) for offset, name in document.anchors if 0 <= offset <= len(document.text)),
+            ((offset, label(name)) for offset, name in document.anchors if 0 <= offset <= len(document.text)),
             key=lambda anchor: anchor[0],
         ),
+        layout="" if layout.strip(LAYOUT_CODES) else layout,
+        date=iso_date(document.date),
+        description=single_line(document.description[:DESCRIPTION_CHARACTERS]),
+        keywords=labels(document.keywords),
+        tags=labels(document.tags),
     )

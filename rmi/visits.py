@@ -77,7 +77,7 @@ class Fetched(_Outcome, frozen=True, tag="Fetched"):
     assets: list[str]
     fingerprint: int
     """63 bits. Equal for pages of one host that a reader would call the same."""
-    sketch: bytes = b""
+    signature: bytes = b""
     """What the trap rules need to know of the text."""
     canonical: str | None = None
     """Only ever another URL of the same host."""
@@ -107,6 +107,8 @@ class Failed(_Outcome, frozen=True, tag="Failed"):
     transient: bool = False
     retry_after: float | None = None
     """Seconds that the server asked for."""
+    refused: bool = False
+    """The host refused the connection, which shows that the network itself works."""
 
 
 class RobotsFile(_Outcome, frozen=True, tag="RobotsFile"):
@@ -120,7 +122,7 @@ class SitemapFile(_Outcome, frozen=True, tag="SitemapFile"):
 
 
 class Returned(_Outcome, frozen=True, tag="Returned"):
-    """Not requested, because the host asked for a pause while the task waited its turn."""
+    """Not requested, because another request to the host failed while the task waited for a slot."""
 
 
 Outcome = Fetched | Unchanged | Redirected | Skipped | Failed | RobotsFile | SitemapFile | Returned

@@ -17,6 +17,17 @@ def html(title, body="", links=()):
     )
 
 
+def pdf(stream="BT /F 12 Tf 20 200 Td (Text) Tj ET", link=""):
+    """A PDF of one page, with a content stream and perhaps a link."""
+    annotation = f"<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI({link})>>>>" if link else ""
+    return (
+        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        f"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Contents 4 0 R/Annots[{annotation}]"
+        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
+        f"4 0 obj<</Length {len(stream)}>>stream\n{stream}\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF"
+    )
+
+
 @dataclass
 class Reply:
     """An answer. A 200 carries an ETag, and becomes a 304 for a request that names it."""

@@ -1,17 +1,57 @@
-"""What reading a body gives, whatever its type."""
+"""The input and the output of every format's parser. Both can be encoded, so that a parser can run in a subprocess."""
 
 from msgspec import Struct
 
-from nodes.crawling.html.links import Inspection, LinkResolver, References
 from rmi.documents import Document
+from rmi.visits import Failed, ParseOptions, Skipped
 
 
-class ParsedDocument(Struct):
+class Source(Struct, frozen=True):
+    url: str
+    body: bytes
+    charset: str | None = None
+    """The label in the Content-Type header, if the WHATWG Encoding Standard knows it."""
+    filename: str = ""
+    """The name in the Content-Disposition header."""
+    options: ParseOptions = ParseOptions()
+    with_text: bool = True
+    """When false, only the title and the references are needed."""
+    inspect: bool = False
+    """Whether to gather an Inspection."""
+
+
+class References(Struct):
+    """The URLs that a document refers to: normalised, distinct, in order, and never its own."""
+
+    links: list[str] = []
+    nofollow: list[str] = []
+    assets: list[str] = []
+    canonical: str | None = None
+    redirect: str | None = None
+    """Where a refresh with a short wait leads."""
+
+
+class Inspection(Struct, frozen=True):
+    """What a link check needs beyond a page's references."""
+
+    fragments: list[tuple[str, str]]
+    """Distinct pairs of a target, which may be the page itself, and a fragment with its escapes decoded."""
+    ids: frozenset[str]
+    """The fragments that lead somewhere in this page."""
+    malformed: list[str]
+    """References that are meant for the web but are not URLs, as they are written."""
+
+
+class ParsedDocument(Struct, tag=True, array_like=True):
     document: Document
-    """Its title is empty when the page gives none, and so is its text when that was not asked for."""
+    """Its title is empty when the page gives none. Its text may be empty unless `Source.with_text` is set."""
     references: References
-    resolve: LinkResolver
     link_texts: list[tuple[str, str]] = []
-    """Pairs of a normalised URL and the text of a link to it in the main content."""
+    """Distinct pairs of a normalised URL and the anchor text of a link to it in the main content."""
+    robots: list[str] = []
+    """The contents of the robots meta elements that address Googol."""
     needs_javascript: bool = False
     inspection: Inspection | None = None
+
+
+ParseResult = ParsedDocument | Failed | Skipped

@@ -3,7 +3,7 @@
 import socket
 from ipaddress import ip_network
 
-from nodes.crawling.address_guard import may_dial
+from nodes.crawling.address_guard import may_connect
 from nodes.crawling.urls import hostname_of, is_address, is_loopback, origin_of
 from rmi.crawl_settings import CrawlSettings, Visibility, check_values, non_default
 from rmi.errors import InvalidRequest
@@ -48,7 +48,7 @@ def visibility_of(settings: CrawlSettings) -> Visibility:
 
 def access_for(start: str, settings: CrawlSettings) -> Access:
     """The crawl's headers and allowed networks, which include the start host's private addresses. May block on DNS."""
-    own = [address for address in _addresses_of(hostname_of(start)) if not may_dial(address, ())]
+    own = [address for address in _addresses_of(hostname_of(start)) if not may_connect(address, ())]
     networks = {str(ip_network(network.strip(), strict=False)) for network in (*settings.allow_network, *own)}
     return Access(origin_of(start), _headers(settings), tuple(sorted(networks)))
 

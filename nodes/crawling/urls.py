@@ -1,4 +1,4 @@
-"""One spelling for each URL, and cheap cuts of URLs so spelt."""
+"""Normalises URLs, and takes normalised ones apart without parsing them again. Every process may use it."""
 
 import base64
 import ipaddress
@@ -15,7 +15,7 @@ from rmi.limits.fetching import URL_CHARACTERS
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\((?:[a-z]\([\w-]{20,}\))+\)(?=/)", re.I)
-_NOISE_PARAMETER = re.compile(
+_TRACKING_PARAMETER = re.compile(
     r"""(?: utm_\w+ | [gd]clid | gclsrc | [gw]braid | gad_source | srsltid | fbclid | msclkid | yclid | twclid | ttclid
           | igshid | mc_[ce]id | _ga | _gl | _hsenc | _hsmi | __hs(?:tc|sc|fp) | mkt_tok | (?:pk|mtm)_campaign
           | phpsessid | jsessionid | aspsessionid\w* | cfid | cftoken | oscsid | zenid
@@ -30,7 +30,7 @@ _TYPED_SCHEME = re.compile(r"([a-z][a-z\d+.-]*)://|(https?|mailto|javascript|dat
 
 
 def normalize(url: str, base: str | None = None) -> str | None:
-    """The URL as a browser resolves it, less all that does not tell one page from another. None unless http(s)."""
+    """The URL as a browser resolves it, without fragment, credentials or tracking. None unless http or https."""
     try:
         href = ada_url.join_url(base, url) if base else ada_url.normalize_url(url)
     except ValueError:
@@ -43,7 +43,7 @@ def normalize(url: str, base: str | None = None) -> str | None:
     scheme, _, authority, rest = href.split("/", 3)
     path, _, query = _ESCAPE.sub(_canonical_escape, "/" + rest).partition("?")
     path, sessions = _PATH_SESSION.subn("", path)
-    query = "&".join(pair for pair in query.split("&") if pair and not _NOISE_PARAMETER.fullmatch(pair))
+    query = "&".join(pair for pair in query.split("&") if pair and not _TRACKING_PARAMETER.fullmatch(pair))
     href = f"{scheme}//{authority.rpartition('@')[2]}{path}{'?' if query else ''}{query}"
     # Cutting a session id out of a segment may leave a dot segment.
     return normalize(href) if sessions else href

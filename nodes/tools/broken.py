@@ -1,4 +1,4 @@
-"""Checking a site's links, assets and anchors."""
+"""The `broken` site tool: checks a site's links, assets and anchors."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,18 +6,21 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from nodes.crawling.fetch.fetcher import Fetcher
+from nodes.crawling.fetch.response import Response
+from nodes.crawling.formats.registry import HTML, XHTML, declared_format
 from nodes.crawling.frontier import CrawlView, UrlEntry, follow_chain
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.crawling.policy.scope import CrawlScope
-from nodes.crawling.urls import host_of, origin_of
-from nodes.tools.driver import ANSWERED, CLOSE_CONNECTION, drive, impatient, track
-from nodes.tools.link_status import is_broken, leads_somewhere
+from nodes.crawling.urls import host_of
+from nodes.tools.driver import ANSWERED, drive, track, without_long_pauses
+from nodes.tools.link_status import is_broken, is_valid_fragment
 from nodes.tools.run import Run
 from nodes.tools.walk import Walk
 from rmi.crawls import CrawlSettings
-from rmi.visits import Access, Failed, Fetched, Redirected, Skipped, Task, Visit
+from rmi.visits import Failed, Fetched, Redirected, Skipped, Task, Visit
 
-_REFUSED_A_REQUEST = frozenset({"robots", "private_address"})
+_NOT_REQUESTABLE = frozenset({"robots", "private_address"})
 
 
 class Fault(Struct, frozen=True):
@@ -37,6 +40,13 @@ def broken(url: str, settings: CrawlSettings | None = None, *, external: bool = 
     return Run(_Check(Walk(url, settings), external).work)
 
 
+class _StatusChecker(PageProcessor):
+    """For URLs whose own links are not checked. Only HTML is downloaded, for its anchors."""
+
+    def body_limit(self, response: Response) -> int | None:
+        return super().body_limit(response) if declared_format(response) in (HTML, XHTML, None) else None
+
+
 class _Check:
     def __init__(self, walk: Walk, external: bool) -> None:
         self._walk, self._external = walk, external
@@ -47,31 +57,31 @@ class _Check:
         self._malformed: dict[str, list[str]] = defaultdict(list)
         self._ids: dict[str, frozenset[str]] = {}
         self._scripted: set[str] = set()
-        self._unknown_hosts: set[str] = set()
+        self._absent_hosts: set[str] = set()
         self._crawls: list[CrawlView] = []
 
     async def work(self, run: Run[Fault]) -> None:
         try:
-            site = await self._walk.go(run, self._begin, self._read_own_page)
+            site = await self._walk.execute(run, self._begin, self._read_own_page)
             note = run.note
-            await self._request_the_rest(site, run)
+            await self._check_uncrawled(site, run)
             run.note = note
         finally:
             if self._crawls:
-                run.give(sorted(self._faults(), key=lambda fault: fault.url))
+                run.add(sorted(self._faults(), key=lambda fault: fault.url))
 
     def _begin(self, site: CrawlView, _: object) -> None:
         if not self._crawls:
             self._crawls.append(site)
             self._unexcluded = CrawlScope(site.record.start, CrawlSettings("web", exclude=site.record.settings.exclude))
 
-    def _read_own_page(self, visited: Processed) -> Visit:
-        visit, page = visited.visit, visited.visit.outcome
+    def _read_own_page(self, processed: Processed) -> Visit:
+        visit, page = processed.visit, processed.visit.outcome
         if not isinstance(page, Fetched):
             return visit
         for target in {*page.links, *page.nofollow, *page.assets}:
             self._referrers[target].append(visit.url)
-        if inspection := visited.inspection:
+        if inspection := processed.inspection:
             self._ids[visit.url] = inspection.ids
             for target, fragment in inspection.fragments:
                 self._fragments[target][fragment].append(visit.url)
@@ -79,41 +89,41 @@ class _Check:
                 self._malformed[href].append(visit.url)
         return replace(visit, outcome=replace(page, links=page.links + page.nofollow, nofollow=[]))
 
-    async def _request_the_rest(self, site: CrawlView, run: Run[Fault]) -> None:
-        """Assets, and links that the crawl did not follow."""
+    async def _check_uncrawled(self, site: CrawlView, run: Run[Fault]) -> None:
+        """Requests the assets, and the links that the crawl did not follow."""
         ends = dict.fromkeys(self._redirect_chain(url)[-1] for url in self._referrers)
         rest = [url for url in ends if self._entry(url) is None and self._is_wanted(url)]
 
         async def step(task: Task) -> Visit:
-            access = task.access
-            if not self._is_own(task.url):
-                access = Access(origin_of(task.url), (CLOSE_CONNECTION,), access.networks)
-            visit = self._read_ids(await processor.visit(replace(task, access=access, etag=None, modified=None)))
+            visit = self._read_ids(await processor.visit(replace(task, etag=None, modified=None)))
             match outcome := visit.outcome:
                 case Redirected() if not self._is_wanted(outcome.target):
                     return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
-                case Failed(reason="too_large" | "too_deep" | "too_many_links") if task.kind == "page":
+                case Failed(reason="too_large" | "too_many_links") if task.kind == "page":
                     return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
-                case Failed(reason="dns", transient=False):
-                    self._unknown_hosts.add(host_of(task.url))
+                case Failed(reason="dns", transient=False) | Failed(refused=True):
+                    self._absent_hosts.add(host_of(task.url))
             return visit
 
         frontier, record = self._walk.frontier, site.record
-        pace = CrawlSettings(delay=record.settings.delay, connections=record.settings.connections)
-        async with PageProcessor(read_text=False, inspect=True) as processor:
-            # --delay and --connections speak for the user's own site, so other people's get the polite defaults.
-            for own, settings in ((True, pace), (False, CrawlSettings())):
+        politeness = CrawlSettings(delay=record.settings.delay, connections=record.settings.connections)
+        async with Fetcher() as fetcher:
+            processor = _StatusChecker(fetcher, read_text=False, inspect=True)
+            # --delay and --connections apply to the user's own site. Other sites get the polite defaults.
+            for own, settings in ((True, politeness), (False, CrawlSettings())):
                 urls = {url: "" for url in rest if self._is_own(url) == own}
                 label = f"{record.url}#{len(self._crawls)}"
                 self._crawls.append(listed := frontier.add_urls(label, urls, settings, record.access))
-                await drive(frontier, listed, step if own else impatient(step), lambda _: track(run, self._crawls))
+                await drive(
+                    frontier, listed, step if own else without_long_pauses(step), lambda _: track(run, self._crawls)
+                )
 
-    def _read_ids(self, visited: Processed) -> Visit:
-        visit, page = visited.visit, visited.visit.outcome
+    def _read_ids(self, processed: Processed) -> Visit:
+        visit, page = processed.visit, processed.visit.outcome
         if not isinstance(page, Fetched):
             return visit
-        if visited.inspection:
-            self._ids[visit.url] = visited.inspection.ids
+        if processed.inspection:
+            self._ids[visit.url] = processed.inspection.ids
         if not self._is_own(visit.url) and any(asset.partition("?")[0].endswith("js") for asset in page.assets):
             self._scripted.add(visit.url)
         return replace(visit, outcome=Skipped(ANSWERED, "", page.status))
@@ -128,9 +138,9 @@ class _Check:
         return (self._external or self._is_own(url)) and self._unexcluded.refusal(url) is None
 
     def _entry(self, url: str) -> UrlEntry | None:
-        """What came of asking for the URL. None if nobody has asked."""
+        """The outcome of requesting the URL. None if it was not requested."""
         for crawl in self._crawls:
-            if (entry := crawl.entries.get(url)) and (entry.requested or entry.reason in _REFUSED_A_REQUEST):
+            if (entry := crawl.entries.get(url)) and (entry.requested or entry.reason in _NOT_REQUESTABLE):
                 return entry
         return None
 
@@ -159,9 +169,9 @@ class _Check:
     def _link_fault(self, url: str, pages: list[str]) -> Fault | None:
         end = self._redirect_chain(url)[-1]
         entry = self._entry(end)
-        if entry is None or not (entry.state == "failed" or entry.reason in _REFUSED_A_REQUEST):
+        if entry is None or not (entry.state == "failed" or entry.reason in _NOT_REQUESTABLE):
             return None
-        certain = entry.state == "failed" and is_broken(entry, self._is_own(end), host_of(end) in self._unknown_hosts)
+        certain = entry.state == "failed" and is_broken(entry, self._is_own(end), host_of(end) in self._absent_hosts)
         return Fault(url, ("" if end == url else f"It redirects to {end}. ") + entry.detail, sorted(pages), certain)
 
     def _anchor_faults(self, url: str, fragments: dict[str, list[str]]) -> Iterator[Fault]:
@@ -170,8 +180,8 @@ class _Check:
         if end not in self._ids or any((entry := self._entry(hop)) and entry.status == 200 for hop in redirects):
             return
         for fragment, pages in fragments.items():
-            if not leads_somewhere(fragment, self._ids[end]):
+            if not is_valid_fragment(fragment, self._ids[end]):
                 reason = f"{end if redirects else 'The page'} has no anchor {fragment!r}"
-                doubt = end in self._scripted
-                reason += ", unless its scripts make one." if doubt else "."
-                yield Fault(f"{url}#{fragment}", reason, sorted(pages), broken=not doubt)
+                is_uncertain = end in self._scripted
+                reason += ", unless its scripts make one." if is_uncertain else "."
+                yield Fault(f"{url}#{fragment}", reason, sorted(pages), broken=not is_uncertain)

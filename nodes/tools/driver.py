@@ -18,9 +18,6 @@ _WORKER = "site tool"
 ANSWERED = "answered"
 """The reason code of a listed URL that was fetched as wanted. It is reported as skipped, so nothing is kept of it."""
 
-CLOSE_CONNECTION = ("Connection", "close")
-"""For a host that gets few requests: idle connections to thousands of them would use up the process's files."""
-
 Step = Callable[[Task], Awaitable[Visit]]
 EntryChanges = list[tuple[UrlEntry, list[str]]]
 """URLs whose entry changed, each with the entry that it got."""
@@ -77,20 +74,20 @@ def track(run: Run[Any], crawls: list[CrawlView]) -> None:
     run.note = crawls[-1].waiting_for
 
 
-def impatient(step: Step) -> Step:
-    """For other people's hosts: one that asks for a long pause is asked no more, and holds up no result."""
+def without_long_pauses(step: Step) -> Step:
+    """For other people's hosts: one that asks for a long pause gets no more requests, so it delays no result."""
     given_up: dict[str, Failed] = {}
 
-    async def impatient_step(task: Task) -> Visit:
+    async def bounded_step(task: Task) -> Visit:
         host = host_of(task.url)
         if host not in given_up:
             outcome = (visit := await step(task)).outcome
             if not isinstance(outcome, Failed) or (outcome.retry_after or 0) <= limits.WAIT_SECONDS:
                 return visit
-            given_up[host] = Failed("paused", f"{host} asks to be left alone for {outcome.retry_after:,.0f} seconds.")
+            given_up[host] = Failed("paused", f"{host} asks for a pause of {outcome.retry_after:,.0f} seconds.")
         return Visit(task.crawl, task.round, task.url, task.kind, given_up[host])
 
-    return impatient_step
+    return bounded_step
 
 
 def _log_visits(visits: list[Visit]) -> None:

@@ -1,4 +1,4 @@
-"""Fetching a list of URLs to see which of them match a pattern."""
+"""The `grep` site tool: fetches a list of URLs to see which of them match a pattern."""
 
 import asyncio
 import re
@@ -10,24 +10,26 @@ from typing import Literal, TextIO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.crawling.fetch.fetcher import Response
-from nodes.crawling.formats.pdf import Pdf, read_pdf
-from nodes.crawling.formats.registry import body_limit, document_type
+from nodes.crawling.fetch.fetcher import Fetcher
+from nodes.crawling.fetch.response import Response
+from nodes.crawling.formats.registry import HTML, XHTML, body_limit, format_of
 from nodes.crawling.frontier import CrawlView, Frontier
-from nodes.crawling.pipeline.processor import PageProcessor
+from nodes.crawling.parsed import ParsedDocument
+from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.crawling.policy.retries import is_unanswered
 from nodes.crawling.seed import over_http
 from nodes.crawling.settings import check_settings
+from nodes.crawling.text import decode
 from nodes.crawling.urls import TypedURL, hostname_of, is_loopback, parse_typed
-from nodes.tools.driver import ANSWERED, EntryChanges, drive, impatient
-from nodes.tools.list_access import Reach
+from nodes.tools.driver import ANSWERED, EntryChanges, drive, without_long_pauses
+from nodes.tools.list_access import ListAccess
 from nodes.tools.pattern import Pattern
 from nodes.tools.run import Run
 from rmi.crawls import CrawlSettings
 from rmi.errors import InvalidRequest, InvalidURL
 from rmi.limits import tools as limits
 from rmi.limits.fetching import CONNECTIONS, PAGE_BYTES
-from rmi.visits import Access, Failed, Outcome, Redirected, Skipped, Task, Visit
+from rmi.visits import Access, Failed, Skipped, Task, Visit
 
 _CREDENTIALS = re.compile(r"^(\w+://)?[^/?#]*@")
 _HOSTS_FOR_A_JOB = 8
@@ -37,7 +39,7 @@ _LABEL = "http://list.invalid/"
 
 class Finding(Struct, frozen=True):
     url: str
-    """As it was listed, less any password."""
+    """As it was listed, without any password."""
     state: Literal["matched", "unmatched", "failed"]
     detail: str = ""
     """The matching line, or why the URL failed."""
@@ -76,7 +78,7 @@ def grep(
                 finding = Finding(url, "matched" if (found is None) == invert else "unmatched", found or "")
             if output and finding.state == "matched":
                 print(url, file=output, flush=True)
-            run.give([finding])
+            run.add([finding])
             run.done += 1
 
         listed = list(dict.fromkeys(filter(None, map(str.strip, urls))))
@@ -84,7 +86,8 @@ def grep(
         if fetcher:
             await _search_with(fetcher, sought, listed, conclude, jobs)
         else:
-            await _ListSearch(sought, conclude, settings, jobs).search(listed)
+            async with Fetcher() as http:
+                await _ListSearch(_Matcher(http, sought), conclude, settings, jobs).search(listed)
 
     return Run(work)
 
@@ -107,13 +110,44 @@ async def _search_with(
     await asyncio.gather(*map(work_through, [iter(urls)] * jobs))
 
 
+class _Matcher(PageProcessor):
+    """Searches each response in place of parsing it. A binary document is searched by its text."""
+
+    def __init__(self, fetcher: Fetcher, pattern: Pattern) -> None:
+        super().__init__(fetcher)
+        self._pattern = pattern
+        self.lines: dict[str, str] = {}
+        """The first matching line of each URL that has one."""
+
+    def body_limit(self, response: Response) -> int:
+        """Scripts, styles and data can be searched too, though a crawl would leave them unread."""
+        return body_limit(response) or PAGE_BYTES
+
+    async def read(self, task: Task, response: Response) -> Processed:
+        format = format_of(response)
+        is_html = format in (HTML, XHTML)
+        if format is None or not format.magic:
+            content = decode(response.body or b"", response.charset, is_html=is_html)
+        elif isinstance(parsed := await self.parse(format, task, response), ParsedDocument):
+            content = parsed.document.text
+        else:
+            return Processed.of(task, parsed, response)
+        if self._pattern.is_quick(len(content)):
+            found = self._pattern.search(content, is_html)
+        else:
+            found = await asyncio.to_thread(self._pattern.search, content, is_html)
+        if isinstance(found, str):
+            self.lines[task.url] = found
+        return Processed.of(
+            task, found if isinstance(found, Failed) else Skipped(ANSWERED, "", response.status), response
+        )
+
+
 class _ListSearch:
-    def __init__(self, pattern: Pattern, conclude: _Conclude, settings: CrawlSettings, jobs: int) -> None:
-        self._pattern, self._conclude, self._settings, self._jobs = pattern, conclude, settings, jobs
+    def __init__(self, matcher: _Matcher, conclude: _Conclude, settings: CrawlSettings, jobs: int) -> None:
+        self._matcher, self._conclude, self._settings, self._jobs = matcher, conclude, settings, jobs
         self._frontier = Frontier()
-        self._processor = PageProcessor(read_text=False)
-        self._reach = Reach(settings)
-        self._lines: dict[str, str] = {}
+        self._access = ListAccess(settings)
         self._waiting: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
         """The listed URLs that wait for each URL's answer, which after a redirect is not their own."""
         self._later: deque[list[tuple[str, TypedURL]]] = deque()
@@ -130,54 +164,28 @@ class _ListSearch:
                 self._conclude(listed, Failed("invalid_url", str(error)))
             else:
                 hosts[hostname_of(typed.url)].append((listed, typed))
-                self._reach.allow(typed)
+                self._access.allow(typed)
         if not self._settings.connections and all(map(is_loopback, hosts)):
-            # Politeness is owed to other people's servers.
+            # A loopback server is the user's own, so the polite default does not apply.
             self._settings = replace(self._settings, connections=min(self._jobs, CONNECTIONS))
         self._later.extend(hosts.values())
         self._crawl = self._add_urls([])
-        async with self._processor:
-            await drive(self._frontier, self._crawl, impatient(self._step), self._on_change, self._jobs)
+        await drive(self._frontier, self._crawl, without_long_pauses(self._step), self._on_change, self._jobs)
 
     def _add_urls(self, urls: list[str]) -> CrawlView:
         return self._frontier.add_urls(_LABEL, dict.fromkeys(urls, ""), self._settings, Access())
 
     async def _step(self, task: Task) -> Visit:
-        return await self._reach.visit(task, self._visit)
+        return await self._access.visit(task, self._visit)
 
     async def _visit(self, task: Task) -> Visit:
-        if task.kind != "page":
-            return (await self._processor.visit(task)).visit
-        answer = await self._processor.fetcher.fetch(task.url, task.access, body=_body_limit)
-        if not isinstance(answer, Response):
-            return Visit(task.crawl, task.round, task.url, task.kind, answer)
-        return Visit(task.crawl, task.round, task.url, task.kind, await self._read(answer), answer.seconds)
-
-    async def _read(self, response: Response) -> Outcome:
-        if response.location:
-            return Redirected(response.status, response.location)
-        kind = document_type(response)
-        if kind == "pdf":
-            if not isinstance(pdf := await read_pdf(response.body or b""), Pdf):
-                return pdf
-            content = pdf.document.text
-        else:
-            content = response.decoded()[1]
-        if self._pattern.is_quick(len(content)):
-            found = self._pattern.search(content, kind == "html")
-        else:
-            found = await asyncio.to_thread(self._pattern.search, content, kind == "html")
-        if isinstance(found, Failed):
-            return found
-        if found is not None:
-            self._lines[response.url] = found
-        return Skipped(ANSWERED, "", response.status)
+        return (await self._matcher.visit(task)).visit
 
     def _on_change(self, changes: EntryChanges) -> None:
         for url in [url for entry, urls in changes if entry.state != "queued" for url in urls]:
             for listed, typed in self._waiting.pop(url, ()):
                 self._settle(listed, typed, url)
-        # Hosts take turns, so a frontier that had them all would read every robots.txt before any page.
+        # Hosts are served in rotation, so a frontier that had them all would read every robots.txt before any page.
         while self._later and len(self._unsettled) < _HOSTS_FOR_A_JOB * self._jobs:
             host = self._later.popleft()
             self._unsettled[hostname_of(host[0][1].url)] = len(host)
@@ -190,20 +198,15 @@ class _ListSearch:
         if entry.state == "queued":
             self._waiting[end].append((listed, typed))
             return
-        way = "" if end == typed.url else f"It redirects to {end}. "
-        failure = Failed(entry.reason, way + (entry.detail or "It redirects too often."), entry.status)
-        if typed.guessed_https and not way and is_unanswered(failure):
+        redirect = "" if end == typed.url else f"It redirects to {end}. "
+        failure = Failed(entry.reason, redirect + (entry.detail or "It redirects too often."), entry.status)
+        if typed.guessed_https and not redirect and is_unanswered(failure):
             typed = typed._replace(url=over_http(end), guessed_https=False)
-            self._reach.allow(typed)
+            self._access.allow(typed)
             self._add_urls([typed.url])
             self._settle(listed, typed, typed.url)
             return
-        self._conclude(listed, self._lines.get(end) if entry.reason == ANSWERED else failure)
+        self._conclude(listed, self._matcher.lines.get(end) if entry.reason == ANSWERED else failure)
         self._unsettled[hostname := hostname_of(typed.url)] -= 1
         if not self._unsettled[hostname]:
             del self._unsettled[hostname]
-
-
-def _body_limit(response: Response) -> int:
-    """Scripts, styles and data can be searched too, though a crawl would leave them unread."""
-    return body_limit(response) or PAGE_BYTES

@@ -1,28 +1,26 @@
-"""Which answers show that a link is broken. Whatever may be the checker's own trouble is only not checked."""
+"""Decides which failures prove a link broken. Any other leaves it unchecked. It runs in the `broken` site tool."""
 
 from nodes.crawling.frontier import UrlEntry
 
-_CERTAIN = frozenset({"redirect_loop", "too_many_redirects", "bad_redirect", "invalid_url"})
-# A login, a wall against robots, or a request to come back later.
-_NOT_FOR_US_NOW = frozenset({401, 403, 407, 408, 425, 429, 503})
-# Other people's sites turn robots away with every other status.
-_GONE_ELSEWHERE = frozenset({404, 410, 500})
-# A host that refuses shares its reason code with a network that is down, and only the sentence tells them apart.
-_REFUSED = "refused the connection"
+_ALWAYS_BROKEN = frozenset({"redirect_loop", "too_many_redirects", "bad_redirect", "invalid_url"})
+# A login, a block on robots, or a request to come back later.
+_INCONCLUSIVE_STATUSES = frozenset({401, 403, 407, 408, 425, 429, 503})
+# Other people's sites refuse robots with every other status.
+_BROKEN_EXTERNAL_STATUSES = frozenset({404, 410, 500})
 
 
-def is_broken(failure: UrlEntry, own_site: bool, name_is_unknown: bool) -> bool:
-    """`name_is_unknown` says that DNS denied the host's name, as against giving no answer."""
-    if failure.reason in _CERTAIN:
+def is_broken(failure: UrlEntry, own_site: bool, host_is_absent: bool) -> bool:
+    """`host_is_absent` says that DNS denied the host's name or that it refused the connection. A timeout is neither."""
+    if failure.reason in _ALWAYS_BROKEN:
         return True
-    if failure.status is not None and own_site:
-        return failure.status >= 400 and failure.status not in _NOT_FOR_US_NOW
-    if failure.status is not None:
-        return failure.status in _GONE_ELSEWHERE
-    return not own_site and (name_is_unknown or _REFUSED in failure.detail)
+    if failure.status is None:
+        return host_is_absent and not own_site
+    if own_site:
+        return failure.status >= 400 and failure.status not in _INCONCLUSIVE_STATUSES
+    return failure.status in _BROKEN_EXTERNAL_STATUSES
 
 
-def leads_somewhere(fragment: str, ids: frozenset[str]) -> bool:
+def is_valid_fragment(fragment: str, ids: frozenset[str]) -> bool:
     """Browsers know `#top` and text directives, and `#/route`, `#!route` and `#key=value` are meant for scripts."""
     name = fragment.partition(":~:")[0]
     if name in ids or f"user-content-{name}" in ids:

@@ -1,32 +1,30 @@
-"""What a list of URLs may reach. Each listed URL has the rights of a crawl's start URL, and no other has any."""
+"""The credentials and allowed networks of each request of the `grep` site tool.
+
+Each listed URL has the rights of a crawl's start URL, and any other URL has none.
+"""
 
 import asyncio
-from collections import Counter
 
 from msgspec.structs import replace
 
 from nodes.crawling.settings import access_for
 from nodes.crawling.urls import TypedURL, hostname_of, origin_of
-from nodes.tools.driver import CLOSE_CONNECTION, Step
+from nodes.tools.driver import Step
 from rmi.crawls import CrawlSettings
 from rmi.visits import Access, Skipped, Task, Visit
 
-_FEW_URLS = 4
 
-
-class Reach:
+class ListAccess:
     def __init__(self, settings: CrawlSettings) -> None:
         self._settings = settings
         # The headers are the same for any start URL, and this one needs no lookup.
         self._common = Access(
             "", access_for("http://localhost/", settings).headers, tuple(map(str.strip, settings.allow_network))
         )
-        self._listed: Counter[str] = Counter()
         self._headers: dict[str, tuple[tuple[str, str], ...]] = {}
         self._networks: dict[str, tuple[str, ...]] = {}
 
     def allow(self, typed: TypedURL) -> None:
-        self._listed[origin_of(typed.url)] += 1
         self._networks.setdefault(hostname_of(typed.url), self._common.networks)
         self._headers.setdefault(origin_of(typed.url), self._common.headers)
         if typed.credentials:
@@ -35,8 +33,7 @@ class Reach:
     async def visit(self, task: Task, step: Step) -> Visit:
         """A listed host is looked up only once the guard refuses it, so that a public one costs no second lookup."""
         origin, hostname = origin_of(task.url), hostname_of(task.url)
-        headers = self._headers.get(origin, ()) + (() if self._listed[origin] > _FEW_URLS else (CLOSE_CONNECTION,))
-        access = Access(origin, headers, self._networks.get(hostname, self._common.networks))
+        access = Access(origin, self._headers.get(origin, ()), self._networks.get(hostname, self._common.networks))
         visit = await step(replace(task, access=access))
         refused = isinstance(visit.outcome, Skipped) and visit.outcome.reason == "private_address"
         if refused and hostname in self._networks:

@@ -1,181 +1,161 @@
-"""Lists of URLs as people save them: one URL a line, or a table with a URL column."""
+"""Reads a list of URLs as people save it: as lines of text, or as a table with a URL column. It runs in the command."""
 
 import csv
 import logging
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice, takewhile
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import islice, takewhile
 
-from nodes.tools.textfile import Source, check_decoded, name_of, read_lines
+from nodes.tools.textfile import TextSource, check_decoded, name_of, read_lines
 from rmi.errors import InvalidRequest
 
 _log = logging.getLogger(__name__)
 
-# Of two that fit equally well the earlier wins, because commas also stand in numbers and names.
+# Of two that fit equally well the earlier wins, because commas also occur in numbers and names.
 _SEPARATORS = "\t;|,"
-_FILLER = _SEPARATORS + ' "\n'
-"""All that a spreadsheet writes for an empty row."""
 _SAMPLE_ROWS = 200
-# `#` also begins a rank and a spreadsheet's error, such as #N/A. A spreadsheet may name its separator in a line.
-_COMMENT = re.compile(r'\s*(?:"?#(?!\d*"?[,;|\t]|(?:N/[AD]|[A-Z/\d]+[!?])"?\s*(?:[,;|\t]|$))|"?sep=.?"?$)')
-_REMARK = re.compile(r"\s+#.*")
+# A comment, or a spreadsheet's `sep=` line. `#` may also begin a rank, or an error such as #N/A.
+_COMMENT = re.compile(r'\s*(?:"?#(?!(?:\d*|N/[AD]|[A-Z/\d]+[!?])"?(?:[,;|\t]|$))|"?sep=.?"?$)')
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _HOST = rf"(?:[\w-]+\.)+[^\W\d_][\w-]+\.?|{_OCTET}(?:\.{_OCTET}){{3}}|localhost|\[[\da-f:]+\]"
-_ADDRESS = re.compile(rf"(?:https?://[^\s/?#,;|]+|(?:{_HOST})(?::\d+)?)(?:[/?#].*)?", re.IGNORECASE)
-_NAMES = r"(?:url|uri|href|link|(?:web ?)?(?:site|page|address)|homepage|domain|host(?:name)?)(?:e?s)?"
-_HEADINGS = [re.compile(pattern, re.IGNORECASE) for pattern in ("^urls?$", r"(?<![a-z])urls?\b", f"^{_NAMES}:?$")]
+_URL = re.compile(rf"(?:https?://[^\s/?#,;|]+|(?:{_HOST})(?::\d+)?)(?:[/?#].*)?", re.I)
+_URL_HEADERS = (
+    "^urls?$",
+    r"(?<![a-z])urls?\b",
+    "^(?:uri|href|link|(?:web ?|home)?(?:site|page|address)|domain|host)s?:?$",
+)
 """What a URL column is called, the surest first."""
+# Bullets, numbers, remarks, quotes and angle brackets.
+_DECORATION = re.compile(r'^"?(?:[-*•–]|\d+[.)])\s+|\s#.*|(?<!\S)["<]|[">](?!\S)|[,;](?= )')
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\((http\S+)\)")
+
+_Entries = Iterator[tuple[int, str]]
+"""Each with its line number."""
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-    def has_address(self) -> bool:
-        return any(map(_ADDRESS.fullmatch, self.cells))
-
-    def is_header(self) -> bool:
-        return not self.has_address() and any(heading.search(cell) for heading in _HEADINGS for cell in self.cells)
-
-
-def read_urls(source: Source) -> list[str]:
+def read_urls(source: TextSource) -> list[str]:
     """The list's distinct URLs, as typed and in order. `-` is standard input.
 
-    An entry that is no URL is returned like the others, for the caller to report. A row that is passed over, other
-    than a table's title and header, is logged as a warning. Raises InvalidRequest for a list that is unreadable, empty
-    or ambiguous.
+    An entry that is not a URL is returned like the others, for the caller to report. Text that is passed over is
+    logged as a warning. Raises InvalidRequest for a list that is unreadable, empty or ambiguous.
     """
     name = name_of(source)
     lines = ["\n" if _COMMENT.match(line) else line for line in read_lines(source)]
-    separator = _separator(lines, name)
-    entries = _column(list(_rows(lines, separator, name)), name) if separator else _whole_lines(lines, name)
-    urls = list(dict.fromkeys(check_decoded(url, name, line) for line, url in entries))
+    separator = _separator(list(islice((line.strip(" \n") for line in lines if _has_text(line)), _SAMPLE_ROWS)), name)
+    entries = _table_entries(lines, separator, name) if separator else _line_entries(lines, name)
+    urls = list(dict.fromkeys(check_decoded(url, name, number) for number, url in entries))
     if not urls:
-        raise InvalidRequest(f"{name} holds no URL. Write one URL a line, or a CSV file with a URL column.")
+        raise InvalidRequest(f"{name} has no URL. Write one URL a line, or a CSV file with a URL column.")
     return urls
 
 
-def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[_Row]:
-    # The empty line at the end comes back as an empty row, unless an open quote has swallowed it.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
-    row = _Row(0, [])
-    try:
-        line = 1
-        for cells in reader:
-            row, line = _Row(line, [cell.strip() for cell in cells]), reader.line_num + 1
-            if any(row.cells):
-                yield row
-    except csv.Error as error:
-        raise InvalidRequest(f"{name}, line {line}: {error}. Is a quote left open?") from error
-    if row.cells:
-        raise InvalidRequest(f"{name}, line {row.line}: a quote is opened and never closed.")
+def _has_text(line: str) -> bool:
+    return bool(line.strip(_SEPARATORS + ' "\n'))
 
 
-def _split(line: str, separator: str) -> _Row:
-    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-    return _Row(0, [cell.strip() for cell in cells])
+def _has_url(cells: list[str]) -> bool:
+    return any(_URL.fullmatch(cell.strip()) for cell in cells)
 
 
-class _Fit(NamedTuple):
-    """How well a separator makes a table of some rows. The greater fits better."""
-
-    has_both: bool
-    rows_with_url: int
-    has_header: bool
-
-    @classmethod
-    def of(cls, rows: list[_Row]) -> "_Fit":
-        has_header = any(row.is_header() and len(row.cells) > 1 for row in _top(rows)[-1:])
-        rows_with_url = sum(row.has_address() for row in rows if len(row.cells) > 1)
-        return cls(has_header and rows_with_url > 0, rows_with_url, has_header)
+def _named_columns(header: list[str]) -> list[int]:
+    found = ([at for at, cell in enumerate(header) if re.search(form, cell.strip(), re.I)] for form in _URL_HEADERS)
+    return next(filter(None, found), [])
 
 
-def _separator(lines: list[str], name: str) -> str | None:
-    """None for one URL a line, in which commas and semicolons are the URLs' own."""
-    sample = list(islice((line for line in lines if line.strip(_FILLER)), _SAMPLE_ROWS))
-    tables = {separator: [_split(line, separator) for line in sample] for separator in _SEPARATORS}
-    separator, rows = max(tables.items(), key=lambda table: _Fit.of(table[1]))
-    fit, top = _Fit.of(rows), _top(rows)
-    body = rows[len(top) :]
-    if fit.has_both or (fit.has_header and not any(row.has_address() for row in body)):
+def _separator(sample: list[str], name: str) -> str | None:
+    """None for lines of text, in which commas and semicolons belong to the URLs."""
+    fits = []
+    for separator in _SEPARATORS:
+        rows = [next(csv.reader([line[:9999]], delimiter=separator, skipinitialspace=True)) for line in sample]
+        top = list(takewhile(lambda row: not _has_url(row), rows))
+        split = [row for row in rows if len(row) > 1 and _has_url(row)]
+        has_header = any(len(row) > 1 and _named_columns(row) for row in top) and (bool(split) or top == rows)
+        fits.append((has_header, len(split), separator, top, rows[len(top) :]))
+    has_header, split_rows, separator, top, body = max(fits, key=lambda fit: fit[:2])
+    if has_header or 2 * split_rows <= sum(map(_has_url, body)):
+        return separator if has_header else None
+    lines, widths = sample[len(top) :], set(map(len, body))
+    if not all(_URL.fullmatch(line) and not re.search(r'[\s"]', line) for line in lines):
+        return (
+            None if not top and all(_has_url([cell]) for row in body for cell in row) and len(widths) > 1 else separator
+        )
+    if len(widths) == 1 and ((top and len(top[-1]) in widths) or not any(any(row[1:]) for row in body)):
         return separator
-    if fit.rows_with_url * 2 <= sum(row.has_address() for row in body):
-        return None
-    whole = [line.strip() for line in sample[len(top) :]]
-    if not all(_ADDRESS.fullmatch(line) and not re.search(r'[\s"]', line) for line in whole):
-        return separator
-    widths = {len(row.cells) for row in body}
-    if len(widths) > 1:
-        return None
-    if not any(any(row.cells[1:]) for row in body) or (top and len(top[-1].cells) in widths):
-        return separator
-    if top or len(body) == 1:
+    if len(widths) > 1 or top or len(body) == 1:
         return None
     raise InvalidRequest(
-        f"{name}: cannot tell whether {separator!r} is part of the URL in {whole[0]!r} or begins another column. "
+        f"{name}: cannot tell whether {separator!r} is part of the URL in {lines[0]!r} or begins another column. "
         f"Add a first line that names the columns, such as 'url' or 'url{separator}name'."
     )
 
 
-def _top(rows: list[_Row]) -> list[_Row]:
-    """The title and the header: the rows down to the header, or with no header all those above the first URL."""
-    above = list(takewhile(lambda row: not row.has_address(), rows))
-    widths = [sum(map(bool, row.cells)) for row in above]
-    headers = [index for index, row in enumerate(above) if row.is_header() and widths[index] == max(widths)]
-    return above[: headers[-1] + 1] if headers else above
-
-
-def _whole_lines(lines: list[str], name: str) -> Iterator[tuple[int, str]]:
-    at_top = True
+def _line_entries(lines: list[str], name: str) -> _Entries:
+    at_top, has_warned = True, False
     for number, line in enumerate(lines, 1):
-        entry = _REMARK.sub("", line).strip()
-        if not entry.strip(_FILLER):
+        entry = _DECORATION.sub("", _MARKDOWN_LINK.sub(r"\1", line.strip())).strip()
+        words = entry.split()
+        # Among other words, `report.pdf` or `Node.js` is not a URL.
+        urls = words if all(map(_URL.fullmatch, words)) and not _is_one_url(words) else [w for w in words if "://" in w]
+        if not urls and words and _URL.fullmatch(words[0]):
+            urls = words[:1]
+        if not _has_text(entry) or (at_top and not urls and _named_columns([entry])):
             continue
-        if entry[0] == entry[-1] == '"':
-            entry = entry[1:-1].replace('""', '"').strip()
-        if at_top and not _ADDRESS.fullmatch(entry) and "://" not in entry:
-            if _Row(number, [entry]).is_header():
-                continue
-            if " " in entry or entry.endswith(":"):
-                _log.warning("%s, line %d: taking %r for a title.", name, number, entry)
-                continue
+        if at_top and not urls and (len(words) > 1 or entry.endswith(":")):
+            _log.warning("%s, line %d: taking %r for a title.", name, number, entry)
+            continue
         at_top = False
-        yield number, entry
+        if not urls or _is_one_url(words):
+            urls = [entry]
+        elif len(urls) < len(words) and not has_warned:
+            has_warned = True
+            _log.warning(
+                "%s, line %d: ignoring the words beside %s. In a URL, write a space as %%20.", name, number, urls[0]
+            )
+        yield from ((number, url) for url in urls)
 
 
-def _column(rows: list[_Row], name: str) -> Iterator[tuple[int, str]]:
-    top = _top(rows)
-    body = rows[len(top) :]
-    if not body:
-        return
-    header = top[-1] if top else _Row(0, [])
-    if top and not header.is_header():
-        _log.warning("%s, line %d: taking what is above for a title or a header.", name, body[0].line)
-    column = _url_column(header, body[:_SAMPLE_ROWS], name)
-    for row in body:
-        if not (url := row.cell(column)):
-            _log.warning("%s, line %d: this row has no URL.", name, row.line)
-        elif row.cells != header.cells:
-            yield row.line, url
+def _is_one_url(words: list[str]) -> bool:
+    """Whether the spaces are in a file's name, as in `https://example.org/Annual report.pdf`."""
+    return (
+        re.fullmatch(r"https?://\S+/[^\s./]+ [^:]*\.(?:pdf|html?|docx?|xlsx?|pptx?|txt)", " ".join(words)) is not None
+    )
 
 
-def _url_column(header: _Row, rows: list[_Row], name: str) -> int:
-    def holds_addresses(column: int) -> bool:
-        cells = [cell for row in rows if (cell := row.cell(column))]
-        return bool(cells) and sum(bool(_ADDRESS.fullmatch(cell)) for cell in cells) * 2 >= len(cells)
+def _table_entries(lines: list[str], separator: str, name: str) -> _Entries:
+    reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
+    rows, number = [], 1
+    try:
+        for cells in reader:
+            rows.append((number, [cell.strip() for cell in cells]))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InvalidRequest(f"{name}, line {number}: {error}. Is a quote left open?") from error
+    # The empty line at the end comes back as an empty row, unless an open quote has swallowed it.
+    if rows[-1][1]:
+        raise InvalidRequest(f"{name}, line {rows[-1][0]}: a quote is opened and never closed.")
+    rows = [row for row in rows if any(row[1])]
+    top = list(takewhile(lambda row: not _has_url(row[1]), rows))
+    # The header is one of the fullest rows above the URLs. If none names a URL column, they are all passed over.
+    widths = [sum(map(bool, cells)) for _, cells in top]
+    headers = [at for at, (_, cells) in enumerate(top) if widths[at] == max(widths) and _named_columns(cells)]
+    start = headers[-1] + 1 if headers else len(top)
+    header, body = rows[start - 1][1] if start else [], rows[start:]
+    column = _url_column(header, [cells for _, cells in body[:_SAMPLE_ROWS]], name) if body else 0
+    for number, cells in body:
+        if not any(cells[column : column + 1]):
+            _log.warning("%s, line %d: this row has no URL.", name, number)
+        elif cells != header:
+            yield number, cells[column]
 
-    every = range(max(len(row.cells) for row in rows))
-    columns = list(filter(holds_addresses, every))
-    for heading in _HEADINGS:
-        if named := [column for column in columns or every if heading.search(header.cell(column))]:
-            columns = named
-            break
+
+def _url_column(header: list[str], rows: list[list[str]], name: str) -> int:
+    filled = [[row[at] for row in rows if any(row[at : at + 1])] for at in range(max(map(len, rows)))]
+    columns = [at for at, cells in enumerate(filled) if cells and 2 * sum(_has_url([c]) for c in cells) >= len(cells)]
+    columns = (
+        _named_columns([cell if at in columns or not columns else "" for at, cell in enumerate(header)]) or columns
+    )
     if len(columns) == 1:
         return columns[0]
-    found = " and ".join(repr(header.cell(column)) if header.cell(column) else str(column + 1) for column in columns)
-    cause = f"columns {found} hold URLs" if columns else "no column holds URLs"
+    found = " and ".join(repr(header[at]) if any(header[at : at + 1]) else str(at + 1) for at in columns)
+    cause = f"columns {found} have URLs" if columns else "no column has URLs"
     raise InvalidRequest(f"{name}: {cause}. In a header row, name the one to read 'url'.")

@@ -1,17 +1,22 @@
-"""What grep looks for, and in which part of a page."""
+"""What grep looks for, and in which part of a page. It runs in the `grep` site tool."""
+
+from typing import TYPE_CHECKING
 
 import re2
-from lxml import etree
 
-from nodes.crawling.html.content import outermost
-from nodes.crawling.html.prose import read_prose
-from nodes.crawling.html.tree import Element, css_selector, parse_html, text_of
-from nodes.crawling.text import printable
+from nodes.crawling.html.flatten import flatten, rendered_body
+from nodes.crawling.html.metadata import page_title
+from nodes.crawling.html.selectors import check_selector, markup_of, parse_for_rules, select, text_of
+from nodes.crawling.html.tree import Page, too_many_tags
 from rmi.errors import InvalidRequest
 from rmi.limits import tools as limits
+from rmi.text import single_line
 from rmi.visits import Failed
 
-_HIDDEN = etree.XPath("//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]")
+if TYPE_CHECKING:
+    from parsel import Selector
+
+_HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
 _QUICK_STEPS = 2**27
 _UTF8_BYTES = 4
 
@@ -44,8 +49,9 @@ class Pattern:
                 f"The pattern is not valid: {cause[:200]}. Patterns are RE2's, with no backreference or lookaround; "
                 "-F takes one as plain text."
             ) from None
-        self._text = text
-        self._select = None if css is None else css_selector(css)
+        if css is not None:
+            check_selector(css)
+        self._text, self._css = text, css
 
     def is_quick(self, size: int) -> bool:
         """Whether even the worst text of that size is searched in a moment."""
@@ -53,32 +59,27 @@ class Pattern:
 
     def search(self, content: str, is_html: bool = True) -> str | Failed | None:
         """The first matching line."""
-        if is_html and (self._text or self._select):
-            if isinstance(root := parse_html(content), Failed):
-                return root
-            if self._select is None:
-                content = _visible_text(root)
-            elif elements := outermost(self._select(root)):
-                content = "\n".join(map(_own_text, elements))
-            else:
+        if is_html and (self._text or self._css) and (failure := too_many_tags(content)):
+            return failure
+        if self._css:
+            matches = select(parse_for_rules(content), self._css) if is_html else []
+            if not matches:
                 return None
-        elif self._select:
-            return None
+            content = "\n".join(map(_searched_text, matches))
+        elif self._text and is_html:
+            content = _visible_text(Page(content))
         data = (content.replace("\r\n", "\n") if "\r" in content else content).encode(errors="replace")
         found = self._regex.search(data)
         return _line_at(data, found.start()) if found else None
 
 
-def _visible_text(root: Element) -> str:
-    for hidden in _HIDDEN(root):
-        hidden.clear(keep_tail=True)
-    return f"{root.findtext('head/title', '').strip()}\n{read_prose([root]).text}"
-
-
-def _own_text(element: Element) -> str:
+def _searched_text(match: "Selector") -> str:
     """Whoever selects a script means its code, and whoever selects a `meta` or an image means its attributes."""
-    text = read_prose([element]).text or text_of(element).strip()
-    return text or etree.tostring(element, method="html", encoding="unicode", with_tail=False)
+    return flatten(rendered_body(Page(markup_of(match)))).text or text_of(match).strip() or match.get()
+
+
+def _visible_text(page: Page) -> str:
+    return f"{page_title(page)}\n{flatten(rendered_body(page).remove(_HIDDEN)).text}"
 
 
 def _line_at(data: bytes, offset: int) -> str:
@@ -86,4 +87,4 @@ def _line_at(data: bytes, offset: int) -> str:
     before = data[max(0, offset - most * _UTF8_BYTES) : offset].rpartition(b"\n")[2].decode(errors="ignore").lstrip()
     after = data[offset : offset + most * _UTF8_BYTES].partition(b"\n")[0].decode(errors="ignore").rstrip()
     before = before[-max(most // 3, most - len(after)) :]
-    return printable(" ".join((before + after)[:most].split()))
+    return single_line((before + after)[:most])

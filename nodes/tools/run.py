@@ -1,4 +1,4 @@
-"""A tool at work in the background."""
+"""Runs a site tool on a background thread, and hands its results to the caller's thread."""
 
 import asyncio
 import threading
@@ -8,6 +8,8 @@ from contextlib import suppress
 from typing import Generic, Self, TypeVar
 
 import uvloop
+
+from rmi.errors import GoogolError
 
 T = TypeVar("T")
 
@@ -22,7 +24,7 @@ class Run(Generic[T]):
 
     def __init__(self, work: Callable[["Run[T]"], Awaitable[None]]) -> None:
         self.done = 0
-        """URLs dealt with so far."""
+        """URLs finished so far."""
         self.total = 0
         """Those, and the ones that wait."""
         self.note: str | None = None
@@ -61,8 +63,8 @@ class Run(Generic[T]):
     def __exit__(self, *error: object) -> None:
         self.stop()
 
-    def give(self, results: Iterable[T]) -> None:
-        """For the work to call."""
+    def add(self, results: Iterable[T]) -> None:
+        """Called by the work with new results."""
         self._results.extend(results)
 
     def _main(self, work: Callable[["Run[T]"], Awaitable[None]]) -> None:
@@ -70,13 +72,18 @@ class Run(Generic[T]):
             working = asyncio.ensure_future(work(self))
             while not working.done() and not self._stopping.is_set():
                 await asyncio.wait([working], timeout=_POLL_SECONDS)
-            working.cancel()
-            with suppress(asyncio.CancelledError):
-                await working
+            if working.cancel():
+                with suppress(asyncio.CancelledError):
+                    await working
+            else:
+                working.result()
 
         try:
             uvloop.run(until_stopped())
         except Exception as error:
             self._error = error
+        except BaseException as error:  # A panic in a Rust library, for one, must not pass for the end of the work.
+            self._error = GoogolError(f"The work stopped on an internal error ({type(error).__name__}).")
+            self._error.__cause__ = error
         finally:
             self._ended.set()

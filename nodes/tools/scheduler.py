@@ -1,4 +1,4 @@
-"""A URL scheduler: hosts as first seen, and within a host the shallow URLs first."""
+"""The URL scheduler of the `schedule` site tool: hosts in the order first seen, and shallow URLs first within each."""
 
 import heapq
 import re
@@ -15,10 +15,10 @@ class Scheduler:
     """Each operation takes time in proportion to the URLs that it adds, returns or removes."""
 
     def __init__(self) -> None:
-        self._places: dict[str, int] = {}
+        self._positions: dict[str, int] = {}
         self._queues: list[UrlQueue] = []
         self._queued: set[str] = set()
-        # A heap of the places that may hold URLs, so that `take` never walks over empty hosts twice.
+        # A heap of the positions of hosts that may have URLs, so that `take` never passes an empty host twice.
         self._filled: list[int] = []
 
     def add(self, typed: str) -> bool:
@@ -31,12 +31,12 @@ class Scheduler:
             return False
         url = f"{scheme.lower()}{user}{host}{path}{query}"
         if url not in self._queued:
-            place = self._places.setdefault(host, len(self._queues))
-            if place == len(self._queues):
+            position = self._positions.setdefault(host, len(self._queues))
+            if position == len(self._queues):
                 self._queues.append(UrlQueue())
-            if not self._queues[place]:
-                heapq.heappush(self._filled, place)
-            self._queues[place].push(url, path.count("/"))
+            if not self._queues[position]:
+                heapq.heappush(self._filled, position)
+            self._queues[position].push(url, path.count("/"))
             self._queued.add(url)
         return True
 
@@ -59,7 +59,7 @@ class Scheduler:
         return iter(self._queue_of(host))
 
     def hosts(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(self._positions)
 
     def clear_host(self, host: str) -> None:
         queue = self._queue_of(host)
@@ -67,15 +67,15 @@ class Scheduler:
         queue.clear()
 
     def clear(self) -> None:
-        self._places.clear()
+        self._positions.clear()
         self._queues.clear()
         self._queued.clear()
         self._filled.clear()
 
     def _queue_of(self, typed: str) -> UrlQueue:
         host = typed.lower()
-        place = self._places.get(host, self._places.get(host.removeprefix("www.")))
-        return UrlQueue() if place is None else self._queues[place]
+        position = self._positions.get(host, self._positions.get(host.removeprefix("www.")))
+        return UrlQueue() if position is None else self._queues[position]
 
     def _pop(self, queue: UrlQueue, count: int) -> list[str]:
         urls = [queue.pop() for _ in range(min(count, len(queue)))]

@@ -1,10 +1,10 @@
-"""Scheduler scripts and their commands."""
+"""Runs a scheduler script, for the `schedule` site tool."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from nodes.tools.scheduler import Scheduler
-from nodes.tools.textfile import Source, check_decoded, name_of, read_lines
+from nodes.tools.textfile import TextSource, check_decoded, name_of, read_lines
 from rmi.errors import InvalidRequest
 
 _COMMANDS: dict[str, tuple[tuple[str, ...], Callable[..., Iterable[str] | None] | None]] = {
@@ -17,14 +17,14 @@ _COMMANDS: dict[str, tuple[tuple[str, ...], Callable[..., Iterable[str] | None] 
     "LIMPA_HOST": (("host",), Scheduler.clear_host),
     "LIMPA_TUDO": ((), Scheduler.clear),
 }
-"""Each command's parameters, and what it does. ADD_URLS reads on in the script, so the script does it itself."""
+"""Each command's parameters, and what it does. ADD_URLS reads further lines, so Script runs it itself."""
 _COUNT = re.compile(r"[0-9]{1,100}")
 
 
 class Script:
     """Iterating runs it and gives what it prints. A malformed command raises InvalidRequest with its line number."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TextSource) -> None:
         self.dropped = 0
         """URLs left out so far, for their scheme or their kind of file."""
         self._name = name = name_of(source)
@@ -39,8 +39,8 @@ class Script:
         for number, line in self._lines:
             typed, *words = line.split()
             if (command := typed.upper()) not in _COMMANDS:
-                way_out = "Is the count of ADD_URLS too low?" if "://" in typed else f"Use {', '.join(_COMMANDS)}."
-                raise self._error(number, f"{typed[:80]!r} is not a command. {way_out}")
+                advice = "Is the count of ADD_URLS too low?" if "://" in typed else f"Use {', '.join(_COMMANDS)}."
+                raise self._error(number, f"{typed[:80]!r} is not a command. {advice}")
             parameters, action = _COMMANDS[command]
             given = dict(zip(parameters, words, strict=False))
             if len(words) != len(parameters) or not _COUNT.fullmatch(given.get("n", "0")):

@@ -1,4 +1,4 @@
-"""A site's map as a tree, as Graphviz DOT, and as sitemap.xml."""
+"""Writes a site's map as a tree, as Graphviz DOT, or as sitemap.xml, for the `sitemap` site tool."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,16 +27,16 @@ def tree(site: SiteMap) -> Iterator[str]:
         url, branch, trunk = stack.pop()
         while url not in pages and len(children[url]) == 1:
             (url,) = children[url]
-        yield f"{branch}{url}{_facts(pages[url]) if url in pages else ''}"
-        for place, child in enumerate(sorted(children[url], reverse=True)):
-            stack.append((child, trunk + ("├── " if place else "└── "), trunk + ("│   " if place else "    ")))
+        yield f"{branch}{url}{_summary(pages[url]) if url in pages else ''}"
+        for position, child in enumerate(sorted(children[url], reverse=True)):
+            stack.append((child, trunk + ("├── " if position else "└── "), trunk + ("│   " if position else "    ")))
 
 
 def _parent(url: str) -> str | None:
     return None if target_of(url) == "/" else folder_of(url if "?" in url else url.removesuffix("/"))
 
 
-def _facts(page: CrawledPage) -> str:
+def _summary(page: CrawledPage) -> str:
     internal, external = page.links.internal, page.links.external
     status = f"  [{page.status or 'no answer'}]"
     if not page.title:
@@ -64,11 +64,11 @@ def _quoted(text: str) -> str:
 
 
 def xml_files(urls: list[str]) -> list[str]:
-    """As few sitemaps as the standard's limits allow, of the URLs on the first one's host: it admits no other."""
+    """As few sitemaps as the standard's limits allow. It permits only URLs on one host, here the first one's."""
     files: list[list[str]] = [[]]
     room = empty = limits.SITEMAP_FILE_BYTES - len(_urlset([]))
     for url in sorted(url for url in urls if host_of(url) == host_of(urls[0])):
-        element = _located("url", url)
+        element = _entry("url", url)
         if len(element) > room or len(files[-1]) == limits.SITEMAP_FILE_URLS:
             files.append([])
             room = empty
@@ -78,14 +78,14 @@ def xml_files(urls: list[str]) -> list[str]:
 
 
 def xml_index(site_url: str, names: Iterable[str]) -> str:
-    """Lists sitemaps that stand at the root of the site."""
-    return _XML.format("sitemapindex", "".join(_located("sitemap", f"{origin_of(site_url)}/{name}") for name in names))
+    """Lists sitemaps that are at the root of the site."""
+    return _XML.format("sitemapindex", "".join(_entry("sitemap", f"{origin_of(site_url)}/{name}") for name in names))
 
 
 def _urlset(elements: list[str]) -> str:
     return _XML.format("urlset", "".join(elements))
 
 
-def _located(tag: str, url: str) -> str:
+def _entry(tag: str, url: str) -> str:
     location = origin_of(url) + quote(target_of(url), safe="%/?:@!$&'()*+,;=")
     return f"  <{tag}><loc>{escape(location)}</loc></{tag}>\n"

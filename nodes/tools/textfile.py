@@ -1,25 +1,24 @@
-"""The lines of a file that a user wrote."""
+"""Reads the lines of a file that a user wrote. It runs in the command."""
 
 import io
 import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from w3lib.encoding import html_to_unicode
-
+from nodes.crawling.text import decode
 from rmi.errors import InvalidRequest
 from rmi.limits import tools as limits
 
-Source = Path | str
+TextSource = Path | str
 """A file's path, or `-` for standard input."""
 
 
-def name_of(source: Source) -> str:
+def name_of(source: TextSource) -> str:
     return "standard input" if str(source) == "-" else str(source)
 
 
-def read_lines(source: Source) -> list[str]:
-    """Whatever ends a line in the file, a line feed ends it here. Bytes that are not text become U+FFFD."""
+def read_lines(source: TextSource) -> list[str]:
+    """Each line ends in a line feed. Bytes that are not text become U+FFFD."""
     name = name_of(source)
     try:
         with nullcontext(sys.stdin.buffer) if str(source) == "-" else open(source, "rb") as file:
@@ -28,7 +27,7 @@ def read_lines(source: Source) -> list[str]:
         raise InvalidRequest(f"Cannot read {name}: {error.strerror}.") from error
     if len(data) > limits.INPUT_BYTES:
         raise InvalidRequest(f"{name} is larger than {limits.INPUT_BYTES >> 20} MiB. Split it.")
-    _, text = html_to_unicode("text/plain; charset=utf-8", data)
+    text = decode(data, "utf-8")
     if "\0" in text:
         raise InvalidRequest(f"{name} is not a text file. Save it as plain text or CSV, in UTF-8.")
     return io.StringIO(text, newline=None).readlines()

@@ -1,10 +1,11 @@
-"""Walking a site: its pages, or just its URLs, as they are found."""
+"""Crawls a site in this process, for the `links`, `sitemap` and `broken` site tools."""
 
 from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
 
+from nodes.crawling.fetch.fetcher import Fetcher
 from nodes.crawling.frontier import CrawlView, Frontier
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.crawling.seed import Seed
@@ -12,7 +13,6 @@ from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import parse_typed
 from nodes.tools.driver import EntryChanges, drive, track
 from nodes.tools.run import Run
-from nodes.tools.skim import skim_html
 from rmi.crawls import CrawledPage, CrawlSettings
 from rmi.errors import InvalidRequest, NotFound
 from rmi.visits import Task, Visit
@@ -39,19 +39,19 @@ def links(url: str, depth: int = 1, settings: CrawlSettings | None = None, *, ex
     async def work(run: Run[str]) -> None:
         def on_change(_: CrawlView, changes: EntryChanges) -> None:
             found = dict.fromkeys(url for entry, urls in changes if entry.reason not in unlisted for url in urls)
-            run.give([url for url in found if url not in listed])
+            run.add([url for url in found if url not in listed])
             listed.update(found)
 
         if depth:
-            await walk.go(run, on_change)
+            await walk.execute(run, on_change)
         else:
-            run.give([parse_typed(url).url])
+            run.add([parse_typed(url).url])
 
     return Run(work)
 
 
 class Walk:
-    """One crawl in this process. Making it checks the URL and the settings, and waits for nothing."""
+    """One crawl in this process. The constructor checks the URL and the settings, and does not block."""
 
     def __init__(self, url: str, settings: CrawlSettings | None) -> None:
         self.frontier = Frontier()
@@ -61,14 +61,14 @@ class Walk:
 
     def pages(self) -> Run[CrawledPage]:
         async def work(run: Run[CrawledPage]) -> None:
-            given = 0
+            reported = 0
 
             def on_change(crawl: CrawlView, _: EntryChanges) -> None:
-                nonlocal given
-                run.give([self.frontier.crawled_page(crawl.id, url) for url in crawl.arrivals[given:]])
-                given = len(crawl.arrivals)
+                nonlocal reported
+                run.add([self.frontier.crawled_page(crawl.id, url) for url in crawl.arrivals[reported:]])
+                reported = len(crawl.arrivals)
 
-            await self.go(run, on_change)
+            await self.execute(run, on_change)
 
         return Run(work)
 
@@ -76,34 +76,35 @@ class Walk:
         """What a search engine would index: no failure, redirect, duplicate or `noindex` page."""
         return [url for crawl in self.frontier.crawls.values() for url in crawl.arrivals if crawl.entries[url].is_page]
 
-    async def go(
+    async def execute(
         self,
         run: Run[Any],
         on_change: Callable[[CrawlView, EntryChanges], None] | None = None,
         inspect: Callable[[Processed], Visit] | None = None,
     ) -> CrawlView:
-        """`on_change` hears nothing until the start URL has given a page. If it gives none, raises NotFound."""
+        """`on_change` is first called once the start URL has yielded a page. If it yields none, raises NotFound."""
         crawl = self.frontier.start(Seed.of(self._typed, self._settings))
         unreported: EntryChanges = []
         begun = False
 
         async def step(task: Task) -> Visit:
-            visited = await processor.visit(task)
-            return inspect(visited) if inspect else visited.visit
+            processed = await processor.visit(task)
+            return inspect(processed) if inspect else processed.visit
 
         def on_changes(changes: EntryChanges) -> None:
             nonlocal begun, unreported
             track(run, [crawl])
             unreported += changes
             if not begun and (begun := _has_begun(crawl)):
-                # Less an https URL that was guessed and given up.
+                # A guessed https URL that was replaced by http is no longer among the entries.
                 unreported = [(entry, urls) for entry, urls in unreported if urls[0] in crawl.entries]
             if begun:
                 if on_change:
                     on_change(crawl, unreported)
                 unreported = []
 
-        async with PageProcessor(read_text=False, inspect=bool(inspect), html_reader=skim_html) as processor:
+        async with Fetcher() as fetcher:
+            processor = PageProcessor(fetcher, read_text=False, inspect=bool(inspect))
             await drive(self.frontier, crawl, step, on_changes)
         run.note = self.frontier.summary(crawl.id).note if crawl.pages else None
         return crawl

@@ -4,19 +4,52 @@ URL_CHARACTERS = 2048
 """A longer URL is skipped."""
 
 PAGE_BYTES = 32 * 2**20
-"""A page that is larger, once inflated, fails."""
+"""A page that is larger, once decompressed, fails."""
 
 PDF_BYTES = 64 * 2**20
 """A larger PDF fails."""
 
-PDF_SECONDS = 60.0
-"""A PDF that takes longer to read fails."""
+INLINE_BYTES = 4 * 2**20
+"""A larger page is parsed in a subprocess, as every PDF is."""
+
+INLINE_MARKDOWN_BYTES = 128 * 2**10
+"""The same for Markdown, which is slower to parse."""
+
+MARKDOWN_BYTES = 2 * 2**20
+"""A larger Markdown file is read as plain text."""
+
+ISOLATED_PARSERS = 2
+"""Such subprocesses that one downloader or site tool runs at a time."""
+
+PARSE_SECONDS = 60.0
+"""A file that takes its subprocess longer fails."""
+
+PAGE_MEMORY_BYTES = 480 * 2**20
+"""On Linux, a page that needs more memory in its subprocess fails."""
 
 PDF_MEMORY_BYTES = 2 * 2**30
-"""On Linux, a PDF that needs more memory to read fails."""
+"""The same for a PDF."""
 
-MARKDOWN_CHARACTERS = 2_000_000
-"""A longer Markdown file is read as plain text."""
+HEADER_BYTES = 256 * 2**10
+"""A response whose headers are larger fails."""
+
+CONTENT_CODINGS = 3
+"""A response that is compressed more times over fails."""
+
+UNREAD_BYTES = 2**20
+"""A connection stops receiving while this much waits to be read."""
+
+IDLE_CONNECTIONS = 128
+"""Connections that one process keeps open for reuse. Past it, the oldest is closed."""
+
+IDLE_SECONDS = 15.0
+"""An unused connection is closed after this."""
+
+LOOKUP_CACHE_SECONDS = 60.0
+"""The longest that a host's addresses are remembered."""
+
+PROXIED_LOOKUP_SECONDS = 2.0
+"""Behind a proxy, the address guard waits this long for its own lookup of a name."""
 
 CONNECT_SECONDS = 10.0
 """The time to look up a host and connect to it."""
@@ -25,7 +58,7 @@ SILENCE_SECONDS = 20.0
 """A fetch fails when the server sends nothing for this long."""
 
 FETCH_SECONDS = 30.0
-"""The time for a whole fetch, however the server drips its answer, not counting what a large body earns."""
+"""The time for a whole fetch, however slowly the server sends, plus what a large body adds."""
 
 BYTES_EARNING_A_SECOND = 256 * 2**10
 """Each such amount received adds a second to the time for a fetch."""
@@ -39,11 +72,23 @@ PAUSE_SECONDS = 3600.0
 LINKS_ON_A_PAGE = 100_000
 """A page with more distinct links fails."""
 
-NESTED_ELEMENTS = 2048
-"""A page whose elements nest deeper fails."""
+HTML_TAGS = 1_000_000
+"""A page with more tags fails."""
+
+REFRESH_SECONDS = 10
+"""A refresh with a longer wait is a link, not a redirect."""
 
 TITLE_CHARACTERS = 300
 """A longer title, heading, term or link text is cut. The page's text keeps all of it."""
+
+DESCRIPTION_CHARACTERS = 1000
+"""A longer description is cut."""
+
+KEYWORDS = 50
+"""The keywords that are kept of a page, and likewise its tags."""
+
+VALIDATOR_CHARACTERS = 500
+"""A longer ETag or Last-Modified value is not kept, so its page is fetched in full at each recrawl."""
 
 ROBOTS_BYTES = 512 * 2**10
 """Rules of a robots.txt past this size are ignored, as RFC 9309 allows."""
@@ -52,7 +97,10 @@ CRAWL_DELAY_SECONDS = 60.0
 """The longest Crawl-delay that is obeyed as it stands."""
 
 SITEMAP_BYTES = 64 * 2**20
-"""A sitemap that is larger, once inflated, fails."""
+"""A sitemap that is larger, once decompressed, fails."""
+
+SITEMAP_TAGS = 3_000_000
+"""A sitemap with more tags fails."""
 
 SITEMAP_URLS = 200_000
 """A sitemap with more URLs fails. The standard allows 50,000."""
@@ -78,17 +126,44 @@ TRAP_PATH_SEGMENTS = 32
 TRAP_COPIES = 50
 """Links are followed on this many exact copies of one page."""
 
+TRAP_CHAINED_COPIES = 5
+"""The same for copies that were themselves found only on a copy."""
+
+TRAP_NESTING_LINKS = 50
+"""Links that are followed from pages with one same text that link into a folder named like their own."""
+
+TRAP_NUMBERED_LEVELS = 12
+"""Numbered folders may nest this deep before they count as filters."""
+
 TRAP_CALENDAR_LINKS = 100
 """Links to one form of dated URL that are followed from dated pages that say nothing new."""
 
 TRAP_FILTER_LINKS = 200
 """Combinations of filters on one path that are followed from pages that say nothing new."""
 
-TRAP_PILED_FILTER_LINKS = 1000
-"""Links on one path that add a fourth or further query parameter, followed whatever their pages say."""
+TRAP_MANY_FILTERS = 4
+"""A link that adds a query parameter and then has this many counts against the next limit."""
+
+TRAP_ADDED_FILTER_LINKS = 1000
+"""Such links that are followed on one path, whatever their pages say."""
 
 TRAP_PAGING_LINKS = 500
-"""Further pages of a list (`?page=N`) that are followed when they bring no new text and no new link."""
+"""Further pages of a list (`?page=N`, `/page/N/`) that are followed when they bring no new text and no new link."""
+
+TRAP_PAGER_LINKS = 20
+"""A page with more new links to numbered pages is an index of them, and counts against the next limit."""
 
 TRAP_COUNTER_LINKS = 250_000
 """URLs that differ only by a number, followed from one another, while their text differs only by numbers."""
+
+TRAP_REFUND = 5
+"""Links that each page with new text gives back to the limits above."""
+
+TRAP_SIGNATURE_CHARACTERS = 6000
+"""The text from a page's start and end that decides whether it is new."""
+
+TRAP_SIGNATURE_PAIRS = 128
+"""The word pairs that are sampled from that text."""
+
+TRAP_MEMORY = 200_000
+"""Entries in each of a crawl's tables for trap detection. A full table is emptied."""

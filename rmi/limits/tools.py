@@ -16,7 +16,7 @@ SHOWN_LINE_CHARACTERS = 200
 """A longer matching line is cut to this much around the match."""
 
 OPEN_REQUESTS = 128
-"""URLs that `links`, `sitemap` and `broken` have in hand at once, over all hosts."""
+"""URLs that `links`, `sitemap` and `broken` work on at once, over all hosts."""
 
 SITEMAP_FILE_URLS = 50_000
 """The URLs in one sitemap.xml, by its standard. A larger site gets several files and an index."""

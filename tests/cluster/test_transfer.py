@@ -42,7 +42,7 @@ def test_bad_lines_are_named_and_the_good_ones_are_kept(up):
     assert run.returncode == 2
     assert [number for number in range(1, 7) if f"Line {number} " not in run.stderr] == [2]
     (result,) = up.gateway.search(SearchRequest("imported")).results
-    assert (result.url, result.title) == ("http://example.test/a", "Good [31m")
+    assert (result.url, result.title) == ("http://example.test/a", "Good[31m")
 
 
 def test_a_failed_export_leaves_the_earlier_file(tmp_path):

@@ -1,4 +1,7 @@
-"""How a request reaches its host: name lookup, the address guard, TLS and proxies."""
+"""The httpx transport: name lookup, the address guard, TLS, proxies and connection reuse.
+
+It runs in downloaders and site tools.
+"""
 
 import asyncio
 import contextlib
@@ -8,155 +11,201 @@ import ssl
 import sys
 import threading
 import time
+from base64 import b64encode
 from concurrent.futures import Future
+from typing import NamedTuple, cast
 
-import aiohttp
 import httpx
-import truststore
-from aiohttp.abc import AbstractResolver, ResolveResult
-from httpx_aiohttp import AiohttpTransport
+from aiohappyeyeballs import AddrInfoType, start_connection
 
-from nodes.crawling.address_guard import may_dial
+from nodes.crawling.address_guard import AddressRefused, may_connect
+from nodes.crawling.fetch.http1 import Connection
 from nodes.crawling.fetch.proxies import proxy_for
-from nodes.crawling.urls import hostname_of, is_address, is_loopback, origin_of
+from nodes.crawling.urls import is_address, is_loopback
+from rmi.limits import fetching as limits
 
-_HEADER_BYTES = 64 * 2**10
-_PROXIED_LOOKUP_SECONDS = 2.0
-_LOOKUP_LIFETIME_SECONDS = 60
-
-
-class AddressRefused(PermissionError):
-    """An OSError, so that a host's other addresses are still tried."""
-
-    def __init__(self, address: str) -> None:
-        # One text for all: the connector passes on an error as it is only when every address gave the same.
-        super().__init__("refused by the address guard")
-        self.address = address
+_NEXT_ADDRESS_SECONDS = 0.25
+"""The wait before a host's next address is tried as well, as RFC 8305 recommends."""
 
 
-class ConnectionPools:
-    """Keeps a connection pool for each set of allowed networks, so that no crawl inherits another's reach."""
+class _Route(NamedTuple):
+    """What a connection may be reused for. It includes the allowed networks, so that no crawl inherits another's."""
+
+    scheme: str
+    host: str
+    port: int
+    networks: tuple[str, ...] = ()
+
+    @classmethod
+    def to(cls, url: httpx.URL, networks: tuple[str, ...] = ()) -> "_Route":
+        return cls(url.scheme, url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80), networks)
+
+    @property
+    def authority(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class GuardedTransport(httpx.AsyncBaseTransport):
+    """Connects only to public addresses, and to those in the request's `networks` extension."""
 
     def __init__(self) -> None:
-        self._proxy_for = functools.lru_cache(maxsize=1024)(proxy_for)
-        self._resolver = _Resolver()
-        self._pools: dict[tuple[bool, tuple[str, ...] | str], AiohttpTransport] = {}
-        self._looked_up: dict[str, list[str]] = {}
-        self._lookups_expire = 0.0
+        self._proxy = functools.lru_cache(maxsize=1024)(_proxy_of)
+        self._idle: dict[Connection, tuple[_Route, asyncio.TimerHandle]] = {}
+        """The oldest first."""
+        self._addresses: dict[tuple[str, int], list[AddrInfoType]] = {}
+        self._addresses_expire = 0.0
 
-    async def transport(self, url: str, networks: tuple[str, ...]) -> httpx.AsyncBaseTransport:
-        proxy = self._proxy_for(origin_of(url))
-        if proxy:
-            await self._guard_proxied(hostname_of(url), networks)
-        secure = url.startswith("https:") or proxy is not None
-        key = (secure, proxy or networks)
-        if key not in self._pools:
-            self._pools[key] = self._pool(networks, proxy, secure)
-        return self._pools[key]
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        route = _Route.to(request.url, request.extensions["networks"])
+        proxy, target = self._proxy(route), request.url.raw_path
+        if proxy and route.scheme == "http":
+            target = b"http://" + request.url.netloc + target
+            request.headers.update(_credentials(proxy))
+        if connection := self._take_idle(route):
+            try:
+                return await self._send(connection, route, request, target)
+            except (httpx.ReadError, httpx.RemoteProtocolError):
+                # The server may have closed the idle connection just as the request went out.
+                if request.method != "GET":
+                    raise
+        try:
+            async with asyncio.timeout(limits.CONNECT_SECONDS):
+                connection = await (self._connect_by_proxy(route, proxy) if proxy else self._connect(route))
+        except TimeoutError as error:
+            raise httpx.ConnectTimeout("no connection in time") from error
+        return await self._send(connection, route, request, target)
 
-    async def close(self) -> None:
-        while self._pools:
-            await self._pools.popitem()[1].aclose()
+    async def aclose(self) -> None:
+        for connection in list(self._idle):
+            self._close_idle(connection)
 
-    def _pool(self, networks: tuple[str, ...], proxy: str | None, secure: bool) -> AiohttpTransport:
-        # Loading the store is slow, so a pool for plain http gets a context that trusts nobody.
-        trust = _system_trust() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        through = _parse_proxy(proxy) if proxy else None
-        connector = aiohttp.TCPConnector(
-            limit=0,
-            ssl=trust,
-            resolver=self._resolver,
-            ttl_dns_cache=_LOOKUP_LIFETIME_SECONDS,
-            socket_factory=None if proxy else functools.partial(_guarded_socket, networks),
-        )
-        session = aiohttp.ClientSession(
-            connector=connector,
-            response_class=_Response,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            max_line_size=_HEADER_BYTES,
-            max_field_size=_HEADER_BYTES,
-        )
-        return AiohttpTransport(verify=trust, proxy=through, client=session)
+    async def _send(
+        self, connection: Connection, route: _Route, request: httpx.Request, target: bytes
+    ) -> httpx.Response:
+        try:
+            return await connection.send(request, target, functools.partial(self._release, connection, route))
+        except BaseException:
+            connection.close()
+            raise
 
-    async def _guard_proxied(self, hostname: str, networks: tuple[str, ...]) -> None:
-        """The proxy dials, so the guard goes by this machine's lookup. A name that only the proxy knows passes."""
-        if time.monotonic() > self._lookups_expire:
-            self._looked_up = {}
-            self._lookups_expire = time.monotonic() + _LOOKUP_LIFETIME_SECONDS
-        addresses = [hostname] if is_address(hostname) else self._looked_up.get(hostname)
-        if addresses is None:
-            addresses = []
-            with contextlib.suppress(OSError):
-                found = await asyncio.wait_for(self._resolver.resolve(hostname), _PROXIED_LOOKUP_SECONDS)
-                addresses = [result["host"] for result in found]
-            self._looked_up[hostname] = addresses
+    def _take_idle(self, route: _Route) -> Connection | None:
+        for connection, (leads_to, timer) in reversed(self._idle.items()):
+            if leads_to == route and connection.is_reusable:
+                timer.cancel()
+                del self._idle[connection]
+                return connection
+        return None
+
+    def _release(self, connection: Connection, route: _Route) -> None:
+        if not connection.is_reusable:
+            connection.close()
+            return
+        timer = asyncio.get_running_loop().call_later(limits.IDLE_SECONDS, self._close_idle, connection)
+        self._idle[connection] = route, timer
+        if len(self._idle) > limits.IDLE_CONNECTIONS:
+            self._close_idle(next(iter(self._idle)))
+
+    def _close_idle(self, connection: Connection) -> None:
+        self._idle.pop(connection)[1].cancel()
+        connection.close()
+
+    async def _connect(self, route: _Route) -> Connection:
+        """The guard checks the very addresses that are connected to, so a second DNS answer cannot evade it."""
+        addresses = await self._look_up(route)
+        allowed = [address for address in addresses if may_connect(address[4][0], route.networks)]
+        if not allowed:
+            raise AddressRefused(addresses[0][4][0])
+        return await _open(route, allowed)
+
+    async def _connect_by_proxy(self, route: _Route, proxy: httpx.Proxy) -> Connection:
+        """The proxy connects to the host, so the guard goes by a local lookup. A name only the proxy knows passes."""
+        addresses = []
+        with contextlib.suppress(OSError):
+            addresses = await asyncio.wait_for(self._look_up(route), limits.PROXIED_LOOKUP_SECONDS)
         for address in addresses:
-            if not may_dial(address, networks):
-                raise AddressRefused(address)
+            if not may_connect(address[4][0], route.networks):
+                raise AddressRefused(address[4][0])
+        try:
+            to_proxy = _Route.to(proxy.url)
+            connection = await _open(to_proxy, await self._look_up(to_proxy))
+        except OSError as error:
+            raise httpx.ProxyError("the proxy cannot be reached") from error
+        try:
+            if route.scheme == "https":
+                await _tunnel(connection, route, proxy)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    async def _look_up(self, route: _Route) -> list[AddrInfoType]:
+        host, port = route.host, route.port
+        if is_address(host):
+            return [(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_STREAM, 0, "", (host, port))]
+        if time.monotonic() > self._addresses_expire:
+            self._addresses, self._addresses_expire = {}, time.monotonic() + limits.LOOKUP_CACHE_SECONDS
+        addresses = self._addresses.get((host, port)) or await _getaddrinfo(host, port)
+        self._addresses[host, port] = addresses
+        return addresses
 
 
-def _guarded_socket(networks: tuple[str, ...], target: aiohttp.AddrInfoType) -> socket.socket:
-    family, kind, protocol, _, address = target
-    if not may_dial(str(address[0]), networks):
-        raise AddressRefused(str(address[0]))
-    return socket.socket(family, kind, protocol)
+async def _getaddrinfo(host: str, port: int) -> list[AddrInfoType]:
+    """Each lookup has its own thread: in the event loop's small pool, a few dead domains would stall all the rest."""
+    found: Future[list[AddrInfoType]] = Future()
+    found.set_running_or_notify_cancel()
+
+    def look_up() -> None:
+        try:
+            name = "localhost" if is_loopback(host) else host
+            found.set_result(cast(list[AddrInfoType], socket.getaddrinfo(name, port, 0, socket.SOCK_STREAM)))
+        except OSError as error:
+            found.set_exception(error)
+        except UnicodeError:  # A label is empty or too long.
+            found.set_exception(socket.gaierror(socket.EAI_NONAME, host))
+
+    threading.Thread(target=look_up, name="name lookup", daemon=True).start()
+    return await asyncio.wrap_future(found)
 
 
-def _parse_proxy(setting: str) -> httpx.Proxy:
+async def _open(route: _Route, addresses: list[AddrInfoType]) -> Connection:
+    connected = await start_connection(addresses, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
+    tls, name = (_tls_context(), route.host.rstrip(".")) if route.scheme == "https" else (None, None)
+    loop = asyncio.get_running_loop()
+    return (await loop.create_connection(Connection, sock=connected, ssl=tls, server_hostname=name))[1]
+
+
+async def _tunnel(connection: Connection, route: _Route, proxy: httpx.Proxy) -> None:
+    request = httpx.Request("CONNECT", proxy.url, headers={"Host": route.authority, **_credentials(proxy)})
+    if not (await connection.send(request, route.authority.encode(), lambda: None)).is_success:
+        raise httpx.ProxyError("the proxy refused the tunnel")
+    loop, name = asyncio.get_running_loop(), route.host.rstrip(".")
+    secured = await loop.start_tls(connection.transport, connection, _tls_context(), server_hostname=name)
+    connection.transport = cast(asyncio.Transport, secured)
+
+
+def _proxy_of(route: _Route) -> httpx.Proxy | None:
+    if (setting := proxy_for(f"{route.scheme}://{route.authority}/")) is None:
+        return None
     with contextlib.suppress(ValueError, httpx.InvalidURL):
-        proxy = httpx.Proxy(setting)
-        if proxy.url.scheme in ("http", "https"):
+        if (proxy := httpx.Proxy(setting)).url.scheme in ("http", "https"):
             return proxy
     raise httpx.ProxyError("not an http or https proxy")
 
 
+def _credentials(proxy: httpx.Proxy) -> dict[str, str]:
+    return {"Proxy-Authorization": f"Basic {b64encode(b':'.join(proxy.raw_auth)).decode()}"} if proxy.raw_auth else {}
+
+
 @functools.cache
-def _system_trust() -> ssl.SSLContext:
-    paths = ssl.get_default_verify_paths()
-    if sys.platform == "linux" and paths.cafile:
+def _tls_context() -> ssl.SSLContext:
+    if sys.platform == "linux" and ssl.get_default_verify_paths().cafile:
         # truststore would find the same store, but parse all of it again for each connection.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_default_certs()
-        return context
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    else:
+        import truststore
 
-
-class _Response(aiohttp.ClientResponse):
-    """Has no reason phrase, since httpx-aiohttp raises on one that is not UTF-8."""
-
-    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
-        await super().start(connection)
-        self.reason = None
-        return self
-
-
-class _Resolver(AbstractResolver):
-    """Each lookup has its own thread: in the event loop's small pool, a few dead domains would stall all the rest."""
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
-    ) -> list[ResolveResult]:
-        found: Future[list[ResolveResult]] = Future()
-        found.set_running_or_notify_cancel()
-
-        def look_up() -> None:
-            try:
-                answers = socket.getaddrinfo(
-                    "localhost" if is_loopback(host) else host, port, family, socket.SOCK_STREAM
-                )
-            except (OSError, UnicodeError) as error:
-                found.set_exception(error if isinstance(error, OSError) else socket.gaierror(socket.EAI_NONAME, host))
-                return
-            flags = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
-            found.set_result(
-                [
-                    ResolveResult(hostname=host, host=str(to[0]), port=port, family=kind, proto=proto, flags=flags)
-                    for kind, _, proto, _, to in answers
-                ]
-            )
-
-        threading.Thread(target=look_up, name="name lookup", daemon=True).start()
-        return await asyncio.wrap_future(found)
-
-    async def close(self) -> None:
-        """It holds nothing."""
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # As in curl, an intermediate certificate in the store is enough.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context

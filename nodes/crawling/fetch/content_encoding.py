@@ -1,4 +1,4 @@
-"""Content codings, undone under a cap on the result's size."""
+"""Decompresses a response body, up to a limit on its size. It runs in downloaders and site tools."""
 
 import io
 import zlib
@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 import brotli
 import zstandard
 
+from rmi.limits.fetching import CONTENT_CODINGS
+
 GZIP_MAGIC = b"\x1f\x8b"
 
 _STEP_BYTES = 2**18
 _GZIP_STEP_BYTES = 2**14
-# A zstd block of 4 bytes can stand for 128 KiB, and the library takes no cap, so its input goes in by drops.
+# A zstd block of 4 bytes can stand for 128 KiB, and the library takes no cap, so it gets its input in small steps.
 _ZSTD_STEP_BYTES = 256
-_LAYERS = 3
 
 
 class TooLarge(Exception):
@@ -24,21 +25,21 @@ class Damaged(Exception):
     """The compressed data is corrupt or stops before its end."""
 
 
-def inflate(body: bytes, codings: str, limit: int) -> bytes:
-    """Takes the value of Content-Encoding. As in browsers, a name that is no coding, such as `none`, is ignored."""
+def decompress(body: bytes, codings: str, limit: int) -> bytes:
+    """Takes the value of Content-Encoding. As in browsers, an unknown coding, such as `none`, is ignored."""
     layers = [decode for name in codings.lower().split(",") if (decode := _DECODERS.get(name.strip()))]
-    if len(layers) > _LAYERS:
+    if len(layers) > CONTENT_CODINGS:
         raise Damaged
     for decode in reversed(layers if body else []):
-        inflated = io.BytesIO()
+        output = io.BytesIO()
         try:
             for piece in decode(body):
-                inflated.write(piece)
-                if inflated.tell() > limit:
+                output.write(piece)
+                if output.tell() > limit:
                     raise TooLarge
         except (zlib.error, brotli.error, zstandard.ZstdError) as error:
             raise Damaged from error
-        body = inflated.getvalue()
+        body = output.getvalue()
     return body
 
 

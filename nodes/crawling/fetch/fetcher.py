@@ -1,25 +1,29 @@
-"""One HTTP request, bounded in time and size and held to the address guard."""
+"""Makes one HTTP request, bounded in time and size and checked by the address guard.
+
+It runs in downloaders and site tools.
+"""
 
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from importlib.metadata import version
 from typing import Self
 from urllib.parse import quote_from_bytes
 
 import ada_url
 import httpx
-from msgspec import Struct, structs
-from w3lib.encoding import html_to_unicode
+from msgspec.structs import replace
 
-from nodes.crawling.fetch import errors as faults
-from nodes.crawling.fetch.connections import ConnectionPools
-from nodes.crawling.fetch.content_encoding import Damaged, TooLarge, inflate
+from nodes.crawling.fetch import errors
+from nodes.crawling.fetch.connections import GuardedTransport
+from nodes.crawling.fetch.content_encoding import Damaged, TooLarge, decompress
+from nodes.crawling.fetch.response import Response
 from nodes.crawling.policy.robots import AGENT
-from nodes.crawling.urls import normalize, origin_of
+from nodes.crawling.urls import host_of, normalize, origin_of
 from rmi.limits import fetching as limits
 from rmi.visits import Access, Failed, Skipped
 
-USER_AGENT = f"{AGENT}/1.0 (self-hosted search engine; obeys robots.txt)"
+USER_AGENT = f"{AGENT}/{version('googol')} (self-hosted search engine; obeys robots.txt)"
 
 _HEADERS = {
     "user-agent": USER_AGENT,
@@ -28,113 +32,92 @@ _HEADERS = {
 }
 _REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 _PRINTABLE = bytes(range(0x20, 0x7F))
-_PUBLIC = Access()
+_ANONYMOUS = Access()
+_NO_BODY = httpx.ByteStream(b"")
 
-
-class Response(Struct):
-    """A 2xx answer, a 304, or a redirect that was not followed."""
-
-    url: str
-    """After any redirects that were followed."""
-    status: int
-    headers: dict[str, str]
-    """Names are in lower case. The values of a repeated header are joined by line feeds."""
-    seconds: float
-    """How long the server took to begin this answer."""
-    body: bytes | None = None
-    """Inflated. None when it was not read."""
-    location: str | None = None
-    """A redirect's normalised target."""
-
-    @property
-    def media_type(self) -> str:
-        """Such as `text/html`; empty when the server names none."""
-        return self.headers.get("content-type", "").rpartition("\n")[2].partition(";")[0].strip().lower()
-
-    def decoded(self) -> tuple[str, str]:
-        """The charset, found as a browser finds it, and the body as text."""
-        return html_to_unicode(self.headers.get("content-type", "").rpartition("\n")[2], self.body or b"")
-
-
-Answer = Response | Failed | Skipped
+FetchResult = Response | Failed | Skipped
 BodyLimit = int | Callable[[Response], int | None] | None
 """The most bytes to accept, or None to leave the body unread, or a function that decides from the headers."""
 
 
 class Fetcher:
-    """Holds the connections. It knows nothing of politeness or robots.txt."""
+    """Owns the open connections. It knows nothing of politeness or robots.txt."""
 
-    def __init__(self) -> None:
-        self._pools = ConnectionPools()
+    def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
+        self._transport = transport or GuardedTransport()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        await self._pools.close()
+        await self._transport.aclose()
 
     async def fetch(
         self,
         url: str,
-        access: Access = _PUBLIC,
+        access: Access = _ANONYMOUS,
         *,
         follow: bool = False,
         body: BodyLimit = limits.PAGE_BYTES,
         headers: Mapping[str, str] | None = None,
-    ) -> Answer:
+    ) -> FetchResult:
         """GETs a normalised URL. Whatever the server does comes back as a value, a status of 400 or more as Failed.
 
-        A redirect to another spelling of the same URL is always followed, with the cookies that it sets. When the
-        guard refuses the target of a redirect, the Skipped has that redirect's status.
+        A redirect that normalises to the same URL is always followed. Cookies last for the redirects of one call.
+        When the guard refuses the target of a redirect, the Skipped has that redirect's status.
         """
-        spelling, cookies, requested, status = url, "", set(), None
+        address, status = url, None
+        cookies: httpx.Cookies | None = None
+        requested = set()
         for _ in range(limits.REDIRECTS + 1):
-            requested.add((spelling, cookies))
-            answer = await self._request(url, spelling, access, body, headers or {}, cookies)
-            if isinstance(answer, Skipped):
-                return structs.replace(answer, status=status)
-            if isinstance(answer, Failed) or answer.location is None or not (follow or answer.location == url):
-                return answer
-            cookies = _cookies_set(answer) if answer.location == url else ""
-            url, spelling, status = answer.location, _as_spelt(answer), answer.status
-            if (spelling, cookies) in requested:
+            try:
+                request = _request(address, access, headers or {}, cookies)
+            except httpx.InvalidURL as error:
+                return errors.request_failure(url, error)
+            if (attempt := (address, request.headers.get("cookie") if cookies else None)) in requested:
                 return Failed("redirect_loop", f"It redirects in a loop, back to {url}.", status)
+            requested.add(attempt)
+            result = await self._send(url, request, body)
+            if isinstance(result, Skipped):
+                return replace(result, status=status)
+            if isinstance(result, Failed) or result.location is None or not (follow or result.location == url):
+                return result
+            cookies = cookies or httpx.Cookies()
+            cookies.extract_cookies(httpx.Response(result.status, headers=result.headers, request=request))
+            url, address, status = result.location, _literal_target(result), result.status
         return Failed("too_many_redirects", f"It redirects more than the limit of {limits.REDIRECTS} times.", status)
 
-    async def _request(
-        self, url: str, spelling: str, access: Access, body: BodyLimit, headers: Mapping[str, str], cookies: str
-    ) -> Answer:
-        sent = {**_HEADERS, **headers}
-        if access.headers and origin_of(url) == access.origin:
-            sent |= {name.lower(): value for name, value in access.headers}
-        if cookies:
-            sent["cookie"] = "; ".join(filter(None, [sent.get("cookie"), cookies]))
-        timeouts = {"connect": limits.CONNECT_SECONDS, "read": limits.SILENCE_SECONDS}
-        status = None
+    async def _send(self, url: str, request: httpx.Request, body: BodyLimit) -> FetchResult:
+        started, status = time.monotonic(), None
         try:
-            # Straight to the transport: httpx's client would add only cookies and redirects, and both are unwanted.
-            transport = await self._pools.transport(url, access.networks)
-            encoded = [(name.encode(), value.encode()) for name, value in sent.items()]
-            request = httpx.Request("GET", spelling, headers=encoded, extensions={"timeout": timeouts})
-            started = time.monotonic()
             async with asyncio.timeout(limits.FETCH_SECONDS) as deadline:
-                raw = await transport.handle_async_request(request)
+                # httpx's client would add only a shared cookie jar and unbounded decompression.
+                raw = await self._transport.handle_async_request(request)
                 status = raw.status_code
                 try:
-                    response = Response(url, status, _header_table(raw), time.monotonic() - started)
+                    response = Response.from_head(url, status, raw.headers, time.monotonic() - started)
                     return await _complete(response, raw, body, deadline)
                 finally:
                     await raw.aclose()
         except TimeoutError:
-            detail = f"The answer did not end within the limit of {limits.FETCH_SECONDS:g} seconds."
+            detail = f"The response did not end within the limit of {limits.FETCH_SECONDS:g} seconds."
             return Failed("timeout", detail, status)
-        except faults.REQUEST_ERRORS as error:
-            return faults.request_fault(url, error)
-        except ValueError as error:
-            return faults.request_fault(url, httpx.InvalidURL(str(error)))
+        except errors.REQUEST_ERRORS as error:
+            return errors.request_failure(url, error)
 
 
-async def _complete(response: Response, raw: httpx.Response, body: BodyLimit, deadline: asyncio.Timeout) -> Answer:
+def _request(url: str, access: Access, extra: Mapping[str, str], cookies: httpx.Cookies | None) -> httpx.Request:
+    headers = {"host": host_of(url), **_HEADERS, **extra}
+    if access.headers and origin_of(url) == access.origin:
+        headers |= {name.lower(): value for name, value in access.headers}
+    if cookies and (received := httpx.Request("GET", url, cookies=cookies, stream=_NO_BODY).headers.get("cookie")):
+        headers["cookie"] = "; ".join(filter(None, [headers.get("cookie"), received]))
+    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    # Given a stream, httpx leaves the host alone. Otherwise it refuses those that WHATWG allows and IDNA 2008 does not.
+    return httpx.Request("GET", url, headers=encoded, stream=_NO_BODY, extensions={"networks": access.networks})
+
+
+async def _complete(response: Response, raw: httpx.Response, body: BodyLimit, deadline: asyncio.Timeout) -> FetchResult:
     status = response.status
     if status in _REDIRECT_STATUSES:
         response.location = normalize(target, response.url) if (target := _location(response)) else None
@@ -144,58 +127,44 @@ async def _complete(response: Response, raw: httpx.Response, body: BodyLimit, de
     if status == 304:
         return response
     if status == 206:
-        return faults.cut_short(status)
+        return errors.truncated(status)
     if not 200 <= status < 300:
-        return faults.status_fault(status, response.headers)
+        return errors.status_failure(status, response.headers)
     limit = body(response) if callable(body) else body
     if limit is None:
         return response
     try:
-        received = await _receive(raw, response.headers.get("content-length", ""), limit, deadline)
-        codings = response.headers.get("content-encoding")
-        response.body = inflate(received, codings.replace("\n", ","), limit) if codings else received
+        response.body = decompress(await _receive(raw, limit, deadline), raw.headers.get("content-encoding", ""), limit)
     except TooLarge:
-        return faults.too_large(limit, status)
+        return errors.too_large(limit, status)
     except httpx.TimeoutException:
         raise
-    except (Damaged, *faults.REQUEST_ERRORS):
-        return faults.cut_short(status)
+    except (Damaged, *errors.REQUEST_ERRORS):
+        return errors.truncated(status)
     return response
 
 
-async def _receive(raw: httpx.Response, length: str, limit: int, deadline: asyncio.Timeout) -> bytes:
-    if length.isdecimal() and float(length) > limit:
+async def _receive(raw: httpx.Response, limit: int, deadline: asyncio.Timeout) -> bytes:
+    if (length := raw.headers.get("content-length", "")).isdecimal() and float(length) > limit:
         raise TooLarge
     assert isinstance(raw.stream, httpx.AsyncByteStream)
-    received, earned = bytearray(), 0
-    async for chunk in raw.stream:
-        received += chunk
+    received, extra_seconds = bytearray(), 0
+    async for piece in raw.stream:
+        received += piece
         if len(received) > limit:
             raise TooLarge
-        if len(received) // limits.BYTES_EARNING_A_SECOND > earned and not deadline.expired():
-            earned += 1
-            deadline.reschedule((deadline.when() or 0) + 1)
+        if (earned := len(received) // limits.BYTES_EARNING_A_SECOND) > extra_seconds and not deadline.expired():
+            deadline.reschedule((deadline.when() or 0) + earned - extra_seconds)
+            extra_seconds = earned
     return bytes(received)
 
 
-def _header_table(raw: httpx.Response) -> dict[str, str]:
-    table: dict[str, str] = {}
-    for raw_name, raw_value in raw.headers.raw:
-        name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
-        table[name] = f"{table[name]}\n{value}" if name in table else value
-    return table
+def _location(redirect: Response) -> str:
+    location = next(iter(redirect.headers.get_list("location")), "")
+    return quote_from_bytes(location.encode(redirect.headers.encoding), _PRINTABLE)
 
 
-def _location(response: Response) -> str:
-    return quote_from_bytes(response.headers.get("location", "").partition("\n")[0].encode("latin-1"), _PRINTABLE)
-
-
-def _cookies_set(response: Response) -> str:
-    pairs = (line.partition(";")[0] for line in response.headers.get("set-cookie", "").split("\n"))
-    return "; ".join(pair for pair in pairs if "=" in pair and pair.isprintable())
-
-
-def _as_spelt(redirect: Response) -> str:
+def _literal_target(redirect: Response) -> str:
     """The target as the server wrote it, session id and all, but with no credentials or fragment."""
     target = ada_url.URL(_location(redirect), redirect.url)
     target.username = target.password = target.hash = ""

@@ -1,4 +1,4 @@
-"""A limit on the requests that one process has open to each host."""
+"""Limits the requests that one downloader or site tool has open to each host."""
 
 import asyncio
 from collections import deque
@@ -6,39 +6,40 @@ from dataclasses import dataclass, field
 
 
 @dataclass(slots=True)
-class _Line:
+class _Host:
     open: int = 0
     waiting: deque[tuple[int, asyncio.Future[bool]]] = field(default_factory=deque)
+    """Each with its own limit on open requests."""
 
 
 class HostSlots:
-    """First come, first served. A host that nobody uses takes no memory."""
+    """First come, first served. A host with no open request takes no memory."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, _Line] = {}
+        self._hosts: dict[str, _Host] = {}
 
-    async def take(self, host: str, connections: int) -> bool:
-        """Waits until fewer than `connections` turns are held. False, with no turn, if the line was sent away."""
-        line = self._lines.get(host) or self._lines.setdefault(host, _Line())
-        if line.open < max(connections, 1) and not line.waiting:
-            line.open += 1
+    async def acquire(self, name: str, connections: int) -> bool:
+        """Waits until fewer than `connections` slots are taken. False, with no slot, if the waiters were dismissed."""
+        host = self._hosts.get(name) or self._hosts.setdefault(name, _Host())
+        if host.open < max(connections, 1) and not host.waiting:
+            host.open += 1
             return True
-        called = asyncio.get_running_loop().create_future()
-        line.waiting.append((max(connections, 1), called))
+        granted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        host.waiting.append((max(connections, 1), granted))
         try:
-            return bool(await called)
+            return await granted
         except asyncio.CancelledError:
-            if not called.cancelled() and called.result():
-                self.give_back(host)
+            if not granted.cancelled() and granted.result():
+                self.release(name)
             raise
 
-    def give_back(self, host: str, *, send_away: bool = False) -> None:
-        line = self._lines[host]
-        line.open -= 1
-        while line.waiting and (send_away or line.open < line.waiting[0][0]):
-            _, called = line.waiting.popleft()
-            if not called.cancelled():
-                called.set_result(not send_away)
-                line.open += not send_away
-        if not line.open:
-            del self._lines[host]
+    def release(self, name: str, *, dismiss_waiters: bool = False) -> None:
+        host = self._hosts[name]
+        host.open -= 1
+        while host.waiting and (dismiss_waiters or host.open < host.waiting[0][0]):
+            _, granted = host.waiting.popleft()
+            if not granted.cancelled():
+                granted.set_result(not dismiss_waiters)
+                host.open += not dismiss_waiters
+        if not host.open:
+            del self._hosts[name]

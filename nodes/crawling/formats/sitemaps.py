@@ -1,62 +1,50 @@
-"""Reads a sitemap in any of the standard's forms: XML, an index, RSS, Atom or a list of lines, gzipped or not."""
+"""Parses a sitemap in any of the standard's forms: XML, an index, RSS, Atom or a list of lines, gzipped or not.
 
-import codecs
-import io
+It runs in downloaders and site tools.
+"""
+
 import re
-from collections.abc import Iterator
-from itertools import islice
 
-from lxml import etree
-
-from nodes.crawling.fetch import errors as faults
-from nodes.crawling.fetch.content_encoding import GZIP_MAGIC, Damaged, TooLarge, inflate
+from nodes.crawling.fetch import errors
+from nodes.crawling.fetch.content_encoding import GZIP_MAGIC, Damaged, TooLarge, decompress
+from nodes.crawling.text import decode
 from nodes.crawling.urls import normalize
-from rmi.limits.fetching import SITEMAP_BYTES, SITEMAP_URLS
+from rmi.limits.fetching import SITEMAP_BYTES, SITEMAP_TAGS, SITEMAP_URLS
 from rmi.visits import Failed, SitemapFile, Skipped
 
-_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[[^<]*)|&(?!#?\w{1,10};)")
-_ENTRIES = {"url": "loc", "sitemap": "loc", "item": "link", "entry": "link"}
+_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[[^<]*)|&(?!#?\w{1,10};)")
 
 
-def read_sitemap(url: str, body: bytes) -> SitemapFile | Failed | Skipped:
+def parse_sitemap(url: str, body: bytes) -> SitemapFile | Failed | Skipped:
     try:
-        body = inflate(body, "gzip", SITEMAP_BYTES) if body.startswith(GZIP_MAGIC) else body
+        body = decompress(body, "gzip", SITEMAP_BYTES) if body.startswith(GZIP_MAGIC) else body
     except TooLarge:
-        return faults.too_large(SITEMAP_BYTES, None)
+        return errors.too_large(SITEMAP_BYTES, None)
     except Damaged:
-        return faults.cut_short(None)
-    body = body.removeprefix(codecs.BOM_UTF8).lstrip()
-    is_xml = body.startswith((b"<", codecs.BOM_UTF16_LE + b"<", codecs.BOM_UTF16_BE + b"\0<"))
-    entries = list(islice(_xml_entries(body) if is_xml else _lines(body), SITEMAP_URLS + 1))
-    if len(entries) > SITEMAP_URLS:
+        return errors.truncated(None)
+    if body.count(b"<") > SITEMAP_TAGS:
+        return Failed("too_large", f"The sitemap has more than the limit of {SITEMAP_TAGS:,} tags.")
+    text = decode(body).lstrip()
+    pages, sitemaps = _xml_entries(text) if text.startswith("<") else (re.findall(r"(?im)^[ \t]*https?://.*", text), [])
+    if len(pages) + len(sitemaps) > SITEMAP_URLS:
         return Failed("too_large", f"The sitemap has more than the limit of {SITEMAP_URLS:,} URLs.")
-    pages: dict[str, None] = {}
-    sitemaps: dict[str, None] = {}
-    for kind, location in entries:
-        if location.strip() and (target := normalize(location, url)):
-            (sitemaps if kind == "sitemap" else pages)[target] = None
-    if not pages and not sitemaps:
-        return Skipped("not_a_sitemap", "It is not a sitemap, or it lists no URL.")
-    return SitemapFile(list(pages), list(sitemaps))
+    found = SitemapFile(_resolved(pages, url), _resolved(sitemaps, url))
+    return found if found.pages or found.sitemaps else Skipped("not_a_sitemap", "It is not a sitemap, or lists no URL.")
 
 
-def _xml_entries(body: bytes) -> Iterator[tuple[str, str]]:
-    """Any namespace will do. `image:loc` and its like lie in another than their entry's, and are passed over."""
-    if b"&" in body and body.startswith(b"<"):
-        body = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body)
-    tags = [f"{{*}}{name}" for name in _ENTRIES]
-    try:
-        for _, entry in etree.iterparse(io.BytesIO(body), tag=tags, recover=True, resolve_entities=False):
-            kind = str(entry.tag).rpartition("}")[2]
-            for location in entry.iterchildren(str(entry.tag).removesuffix(kind) + _ENTRIES[kind]):
-                if location.get("rel", "alternate") == "alternate":
-                    yield kind, location.get("href") or location.text or ""
-            entry.clear()
-    except etree.XMLSyntaxError:
-        return
+def _xml_entries(text: str) -> tuple[list[str], list[str]]:
+    """The pages and the sitemaps. Any namespace will do, but `image:loc` and its like are not in their entry's."""
+    from parsel import Selector
+
+    tree = Selector(_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text), type="xml")
+
+    def locations(entry: str, child: str, value: str = "text()[normalize-space()][1]") -> list[str]:
+        own_child = f"*[local-name() = '{child}' and namespace-uri() = namespace-uri(..)]"
+        return tree.xpath(f"/descendant::*[local-name() = '{entry}']/{own_child}/{value}").getall()
+
+    atom = locations("entry", "link", "self::*[not(@rel) or @rel = 'alternate']/@href")
+    return locations("url", "loc") + locations("item", "link") + atom, locations("sitemap", "loc")
 
 
-def _lines(body: bytes) -> Iterator[tuple[str, str]]:
-    for line in body.decode(errors="replace").splitlines():
-        if line.lstrip()[:8].lower().startswith(("http://", "https://")):
-            yield "url", line
+def _resolved(locations: list[str], base: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, (normalize(location, base) for location in locations if location))))

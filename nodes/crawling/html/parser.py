@@ -1,20 +1,21 @@
-"""Reads HTML and XHTML."""
+"""Parses HTML and XHTML into a ParsedDocument. It runs in downloaders and site tools."""
 
 import re
 
-from nodes.crawling.html.content import declared_main, guessed_main, outermost
-from nodes.crawling.html.descriptions import describe_images, page_description
-from nodes.crawling.html.headline import headline_outside
-from nodes.crawling.html.links import LinkResolver, find_references, ids_in, inspect_page
-from nodes.crawling.html.prose import Prose, label, read_prose
-from nodes.crawling.html.tree import Element, css_selector, parse_html, text_of
-from nodes.crawling.parsed import ParsedDocument
-from nodes.crawling.text import one_line
-from nodes.crawling.urls import normalize
+from msgspec.structs import replace
+
+from nodes.crawling.html.boilerplate import main_content
+from nodes.crawling.html.flatten import Flattened, flatten, rendered_body
+from nodes.crawling.html.metadata import Metadata, page_title
+from nodes.crawling.html.references import PageReferences, element_ids
+from nodes.crawling.html.selectors import apply_rules
+from nodes.crawling.html.tree import Page, attribute, too_many_tags
+from nodes.crawling.parsed import ParsedDocument, Source
+from nodes.crawling.text import decode, label
 from rmi.documents import Document
 from rmi.visits import Failed
 
-_SLIGHT_CHARACTERS = 200
+_SHORT_CHARACTERS = 200
 _DESCRIBED_BELOW_CHARACTERS = 120
 _PLACEHOLDER = re.compile(
     r"""\W* (?: (?:loading|please[ ]wait|app(?:lication)?|\W)*+
@@ -22,106 +23,55 @@ _PLACEHOLDER = re.compile(
               | .* javascript[ ](?:is[ ]required|is[ ]disabled|must[ ]be[ ]enabled) .* )""",
     re.I | re.S | re.X,
 )
-_MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte", "react-root", "swagger-ui"})
-_LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])", re.I)
+_SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*+)([^<>]*)/>")
+_EMPTY_MOUNT_POINT = ":is(#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #react-root, #swagger-ui):empty"
 
 
-def read_html(
-    url: str,
-    markup: str,
-    charset: str = "utf-8",
-    *,
-    content: str | None = None,
-    with_text: bool = True,
-    inspect: bool = False,
-) -> ParsedDocument | Failed:
-    """`content` is a CSS selector for the main content. Where it matches nothing, the content is found as usual."""
-    root = parse_html(markup)
-    if isinstance(root, Failed):
-        return root
-    references = find_references(root)
-    resolve = LinkResolver((references.base and normalize(references.base, url)) or url, charset)
-    inspection = inspect_page(root, references, resolve) if inspect else None
-    title = _title(root)
-    if not with_text:
-        return ParsedDocument(Document(title or _headline(root), ""), references, resolve, inspection=inspection)
-    language = _language(root)
-    scripted = any("json" not in script.get("type", "") for script in root.iter("script"))
-    alts = describe_images(root)
-    mains, prose = _main_content(root, content)
-    shell = False
-    if len(prose.text) < _SLIGHT_CHARACTERS:
-        # The picture on a splash screen does not make it a page.
-        written = "\n".join(line for line in prose.text.split("\n") if not (scripted and line in alts))
-        if _is_placeholder(written):
-            mains, prose, shell = _last_resort(markup, mains, prose._replace(text=written), scripted)
-    # Many sites give every page the same description, so it counts only where there is little else.
-    if len(prose.text) < _DESCRIBED_BELOW_CHARACTERS and not shell:
-        description = page_description(root)
-        if description not in prose.text:
-            prose = prose._replace(text=f"{prose.text}\n{description}".lstrip())
-    ids = [name for main in mains for name in ids_in(main) if name and name.isprintable()]
-    title = title or next(iter(prose.headings), "")
-    document = Document(title, prose.text, "html", language, prose.headings, prose.terms, ids, prose.anchors)
-    return ParsedDocument(document, references, resolve, _link_texts(prose, resolve), shell, inspection)
+def parse_html(source: Source, *, keep_boilerplate: bool = False) -> ParsedDocument | Failed:
+    if failure := too_many_tags(source.body):
+        return failure
+    page = Page(source.body, source.charset)
+    metadata, references, title = Metadata(page), PageReferences(page, source.url), page_title(page)
+    parsed = ParsedDocument(Document(title, ""), references.resolved(), robots=metadata.robots())
+    parsed.inspection = references.inspection() if source.inspect else None
+    if title and not source.with_text:
+        return parsed
+    declared, options, shown = metadata.document(), source.options, page
+    if options.content or options.drop or options.fields:
+        ruled = apply_rules(decode(source.body, page.charset), options, declared)
+        declared, keep_boilerplate = ruled.document, keep_boilerplate or ruled.is_main_content
+        shown = page if ruled.markup is None else Page(ruled.markup)
+    body = rendered_body(shown)
+    content = body if keep_boilerplate else main_content(body)
+    ids = [name for name in element_ids(content) if name and name.isprintable()]
+    parsed.link_texts = references.anchor_texts(content)
+    flat = flatten(content)
+    text = flat.text
+    parsed.needs_javascript = len(text) < _SHORT_CHARACTERS and _is_shell(page, flat)
+    if not text and not keep_boilerplate and not parsed.needs_javascript:
+        return parse_html(source, keep_boilerplate=True)
+    # Many sites give every page the same description, so it is part of the text only where there is little else.
+    if len(text) < _DESCRIBED_BELOW_CHARACTERS and declared.description not in text:
+        text = f"{text}\n{declared.description}" if text else declared.description
+    title = declared.title or next(iter(flat.headings), "")
+    parsed.document = replace(declared, title=title, ids=ids, **flat._replace(text=text)._asdict())
+    return parsed
 
 
-def _link_texts(prose: Prose, resolve: LinkResolver) -> list[tuple[str, str]]:
-    pairs = ((resolve(href), label(marked)) for href, marked in dict.fromkeys(prose.links))
-    return [(target, text) for target, text in pairs if target and text]
+def parse_xhtml(source: Source) -> ParsedDocument | Failed:
+    """In XHTML any element may close itself. An HTML parser would read the rest of the page into `<script/>`."""
+    return parse_html(replace(source, body=_SELF_CLOSED.sub(rb"<\1\2></\1>", source.body)))
 
 
-def _main_content(root: Element, content: str | None) -> tuple[list[Element], Prose]:
-    if content and (chosen := outermost(css_selector(content)(root))):
-        return chosen, read_prose(chosen)
-    mains = declared_main(root)
-    prose = read_prose(mains)
-    if (headline := headline_outside(root, mains)) and not _is_placeholder(prose.text):
-        mains = [*headline, *mains]
-        prose = read_prose(mains)
-    if len(prose.text) >= _SLIGHT_CHARACTERS:
-        return mains, prose
-    # A stray end tag can close `main` early, so a slight one must stand comparison with the rest of the page.
-    guessed = guessed_main(root)
-    rest = read_prose(guessed, trim=guessed == [root])
-    return (guessed, rest) if not prose.text or len(rest.text) > 5 * _SLIGHT_CHARACTERS else (mains, prose)
-
-
-def _is_placeholder(text: str) -> bool:
-    return len(text) < _SLIGHT_CHARACTERS and _PLACEHOLDER.fullmatch(text) is not None
-
-
-def _last_resort(markup: str, mains: list[Element], prose: Prose, scripted: bool) -> tuple[list[Element], Prose, bool]:
-    """For a page with no content to speak of: all of its text, and whether it is a shell for JavaScript."""
-    root = parse_html(markup)
-    assert not isinstance(root, Failed)
-    mounts = outermost([box for box in root.iter("div", "main") if box.get("id") in _MOUNT_POINTS])
-    mounted = any(not text_of(box).strip() for box in mounts)
-    blank = not read_prose([root]).text and next(root.iter("img", "frame", "iframe", "video"), None) is None
-    shell = scripted and (mounted or blank or bool(prose.text))
-    for fallback in outermost(list(root.iter("noscript"))):
-        if len(text_of(fallback).strip()) > _SLIGHT_CHARACTERS and "javascript" not in text_of(fallback)[:200].lower():
-            fallback.tag, shell = "div", False
-    describe_images(root)
-    return (mains, prose, True) if shell else ([root], read_prose([root]), False)
-
-
-def _title(root: Element) -> str:
-    # A search of the whole tree would go on to its end, for a second one.
-    title = next((title for part in root for title in part.iter("title")), None)
-    if title is None or next(title.iterancestors("svg"), None) is not None:
-        return ""
-    return one_line(text_of(title))
-
-
-def _headline(root: Element) -> str:
-    heading = next(root.iter("h1", "h2", "h3"), None)
-    return "" if heading is None else one_line(read_prose([heading]).text)
-
-
-def _language(root: Element) -> str:
-    stated = (
-        meta.get("content") for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "content-language"
-    )
-    declared = _LANGUAGE.match(root.get("lang") or root.get("xml:lang") or next(stated, None) or "")
-    return declared[1].lower() if declared else ""
+def _is_shell(page: Page, flat: Flattened) -> bool:
+    """Whether a page with little text is only a placeholder that scripts would fill."""
+    if all("json" in attribute(script, "type") for script in page.all("script")):
+        return False
+    # A splash screen's picture, or the site's name above "Loading", does not make it a page.
+    descriptions = {label(attribute(image, "alt")) for image in page.all("img")}
+    lines = [line for line in flat.text.split("\n") if line not in descriptions]
+    written = "\n".join([line for line in lines if line not in flat.headings] or lines)
+    if not _PLACEHOLDER.fullmatch(written):
+        return False
+    has_media = page.all("img", "video", "frame", "iframe", "embed", "object")
+    return bool(written) or not has_media or page.root.select_one(_EMPTY_MOUNT_POINT) is not None

@@ -1,38 +1,40 @@
-"""What a page asks of crawlers in its headers and meta elements: noindex, nofollow, refresh and canonical."""
+"""What a page asks of crawlers in its headers and meta elements. It runs in downloaders and site tools."""
 
 import re
+from typing import NamedTuple
 
 from nodes.crawling.policy.robots import AGENT
+from rmi.limits.fetching import REFRESH_SECONDS
 
-_VALUED_RULES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_ADDRESSEE = re.compile(r"\s*([a-z][\w-]*)\s*:(.*)")
+_RULES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_AGENT_PREFIX = re.compile(r"\s*([a-z][\w-]*)\s*:(.*)")
 _REFRESH = re.compile(r"""\s*([\d.]{1,10})[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
-_CANONICAL = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*["']?canonical\b""", re.I)
+
+
+class Refresh(NamedTuple):
+    href: str
+    is_redirect: bool
+    """Whether the wait is so short that nobody reads the page."""
 
 
 def robots_rules(values: list[str]) -> set[str]:
-    """Which of `noindex` and `nofollow` hold for Googol, by lines of X-Robots-Tag or contents of meta elements."""
+    """Which of `noindex` and `nofollow` apply to Googol, given X-Robots-Tag values or the contents of meta elements."""
     rules: set[str] = set()
     for value in values:
-        ours = True
+        applies = True
         for rule in value.lower().split(","):
-            if addressed := _ADDRESSEE.match(rule):
-                if addressed[1] in _VALUED_RULES:
+            if prefixed := _AGENT_PREFIX.match(rule):
+                if prefixed[1] in _RULES_WITH_VALUES:
                     continue
-                ours, rule = addressed[1] == AGENT.lower(), addressed[2]
-            if ours:
+                applies, rule = prefixed[1] == AGENT.lower(), prefixed[2]
+            if applies:
                 rules.update(rule.replace(";", " ").split())
     return {"noindex", "nofollow"} if "none" in rules else rules & {"noindex", "nofollow"}
 
 
-def parse_refresh(content: str) -> tuple[int, str] | None:
-    """The seconds and the href of a refresh that names one."""
+def parse_refresh(content: str) -> Refresh | None:
+    """Reads a Refresh header or meta element. None if it names no URL."""
     parts = _REFRESH.match(content)
     if not parts:
         return None
-    return int(parts[1].partition(".")[0] or 0), parts[2] or parts[3] or parts[4] or ""
-
-
-def header_canonical(link_header: str) -> str | None:
-    found = _CANONICAL.search(link_header)
-    return found[1] if found else None
+    return Refresh(parts[2] or parts[3] or parts[4] or "", int(parts[1].partition(".")[0] or 0) <= REFRESH_SECONDS)

@@ -1,41 +1,98 @@
-"""One host's robots.txt (RFC 9309), as it applies to Googol."""
+"""One host's robots.txt (RFC 9309), as it applies to Googol. It runs in the gateway and in site tools."""
 
 import re
-from urllib.parse import unquote
+import string
+from typing import NamedTuple
+from urllib.parse import quote, unquote
 
-from protego import Protego
-from protego._utils import _quote_path
-
-from nodes.crawling.urls import origin_of
+from nodes.crawling.urls import origin_of, target_of
 from rmi.limits.fetching import CRAWL_DELAY_SECONDS
+from rmi.text import single_line
 from rmi.visits import Skipped
 
 AGENT = "Googol"
 
-_AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([a-z_-]+).*", re.I | re.M)
+# A missing colon and the usual misspellings are forgiven, as Google's parser forgives them.
+_LINE = re.compile(r"\s*(user[- ]?agent|allow|dis+al+[oa]w|crawl[- ]?delay|site-?map)(?:\s*:|\s)([^#]*)", re.I)
+_PRODUCT_TOKEN = re.compile(r"[a-z_-]+|\*|", re.I)
+_SECONDS = re.compile(r"\d+\.?\d*|\.\d+")
+
+
+class _Rule(NamedTuple):
+    """Of two rules that match, the greater decides."""
+
+    octets: int
+    allows: bool
+    pattern: str
+    pieces: list[str]
+    """What stands between its wildcards."""
+
+    @classmethod
+    def parse(cls, pattern: str, allows: bool) -> "_Rule":
+        if pattern.startswith(("http://", "https://")):
+            pattern = "/" + "".join(pattern.split("/", 3)[3:])
+        # A target is matched with a line feed at its end, which stands for `$`.
+        pieces = [_comparable(piece) for piece in re.sub(r"\$\Z", "\n", pattern).split("*")]
+        return cls(len(quote(pattern, string.punctuation)), allows, pattern, pieces)
+
+    def matches(self, target: str) -> bool:
+        """Takes time in proportion to the target, however many wildcards there are."""
+        if not target.startswith(self.pieces[0]):
+            return False
+        position = len(self.pieces[0])
+        for piece in self.pieces[1:]:
+            if (position := target.find(piece, position)) < 0:
+                return False
+            position += len(piece)
+        return True
 
 
 class Robots:
     def __init__(self, text: str) -> None:
-        lines = text.removeprefix("\ufeff").replace("\r", "\n")
-        self._parsed = Protego.parse(_AGENT_LINE.sub(_whole_token, lines))
-        # protego tells only whether a URL is allowed. To name the rule, this reads its own list, most specific first.
-        group = self._parsed._get_matching_rule_set(AGENT)
-        self._rules = group._rules if group else []
-        delay = self._parsed.crawl_delay(AGENT)
-        self.delay: float | None = min(delay, CRAWL_DELAY_SECONDS) if delay else None
-        self.sitemaps: list[str] = list(dict.fromkeys(self._parsed.sitemaps))
-        """As the file spells them: resolve each against the file's own URL."""
+        groups, sitemaps = _parse(text)
+        lines = groups.get(AGENT.lower(), groups.get("*", []))
+        rules = [_Rule.parse(value, key == "allow") for key, value in lines if value and not key.startswith("crawl")]
+        self._rules = sorted(rules, reverse=True)
+        self._prefixes = tuple({rule.pieces[0] for rule in rules if not rule.allows})
+        delays = [float(value) for key, value in lines if key.startswith("crawl") and _SECONDS.fullmatch(value)]
+        self.delay: float | None = min(max(delays, default=0), CRAWL_DELAY_SECONDS) or None
+        self.sitemaps: list[str] = sitemaps
+        """As the file writes them: resolve each against the file's own URL."""
 
     def refusal(self, url: str) -> Skipped | None:
-        if not self._rules or self._parsed.can_fetch(url, AGENT):
+        """None if the URL may be fetched."""
+        if not self._prefixes or not (target := _comparable(target_of(url)) + "\n").startswith(self._prefixes):
             return None
-        path = _quote_path(url)
-        pattern = next(rule.value._pattern for rule in self._rules if rule.value.match(path))
-        shown = "".join(filter(str.isprintable, unquote(pattern)))
+        rule = next((rule for rule in self._rules if rule.matches(target)), None)
+        if rule is None or rule.allows:
+            return None
+        shown = single_line(rule.pattern)
         return Skipped("robots", f'{origin_of(url)}/robots.txt forbids it with the rule "Disallow: {shown}".')
 
 
-def _whole_token(line: re.Match[str]) -> str:
-    """protego would take a group for `Go` as ours, and miss one for `Googol/1.0`."""
-    return f"User-agent: {AGENT if line[1].lower() == AGENT.lower() else 'another'}"
+def _parse(text: str) -> tuple[dict[str, list[tuple[str, str]]], list[str]]:
+    """The keys and values of the groups for Googol and for `*`, and the sitemaps."""
+    groups: dict[str, list[tuple[str, str]]] = {}
+    sitemaps: dict[str, None] = {}
+    agents: set[str] = set()
+    has_rules = False
+    for line in filter(None, map(_LINE.match, re.split(r"[\r\n]+", text.removeprefix("\ufeff")))):
+        key, value = line[1].lower(), line[2].strip()
+        if key.startswith("site"):
+            sitemaps[value] = None
+        elif key.startswith("user"):
+            agents, has_rules = set() if has_rules else agents, False
+            if (token := _PRODUCT_TOKEN.findall(value)[0].lower()) in (AGENT.lower(), "*"):
+                agents.add(token)
+                groups.setdefault(token, [])
+        else:
+            # Crawl-delay is not in the standard, so like any unknown line it does not end a group's list of agents.
+            has_rules = has_rules or not key.startswith("crawl")
+            for agent in agents:
+                groups[agent].append((key, value))
+    return groups, list(filter(None, sitemaps))
+
+
+def _comparable(path: str) -> str:
+    """Decodes percent escapes, except those of a slash and a line feed, which mean something else unescaped."""
+    return unquote(re.sub("(?i)%(2f|0a)", lambda escape: f"%25{escape[1].upper()}", path)) if "%" in path else path

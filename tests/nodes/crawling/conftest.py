@@ -1,5 +1,6 @@
 import pytest
 
+from nodes.crawling.fetch.fetcher import Fetcher
 from nodes.crawling.pipeline.processor import PageProcessor
 from rmi.visits import Access, Task
 
@@ -12,7 +13,8 @@ async def visit(monkeypatch):
     for scheme in ("http", "https", "all", "no"):
         monkeypatch.delenv(f"{scheme}_proxy", raising=False)
         monkeypatch.delenv(f"{scheme.upper()}_PROXY", raising=False)
-    async with PageProcessor() as processor:
+    async with Fetcher() as fetcher:
+        processor = PageProcessor(fetcher)
         yield lambda url, **fields: processor.visit(Task(1, 0, url, **{"access": LOOPBACK} | fields))
 
 

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from nodes.crawling.html.links import LinkResolver
+
 from nodes.crawling.urls import host_of, hostname_of, is_loopback, normalize, origin_of, parse_typed
 from rmi.errors import InvalidURL
 

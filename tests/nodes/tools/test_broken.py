@@ -4,7 +4,7 @@ import socket
 from nodes.tools.broken import broken
 from rmi.crawls import CrawlSettings
 from tests.processes import free_port, googol
-from tests.site import Reply, html, redirect
+from tests.site import Reply, html, pdf, redirect
 
 IMAGE = Reply(b"\x89PNG", type="image/png")
 
@@ -57,7 +57,7 @@ def test_what_works_in_a_browser_raises_no_alarm(serve):
             "/": home,
             "/copy": home,
             "/i.png": IMAGE,
-            "/f.pdf": Reply(b"%PDF-", type="application/pdf"),
+            "/f.pdf": Reply(pdf(), type="application/pdf"),
             "/refresh": '<meta http-equiv="refresh" content="0; url=/">',
             "/no-head": lambda request: Reply(status=405) if request.command == "HEAD" else html("Fine"),
             "/busy": busy_once,
@@ -133,3 +133,14 @@ def test_an_unknown_name_is_broken_but_a_silent_dns_is_not(serve, monkeypatch):
     site = serve({"/": html("Home", links=["http://unknown.example/", "http://silent.example/"])})
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
     assert list(map(list, check(site, external=True))) == [["http://unknown.example/"], ["http://silent.example/"]]
+
+
+def test_links_in_files_that_are_not_html_are_checked(serve):
+    site = serve({"/": html("Home", links=["a.pdf", "b.md", "c.txt"]) + "<embed src=gone.pdf>end<meta"})
+    site.pages |= {
+        "/a.pdf": Reply(pdf(link="/from-pdf"), type="application/pdf"),
+        "/b.md": Reply("[a link](/from-markdown)", type="text/markdown"),
+        "/c.txt": Reply(f"See {site.url('/from-text')}.", type="text/plain"),
+    }
+    paths = ["/from-markdown", "/from-pdf", "/from-text", "/gone.pdf"]
+    assert [fault.url for fault in broken(site.url()) if fault.broken] == list(map(site.url, paths))

@@ -27,6 +27,11 @@ def read(tmp_path_factory):
     [
         "a.example/\nhttps://b.example/x",
         '\ufeff a.example/ \r\n\r\n# a comment, with "a quote\r\nhttps://b.example/x  # why\r\na.example/\r\n',
+        "a.example/ Some Title\nhttps://b.example/x Node.js, and more\n",
+        "a.example/ https://b.example/x\n",
+        "Links:\n- a.example/\n* <https://b.example/x>\n",
+        "1. a.example/\n2. [The B site](https://b.example/x)\n",
+        "a.example/\nThe B site: https://b.example/x\n",
         "a.example/\rhttps://b.example/x\r",
         'URL\n"a.example/"\n"https://b.example/x"\n',
         "My favourite sites\na.example/\nhttps://b.example/x\n",
@@ -53,7 +58,8 @@ def test_a_list_reads_the_same_however_it_was_saved(read, content):
     [
         ["https://a.example/1,2"],
         ["https://a.example/1,2", "https://a.example/3;4,5,6", "b.example"],
-        ["wiki", "localhost:8000", "[::1]:8000/a b"],
+        ["wiki", "localhost:8000", "[::1]:8000/a"],
+        ["https://a.example/Annual report.pdf"],
         ["http://[broken", "a.example", "not a url"],
     ],
 )
@@ -78,9 +84,9 @@ def test_a_bad_row_is_returned_or_logged(read, caplog):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("\n# nothing\n", "holds no URL"),
-        ("rank,url\n", "holds no URL"),
-        ("from,to\na.example,b.example\n", "columns 'from' and 'to' hold URLs"),
+        ("\n# nothing\n", "has no URL"),
+        ("rank,url\n", "has no URL"),
+        ("from,to\na.example,b.example\n", "columns 'from' and 'to' have URLs"),
         ('name,url\nA,a.example\n"B,b.example\nC,c.example\n', "line 3: a quote"),
         (b"PK\x03\x04\x00\x00", "not a text file"),
         ("a.example\na.example/é".encode("cp1252"), "line 2: .* not UTF-8"),

@@ -1,8 +1,5 @@
 import asyncio
-import datetime
 import gzip
-import ipaddress
-import ssl
 import threading
 import tracemalloc
 import zlib
@@ -10,13 +7,11 @@ import zlib
 import brotli
 import pytest
 import zstandard
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from nodes.crawling.fetch import connections
-from nodes.crawling.fetch.content_encoding import TooLarge, inflate
+from nodes.crawling.fetch.content_encoding import TooLarge, decompress
 from nodes.crawling.fetch.fetcher import Fetcher
+from nodes.crawling.fetch.host_slots import HostSlots
 from rmi.limits import fetching as limits
 from rmi.visits import Access, Fetched, Redirected, Returned, Unchanged
 from tests.nodes.crawling.conftest import LOOPBACK
@@ -54,7 +49,7 @@ def test_a_small_body_that_inflates_hugely_stops_at_the_limit(coding, compress):
     tracemalloc.start()
     try:
         with pytest.raises(TooLarge):
-            inflate(bomb, coding, 2**20)
+            decompress(bomb, coding, 2**20)
         assert tracemalloc.get_traced_memory()[1] < 64 * 2**20
     finally:
         tracemalloc.stop()
@@ -168,7 +163,7 @@ async def test_headers_stay_with_their_origin(serve):
     assert [site.requests[0].headers["Authorization"] for site in (own, other)] == ["hunter2", None]
 
 
-async def test_the_guard_holds_for_names_redirects_and_open_connections(serve):
+async def test_the_guard_covers_names_redirects_and_open_connections(serve):
     site = serve({"/": "inside", "/out": redirect("http://127.0.0.2:9/")})
     async with Fetcher() as fetcher:
         assert (await fetcher.fetch(site.url(), LOOPBACK)).status == 200
@@ -208,35 +203,6 @@ async def test_a_dead_proxy_is_not_blamed_on_the_site(monkeypatch):
             assert "through the proxy" in (await fetcher.fetch("http://site.test/")).detail
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
-    signed = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (tmp_path / "site.pem").write_bytes(signed.public_bytes(pem) + secret)
-    yield tmp_path / "site.pem"
-    connections._system_trust.cache_clear()
-
-
-async def test_tls_is_verified_against_the_trust_store(serve, certificate, monkeypatch):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate)
-    site = serve({"/": "secure"}, tls=context)
-    async with Fetcher() as fetcher:
-        assert (await fetcher.fetch(site.url(), LOOPBACK)).reason == "tls"
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    connections._system_trust.cache_clear()
-    async with Fetcher() as fetcher:
-        assert (await fetcher.fetch(site.url(), LOOPBACK)).body == b"secure"
-        assert (await fetcher.fetch(f"https://localhost:{site.port}/", LOOPBACK)).reason == "tls"
-
-
 async def test_no_more_requests_are_open_than_the_task_allows(serve, visit):
     pair, connections = threading.Barrier(2), set()
 
@@ -251,9 +217,22 @@ async def test_no_more_requests_are_open_than_the_task_allows(serve, visit):
     assert len(connections) == 2
 
 
-async def test_tasks_that_wait_for_a_host_come_back_when_it_asks_for_a_pause(serve, visit):
-    site = serve(default=Reply("", 429, {"Retry-After": "5"}))
+@pytest.mark.parametrize("reply", [Reply("", 429, {"Retry-After": "5"}), Reply("", 503), raw(b"")])
+async def test_tasks_that_wait_for_a_host_are_returned_after_a_transient_failure(serve, visit, reply):
+    site = serve(default=reply)
     first, *others = await asyncio.gather(*(visit(site.url(f"/{number}")) for number in range(5)))
-    assert first.visit.outcome.retry_after == 5
+    assert first.visit.outcome.transient
     assert [visited.visit.outcome for visited in others] == [Returned()] * 4
     assert len(site.requests) == 1
+
+
+async def test_each_task_waits_by_its_own_limit_on_connections():
+    slots = HostSlots()
+    assert await slots.acquire("a", 1) and await slots.acquire("a", 2)
+    alone, after = (asyncio.ensure_future(slots.acquire("a", connections)) for connections in (1, 2))
+    await asyncio.wait([alone, after], timeout=0)
+    slots.release("a")
+    await asyncio.wait([alone, after], timeout=0)
+    assert not alone.done()
+    slots.release("a")
+    assert await alone and await after

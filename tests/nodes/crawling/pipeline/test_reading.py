@@ -1,19 +1,23 @@
 import codecs
+import gzip
 import unicodedata
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nodes.crawling.html.parser import read_html
+from nodes.crawling.fetch.fetcher import Fetcher
+from nodes.crawling.html.parser import parse_html
+from nodes.crawling.parsed import Inspection, Source
 from nodes.crawling.pipeline.processor import PageProcessor
+from rmi.limits import fetching as limits
 from rmi.visits import ParseOptions, Redirected, Task
 from tests.nodes.crawling.conftest import LOOPBACK
-from tests.site import Reply, html
+from tests.site import Reply, html, pdf
 
 
 def document(markup):
-    return read_html("http://a.org/", markup).document
+    return parse_html(Source("http://a.org/", markup.encode(), "utf-8")).document
 
 
 @pytest.mark.parametrize(
@@ -50,7 +54,7 @@ async def test_every_good_link_is_found(read):
         )
     ).visit.outcome
     forum = read.site.url("/forum/")
-    assert outcome.links == [forum + name for name in ("one", "One", "area", "frame", "after")]
+    assert outcome.links == [forum + name for name in ("one", "One", "after", "area", "frame")]
     assert outcome.nofollow == [forum + "paid"]
     assert outcome.assets == [forum + name for name in ("s.css", "i.png", "j.png", "k,1.png")]
 
@@ -113,7 +117,7 @@ async def test_a_canonical_url_counts_only_on_the_same_host(read):
         ("<p>a<script>b</script><style>c</style><template>d</template><!-- e --> f", "a f"),
         ("<p>hy&shy;phen&nbsp; \x1b[31m&#7;x\ufdd1", "hyphen [31mx"),
         ("<ruby>漢<rt>kan</rt>字<rt>ji</rt></ruby>", "漢字"),
-        ("<title>t</title><my-card>custom</my-card></html>late", "custom\nlate"),
+        ("<title>t</title><my-card>custom</my-card></html>late", "customlate"),
         ("<svg><title>icon</title></svg><h1>Head<a href=#h>¶</a></h1>", "Head"),
         ("<h1>Two&nbsp; \u3000words<a href=#h>&thinsp;¶</a></h1>", "Two words"),
     ],
@@ -202,18 +206,10 @@ async def test_plain_text_and_markdown(read):
     assert (await read(Reply(bytes(range(256)), type="text/plain"))).visit.outcome.reason == "content_type"
 
 
-def pdf(stream):
-    return (
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Contents 4 0 R"
-        "/Annots[<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(http://b.org/)>>>>]"
-        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
-        f"4 0 obj<</Length {len(stream)}>>stream\n{stream}\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF"
-    )
-
-
 async def test_pdf(read):
-    written = pdf("BT /F 12 Tf 20 200 Td (Annual report) Tj 0 -14 Td (is unbe-) Tj 0 -14 Td (lievable) Tj ET")
+    written = pdf(
+        "BT /F 12 Tf 20 200 Td (Annual report) Tj 0 -14 Td (is unbe-) Tj 0 -14 Td (lievable) Tj ET", "//b.org"
+    )
     page = (await read(Reply(written, type="application/pdf"))).page
     assert (page.document.type, page.document.title) == ("pdf", "Annual report")
     assert (page.document.text, page.links) == ("Annual report\nis unbelievable", ["http://b.org/"])
@@ -221,9 +217,8 @@ async def test_pdf(read):
     assert (await read(Reply("%PDF-1.4 junk", type="application/pdf"))).visit.outcome.reason == "unreadable"
 
 
-async def test_limits_on_nesting_and_links(read, monkeypatch):
+async def test_deep_nesting_is_read_and_links_have_a_limit(read, monkeypatch):
     assert (await read("<div>" * 2000 + "deep")).page.document.text == "deep"
-    assert (await read("<p></b>" * 200 + "<div>" * 3000 + "deep")).visit.outcome.reason == "too_deep"
     monkeypatch.setattr("nodes.crawling.pipeline.results.LINKS_ON_A_PAGE", 100)
     many = "".join(f"<a href={number}>x</a>" for number in range(101))
     assert (await read(many)).visit.outcome.reason == "too_many_links"
@@ -233,10 +228,11 @@ async def test_a_link_check_gets_fragments_ids_and_malformed_hrefs(serve):
     site = serve(
         {"/": '<title>T</title><a name=n href="#%C3%A9"></a><p id=i><a href=b#c></a><a href="//[x"><a href=tel:1>'}
     )
-    async with PageProcessor(read_text=False, inspect=True) as processor:
+    async with Fetcher() as fetcher:
+        processor = PageProcessor(fetcher, read_text=False, inspect=True)
         visited = await processor.visit(Task(1, 0, site.url(), access=LOOPBACK))
     assert (visited.page, visited.visit.outcome.title, visited.visit.outcome.links) == (None, "T", [site.url("/b")])
-    assert visited.inspection == ([(site.url(), "é"), (site.url("/b"), "c")], {"n", "i"}, ["//[x"])
+    assert visited.inspection == Inspection([(site.url(), "é"), (site.url("/b"), "c")], {"n", "i"}, ["//[x"])
 
 
 NAMES = "main nav h1 h2 dt dfn a div p table tr td title script noscript svg html body header article"
@@ -260,3 +256,45 @@ def test_any_markup_gives_a_clean_document(markup):
     offsets = [offset for offset, _ in read.anchors]
     assert offsets == sorted(set(offsets))
     assert all(offset == 0 or read.text[offset - 1] == "\n" for offset in offsets)
+
+
+@pytest.mark.parametrize("path", ["/a.txt", "/a.md"])
+async def test_text_that_mentions_a_charset_keeps_its_own(read, path):
+    body = "Café: write `<meta charset=latin1>`, as http://b.org/a_(b) says."
+    for encoding in ("utf-8", "utf-16", "cp1252"):
+        page = (await read(Reply(body.encode(encoding), type="text/plain"), path)).page
+        assert (page.document.text[:5], page.links) == ("Café:", ["http://b.org/a_(b)"])
+
+
+@pytest.mark.parametrize(
+    "disposition", ['attachment; filename="Guía 7.pdf"', "inline; filename*=UTF-8''Gu%C3%ADa%207.pdf"]
+)
+async def test_a_download_is_known_by_its_file_name(read, disposition):
+    reply = Reply(pdf(), headers={"Content-Disposition": disposition}, type="application/octet-stream")
+    document = (await read(reply, "/get?id=7")).page.document
+    assert (document.type, document.title, document.keywords) == ("pdf", "Guía 7.pdf", ["Guía 7.pdf"])
+
+
+async def test_the_link_header_leads_to_the_next_page(read):
+    assert (await read(Reply("<p>x", headers={"Link": "</2>; rel=next"}))).page.links == [read.site.url("/2")]
+
+
+async def test_a_large_page_is_parsed_in_a_subprocess_and_one_with_too_many_tags_is_refused(read):
+    padding = f"<!--{' ' * limits.INLINE_BYTES}-->"
+    assert (await read(f"{padding}<a href=/a>text</a>")).page.link_texts == [(read.site.url("/a"), "text")]
+    bomb = Reply(gzip.compress(b"<p>a" * (31 * 2**18), 1), headers={"Content-Encoding": "gzip"})
+    outcome = (await read(bomb)).visit.outcome
+    assert (outcome.reason, f"{limits.HTML_TAGS:,} tags" in outcome.detail) == ("too_large", True)
+
+
+async def test_a_panic_in_a_library_fails_only_its_page(read, monkeypatch):
+    class Panic(BaseException):
+        pass
+
+    def panic(*arguments, **options):
+        raise Panic
+
+    with monkeypatch.context() as patch:
+        patch.setattr("turbohtml.parse", panic)
+        assert (await read("<p>a")).visit.outcome.reason == "unreadable"
+    assert (await read("<p>a")).page

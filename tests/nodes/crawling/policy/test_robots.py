@@ -20,6 +20,12 @@ from tests.site import Reply, redirect
         ("User-agent: Googol\nDisallow: /a\nUser-agent: x\nDisallow: /\nUser-agent: Googol\nDisallow: /b", "/b", "/c"),
         ("User-agent: x\n\nUser-agent: *\nDisallow: /é", "/%C3%A9", "/e"),
         ("User-agent: *\nDisallow: /*?", "/a?b", "/a"),
+        ("User-agent: *\nAllow: /*?p=\nDisallow: /admin/", "/admin/x?p=2", "/x?p=2"),
+        ("User-agent: *\nDisallow: /*?\nAllow: /en/", "/de/a?b", "/en/a?b"),
+        ("User-agent: Googol\nUnknown: x\nCrawl-delay: 1\nUser-agent: x\nDisallow: /a", "/a", "/b"),
+        ("User-agent: *\nDisallow: /\nUser-agent: Googol\nDisallow:\nDisallow: /a%2fb", "/a%2Fb", "/a/b"),
+        ("User-agent: *\nDisallow: /%7Ea$b%2A", "/~a$b*", "/~a$bc"),
+        ("User-agent: *\nDisallow: /" + "*a" * 50 + "$", "/" + "a" * 50, "/" + "a" * 999 + "b"),
     ],
 )
 def test_rules(text, forbidden, allowed):

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from nodes.crawling.address_guard import may_dial
+from nodes.crawling.address_guard import may_connect
 from nodes.crawling.policy.scope import CrawlScope, base_after_reading, base_after_redirect, start_moved
 from nodes.crawling.settings import access_for, check_settings
 from rmi.crawls import CrawlSettings
@@ -115,8 +115,8 @@ def test_a_private_start_allows_its_own_address_only():
     access = access_for("http://10.1.2.3:81/", CrawlSettings(headers=("A:  b: c",), allow_network=("192.168.1.7/24",)))
     assert (access.origin, access.headers) == ("http://10.1.2.3:81", (("A", "b: c"),))
     assert access.networks == ("10.1.2.3/32", "192.168.1.0/24")
-    assert may_dial("10.1.2.3", access.networks) and may_dial("::ffff:192.168.1.9", access.networks)
-    assert not may_dial("10.1.2.4", access.networks)
+    assert may_connect("10.1.2.3", access.networks) and may_connect("::ffff:192.168.1.9", access.networks)
+    assert not may_connect("10.1.2.4", access.networks)
 
 
 def test_the_guard_passes_public_addresses_only():
@@ -124,5 +124,5 @@ def test_the_guard_passes_public_addresses_only():
         "127.0.0.1 0.0.0.0 10.0.0.1 172.16.0.1 192.168.0.1 169.254.1.1 100.64.0.1 224.0.0.1 255.255.255.255 :: ::1 "
         "fe80::1%eth0 fc00::1 fec0::1 ff0e::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1:: 2001::1 name"
     )
-    assert [address for address in private.split() if may_dial(address, ())] == []
-    assert all(may_dial(address, ()) for address in ("93.184.216.34", "2606:2800::1", "64:ff9b::5db8:d822"))
+    assert [address for address in private.split() if may_connect(address, ())] == []
+    assert all(may_connect(address, ()) for address in ("93.184.216.34", "2606:2800::1", "64:ff9b::5db8:d822"))

@@ -8,7 +8,8 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
-from nodes.crawling.policy.traps import Traps, sketch
+from nodes.crawling.policy.trap_signature import signature
+from nodes.crawling.policy.traps import Traps
 from nodes.crawling.urls import normalize, target_of
 from rmi.visits import Fetched
 
@@ -25,7 +26,7 @@ def crawl(site, start, most):
         fetched += 1
         links = list(dict.fromkeys(normalize(href, url) for href in hrefs))
         new = [link for link in links if link not in seen]
-        page = Fetched(200, "", links, [], [], hash(text), sketch(url, text, links))
+        page = Fetched(200, "", links, [], [], hash(text), signature(url, "", text, links))
         refused = traps.screen(url, page, text in texts, new)
         texts.add(text)
         seen.update(new)
@@ -63,6 +64,15 @@ def months_and_days(path):
 def days(path):
     day = datetime.date(*numbers(path))
     return f"Termine am {day:%A} {day}, {WORDS[day.month]}", [f"?date={day + datetime.timedelta(1)}"]
+
+
+def days_with(statistic):
+    def site(path):
+        day = datetime.date(*numbers(path))
+        text = f"No events on {day}. {statistic.format(random.Random(path).randrange(10**5))}"
+        return text, [f"/day/{day + datetime.timedelta(step)}" for step in (1, -1)]
+
+    return site
 
 
 def month_offsets(path):
@@ -111,7 +121,7 @@ def fresh_tokens(path):
 
 
 def empty_list_pages(path):
-    return f"Page {numbers(path)[0]}: no results", [f"?page={numbers(path)[0] + 1}"]
+    return f"Page {numbers(path)[0]}: no results", [re.sub(r"\d+", str(numbers(path)[0] + 1), path)]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +145,11 @@ def empty_list_pages(path):
         (echoing_catch_all, "/"),
         (fresh_tokens, "/"),
         (empty_list_pages, "/list?page=1"),
+        (empty_list_pages, "/blog/page/1/"),
+        (empty_list_pages, "/news/page-1.html"),
+        (days_with("Generated in 0.{:05} seconds"), "/day/2024-05-01"),
+        (days_with("Gerada em {} ms"), "/day/2024-05-01"),
+        (days_with("You are visitor number {}"), "/day/2024-05-01"),
     ],
 )
 def test_a_trap_ends(site, start):
@@ -162,7 +177,11 @@ def tree(path):
 def lists(path):
     (number,) = numbers(path)
     items = [f"/item?id={number * 3 + offset}" for offset in range(3)]
-    return (f"List {number}", [f"?page={number + 1}", *items]) if "page" in path else (f"Item {number}", [])
+    return (
+        (f"List {number}", [path.replace(str(number), str(number + 1)), *items])
+        if "page" in path
+        else (f"Item {number}", [])
+    )
 
 
 def folders(path):
@@ -204,6 +223,7 @@ def weather(path):
         (chain, "/item?id=1"),
         (chain, "/item?id=2000"),
         (chain, "/n/1"),
+        (lists, "/page/1/"),
         (tree, "/item?id=1"),
         (lists, "/list?page=1"),
         (folders, "/files/"),
@@ -215,7 +235,7 @@ def weather(path):
         (weather, "/2024/05/01/"),
     ],
 )
-def test_an_honest_site_is_not_cut_short(site, start):
+def test_a_real_site_is_not_cut_short(site, start):
     assert crawl(site, start, 1200) == (1200, False)
 
 
@@ -223,5 +243,5 @@ def test_a_hundred_thousand_numbered_pages_are_no_trap():
     traps = Traps()
     for first in range(0, 100_000, 100):
         url, *links = (f"http://a.org/item?id={first + step}" for step in range(101))
-        page = Fetched(200, "", links, [], [], first, sketch(url, f"Item {first}", links))
+        page = Fetched(200, "", links, [], [], first, signature(url, "", f"Item {first}", links))
         assert traps.screen(url, page, False, links) == {}

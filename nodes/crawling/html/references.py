@@ -1,0 +1,151 @@
+"""Finds every URL that an HTML page leads to or loads. It runs in downloaders and site tools."""
+
+import re
+from collections import Counter
+from urllib.parse import unquote
+
+from turbohtml import Element
+
+from nodes.crawling.html.tree import Page, attribute, first, strings_at
+from nodes.crawling.links import LinkResolver
+from nodes.crawling.parsed import Inspection, References
+from nodes.crawling.policy.directives import parse_refresh
+from nodes.crawling.text import label
+
+element_ids = strings_at("descendant-or-self::*/@id")
+_HREFS = strings_at("//a/@href")
+_ANCHOR_NAMES = strings_at("//a/@name")
+
+_ASSET_RELATIONS = frozenset({"stylesheet", "icon", "apple-touch-icon", "manifest", "preload", "modulepreload"})
+_LINK_RELATIONS = frozenset({"next", "prev", "enclosure"})
+_SRCSET_URL = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)")
+_MEDIA = re.compile(r"\b(?:image|video|audio)/|\.(?:svg|png|jpe?g|gif|swf|mp[34]|webm|wav|ogg)\b", re.I)
+# Another copy of the page for programs: a feed, an API's record or the page's source.
+_MACHINE_READABLE = re.compile(r"[/+](?:xml|json)|markdown|plain|wiki")
+_OPTION_URL = re.compile(r"(?:https?://|\.{0,2}/)\S+|\S+\.(?:html?|php|aspx?|pdf)(?:\?\S*)?", re.I)
+_SCRIPTED_URL = re.compile(
+    r"""(?:location(?:\.href)?\s*=|(?:location\.(?:assign|replace)|window\.open)\()\s*(['"])([^'"]+)\1\s*(?:[;,)]|$)"""
+)
+_OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.I)
+_PERMALINK = re.compile(r"[¶#§🔗⚓\ue000-\uf8ff]")
+_STUB_CHARACTERS = 300
+
+
+class PageReferences:
+    """Make it before anything is removed from the tree: links count wherever they stand on the page."""
+
+    def __init__(self, page: Page, url: str) -> None:
+        self._page = page
+        self._links = _HREFS(page.root)
+        self._nofollow = [attribute(link, "href") for link, relations in page.links_with_rel if "nofollow" in relations]
+        if self._nofollow:
+            followed = Counter(self._links)
+            followed.subtract(self._nofollow)
+            self._links = [href for href, count in followed.items() if count > 0]
+        self._assets: list[str] = []
+        self._canonical = self._redirect = ""
+        for element in page.all("link"):
+            self._add_link_element(element)
+        for element in page.all("img", "script", "source", "video", "audio", "track"):
+            self._add_assets(element)
+        for element in page.all("area", "frame", "iframe", "embed", "object", "option", "form"):
+            self._add_other(element)
+        for element in page.all("meta"):
+            if attribute(element, "http-equiv").lower() == "refresh":
+                self._add_refresh(element)
+        for element in page.root.select("[onclick]"):
+            self._links += [href for _, href in _SCRIPTED_URL.findall(attribute(element, "onclick"))]
+        base = next(filter(None, (base.attr("href") for base in page.all("base"))), None)
+        self._resolver = LinkResolver(url, base, page.charset)
+
+    def resolved(self) -> References:
+        resolver = self._resolver
+        links, nofollow = resolver.targets(self._links), resolver.targets(self._nofollow)
+        followed = set(links) if nofollow else ()
+        return References(
+            links,
+            [url for url in nofollow if url not in followed],
+            resolver.targets(self._assets),
+            resolver.target(self._canonical),
+            resolver.target(self._redirect),
+        )
+
+    def inspection(self) -> Inspection:
+        fragments: dict[tuple[str, str], None] = {}
+        malformed = []
+        links = dict.fromkeys(self._links + self._nofollow)
+        hrefs = list(links | dict.fromkeys(self._assets))
+        for href, target in zip(hrefs, self._resolver.resolve(hrefs), strict=True):
+            if target is None and not _OTHER_SCHEME.match(href):
+                malformed.append(href)
+            elif target and href in links and (fragment := href.partition("#")[2].strip()):
+                fragments[target, unquote(fragment)] = None
+        ids = element_ids(self._page.root) + _ANCHOR_NAMES(self._page.root)
+        return Inspection(list(fragments), frozenset(ids + [unquote(name) for name in ids if "%" in name]), malformed)
+
+    def anchor_texts(self, content: Element) -> list[tuple[str, str]]:
+        """The target and text of each link to another page. Removes permalink signs, such as `¶`, from the tree."""
+        hrefs, texts = [], []
+        for link in list(content.iter_elements("a")):
+            href, text = link.attr("href") or "#", link.text.strip()
+            if len(text) == 1 and "#" in href and _PERMALINK.match(text):
+                link.extract()
+            elif text and href[0] != "#":
+                hrefs.append(href)
+                # Blocks within a link, as in a card, are separate words.
+                texts.append(" ".join(link.strings) if len(link) > 1 and first(link, "div", "p", "br") else text)
+        pairs = dict.fromkeys(zip(self._resolver.resolve(hrefs), texts, strict=True))
+        return [(url, label(text)) for url, text in pairs if url and url != self._resolver.url]
+
+    def _add_assets(self, element: Element) -> None:
+        self._assets += filter(None, (element.attr("src"), element.attr("poster")))
+        if srcset := element.attr("srcset"):
+            self._assets += _SRCSET_URL.findall(" ".join(srcset.replace(",,", ",").split()).strip(", "))
+
+    def _add_other(self, element: Element) -> None:
+        tag = element.tag
+        if tag == "area":
+            is_nofollow = "nofollow" in attribute(element, "rel").lower()
+            (self._nofollow if is_nofollow else self._links).append(attribute(element, "href"))
+        elif tag in ("frame", "iframe"):
+            self._links.append(attribute(element, "src"))
+        elif tag in ("embed", "object"):
+            href = element.attr("src") or attribute(element, "data")
+            (self._assets if _MEDIA.search(f"{element.attr('type')} {href}") else self._links).append(href)
+        elif tag == "option":
+            if _OPTION_URL.fullmatch(value := attribute(element, "value")) and element.closest("select:not([name])"):
+                self._links.append(value)
+        elif attribute(element, "method").lower() in ("", "get") and element.select_one("[name]") is None:
+            # A form that submits no field is a link drawn as a button.
+            self._links += [attribute(element, "action")] if element.select_one("button, [type=submit]") else []
+
+    def _add_link_element(self, element: Element) -> None:
+        relations, href = attribute(element, "rel").lower().split(), attribute(element, "href")
+        if not _ASSET_RELATIONS.isdisjoint(relations):
+            self._assets.append(href)
+        elif "canonical" in relations:
+            self._canonical = self._canonical or href
+        elif leads_to_document(relations, attribute(element, "type"), attribute(element, "hreflang")):
+            self._links.append(href)
+
+    def _add_refresh(self, element: Element) -> None:
+        refresh = parse_refresh(attribute(element, "content"))
+        if refresh is None or (element.closest("noscript") and not self._is_scripted_redirect()):
+            return
+        if refresh.is_redirect:
+            self._redirect = self._redirect or refresh.href
+        else:
+            self._links.append(refresh.href)
+
+    def _is_scripted_redirect(self) -> bool:
+        """Whether the page is a stub that a script moves on from, with a refresh in `noscript` as the fallback."""
+        if not any("location" in script.text for script in self._page.all("script")):
+            return False
+        return len(self._page.root.to_text()) < _STUB_CHARACTERS
+
+
+def leads_to_document(relations: list[str], media_type: str, language: str) -> bool:
+    """Whether a `link` element or Link header names the next or previous page, a translation or a download."""
+    if "alternate" in relations:
+        return bool(language or media_type) and not _MACHINE_READABLE.search(media_type.replace("xhtml+xml", ""))
+    return not _LINK_RELATIONS.isdisjoint(relations)
