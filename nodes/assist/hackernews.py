@@ -60,7 +60,7 @@ def index_stories(
         crawl = crawls.enqueue_urls(label, notes, wanted, allow_network)
         for event in _follow(crawl, {url: posts[0].title or url for url, posts in linked.items()}, crawls):
             if isinstance(event, Missed) and missing_word(notes[event.url], wanted) is None:
-                event = replace(event, reason=f"The story matches, but its page was not indexed. {event.reason}")
+                event = replace(event, reason=f"It matches, but was not read. {event.reason}")
             yield event
 
 
