@@ -5,10 +5,14 @@ import re
 CONTROL_CHARACTERS = re.compile("[\0-\t\v-\x1f\x7f-\x9f\xad\u202a-\u202e\ud800-\udfff\ufdd0-\ufdef\ufeff\ufffe\uffff]")
 """Controls other than the line feed, soft hyphens, direction overrides, surrogates and noncharacters."""
 
+_PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\n"
+
 
 def printable(text: str) -> str:
     """The text without control characters. Line feeds stay, but tabs and other white space controls do not."""
-    return text if text.replace("\n", " ").isprintable() else CONTROL_CHARACTERS.sub("", text)
+    # Deleting the plain ASCII first is several times quicker than testing each character.
+    unusual = text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII).decode(errors="surrogatepass")
+    return CONTROL_CHARACTERS.sub("", text) if CONTROL_CHARACTERS.search(unusual) else text
 
 
 def single_line(text: str) -> str:

@@ -6,7 +6,8 @@ it a candidate, and what it contains decides. `python -m benchmarks.extraction` 
 
 import functools
 import re
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 
 from turbohtml import Comment, Element
@@ -39,43 +40,37 @@ def main_content(body: Element) -> Element:
     """Empties the boilerplate elements, and returns the element that has the content."""
     mains = body.select("main, [role=main]")
     main = max(mains, key=lambda main: len(main.text)) if len(mains) > 1 else next(iter(mains), None)
-    headlines = _remove_boilerplate(body, main)
+    boilerplate = list(_find_boilerplate(body, main))
+    removed_headline = next(filter(None, (first(element, "h1") for element in boilerplate)), None)
+    for element in boilerplate:
+        # The empty block stays, so that the words on either side stay apart.
+        element.clear()
     content = main if main and _is_all_content(main, body) else body
     if headline := first(content, "h1"):
         if content is body:
             _remove_menus_above(headline)
-    else:
-        headline = first(body, "h1") or next(iter(headlines), None)
-        # A linked heading in the banner is the site's name.
-        if (
-            headline
-            and first(headline, "a") is None
-            and not headline.closest("a")
-            and headline not in content.ancestors
-        ):
+    elif headline := first(body, "h1") or removed_headline:
+        is_site_name = first(headline, "a") or headline.closest("a")
+        if not is_site_name and headline not in content.ancestors:
             content.insert(0, headline)
     return content
 
 
-def _remove_boilerplate(body: Element, main: Element | None) -> list[Element]:
-    """Returns the headlines that were removed with it."""
+def _find_boilerplate(body: Element, main: Element | None) -> Iterator[Element]:
     around_main = {main, *main.ancestors} if main else set()
     page_prose = functools.cache(lambda: _measure(body)[0])
-    headlines: list[Element] = []
-    candidates = [
-        element
-        for element in body.iter_elements(_CONTAINERS)
-        if element.tag in _TAGS
-        or ((names := element.attr("class")) and _names_boilerplate(names))
-        or ((name := element.attr("id")) and _names_boilerplate(name) and not _is_section(element))
-        or element.attr("role") in _ROLES
-    ]
-    for element in candidates:
-        if element not in around_main and element.closest("body") and _is_boilerplate(element, page_prose):
-            headlines += element.iter_elements("h1")
-            # The empty block stays, so that the words on either side stay apart.
-            element.clear()
-    return headlines
+    containers = body.iter_elements(_CONTAINERS)
+    for element in containers:
+        is_candidate = (
+            element.tag in _TAGS
+            or ((names := element.attr("class")) and _names_boilerplate(names))
+            or ((name := element.attr("id")) and _names_boilerplate(name) and not _is_section(element))
+            or element.attr("role") in _ROLES
+        )
+        if is_candidate and element not in around_main and _is_boilerplate(element, page_prose):
+            yield element
+            # Passes over the containers inside it.
+            deque(zip(element.iter_elements(_CONTAINERS), containers, strict=False), maxlen=0)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -98,7 +93,8 @@ def _is_boilerplate(candidate: Element, page_prose: Callable[[], int]) -> bool:
     names = f"{attribute(candidate, 'class')} {attribute(candidate, 'id')}".lower()
     # Within the content, an aside or header is the author's own, and a "menu" of prose lists dishes.
     if not is_navigation and ("menu" in names or candidate.closest("main, [role=main], article, .section, .sect1")):
-        return linked > 2 * prose and _has_links(candidate, 2) and "footnote" not in names and not has_headline
+        is_authors = has_headline or "footnote" in names or (candidate.tag == "header" and first(candidate, "h2", "h3"))
+        return not is_authors and linked > 2 * prose and _has_links(candidate, 2)
     if has_headline and first(candidate, "p") and prose > _PROSE_SHARE * page_prose():
         return False
     return linked > prose or prose < _PARAGRAPH_CHARACTERS or prose < _PROSE_SHARE * page_prose()
@@ -112,7 +108,13 @@ def _is_all_content(main: Element, body: Element) -> bool:
     if beside < _SENTENCE_CHARACTERS and first(main, "h1"):
         return True
     size = _size(main.text)
+    if beside > size and any(_has_article(node) for node in siblings if isinstance(node, Element)):
+        return False
     return size > _MAIN_SHARE * (size + beside)
+
+
+def _has_article(element: Element) -> bool:
+    return next(element.iter_elements(("article", "h1"), include_self=True), None) is not None
 
 
 def _remove_menus_above(headline: Element) -> None:

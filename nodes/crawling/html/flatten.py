@@ -4,9 +4,8 @@ Inline elements are unwrapped in C first. Each text node that remains is then on
 """
 
 import re
-from collections.abc import Iterable
 from itertools import accumulate
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from turbohtml import Element, Node, Text, XPath
 
@@ -76,7 +75,7 @@ def flatten(root: Element) -> Flattened:
             writer.fragments[element] = _fragment(element.remove(".mw-editsection, .editsection"))
         if tag not in ("img", "dfn", "dt") and (row := element.closest("tr")):
             writer.layout_rows.add(row)
-    for comment in cast(list[Node], _COMMENTS(root)):
+    for comment in cast("list[Node]", _COMMENTS(root)):
         comment.extract()
     root.strip_tags(_COMMON_INLINE).strip_tags(_INLINE).normalize()
     writer.write(root, PARAGRAPH)
@@ -98,13 +97,14 @@ class _Writer:
 
     def write(self, parent: Node, code: str, list_depth: int = 0) -> None:
         """Writes the children's lines, with `code` for those in no block that has a code of its own."""
-        for node in cast(Iterable[Element | Text], parent):
-            if isinstance(node, Text):
+        node: Any  # Text or Element: `flatten` has removed every other kind of node.
+        for node in parent:
+            if type(node) is Text:
                 if words := node.data.split():
                     self._lines.append(" ".join(words))
                     self._layout.append(code)
-            elif write_block := _BLOCK_WRITERS.get(node.tag):
-                write_block(self, node, code, list_depth)
+            elif node.tag in _BLOCK_WRITERS:
+                _BLOCK_WRITERS[node.tag](self, node, code, list_depth)
             else:
                 self.write(node, code, list_depth)
 
@@ -162,16 +162,16 @@ class _Writer:
             self._layout += [CODE] + [CONTINUATION] * (len(lines) - 1)
 
     def result(self) -> Flattened:
-        if not "".join(self._lines).isprintable():
-            self._lines = list(map(printable, self._lines))
-        lengths = [0, *accumulate(map(len, self._lines))] if self._sections else []
+        text = "\n".join(self._lines)
+        clean = printable(text)
+        lengths = [0, *accumulate(map(len, self._lines if len(clean) == len(text) else clean.split("\n")))]
         anchors: list[tuple[int, str]] = []
         for line, fragment in sorted(self._sections.items()):
             if fragment.isprintable() and not (anchors and anchors[-1][1] == fragment):
                 anchors.append((lengths[line] + line, fragment))
         layout = "".join(self._layout).rstrip(PARAGRAPH)
         headings, terms = list(filter(None, self._headings)), list(filter(None, self.terms))
-        return Flattened("\n".join(self._lines), layout, headings, terms, anchors)
+        return Flattened(clean, layout, headings, terms, anchors)
 
 
 _BLOCK_WRITERS = {

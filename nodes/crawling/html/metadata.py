@@ -47,7 +47,7 @@ class Metadata:
         root = self._page.root
         language = root.attr("lang") or root.attr("xml:lang") or " ".join(self._values("content-language"))
         description = next(filter(None, self._values("description", "og:description")), "")
-        tags = [link.text for link, relations in self._page.links_with_rel if "tag" in relations]
+        tags = [link.text for link, rel in self._page.links_with_rel if "tag" in rel.split()]
         return Document(
             page_title(self._page),
             "",

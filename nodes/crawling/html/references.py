@@ -1,7 +1,6 @@
 """Finds every URL that an HTML page leads to or loads. It runs in downloaders and site tools."""
 
 import re
-from collections import Counter
 from urllib.parse import unquote
 
 from turbohtml import Element
@@ -14,6 +13,8 @@ from nodes.crawling.text import label
 
 element_ids = strings_at("descendant-or-self::*/@id")
 _HREFS = strings_at("//a/@href")
+_FOLLOWED_HREFS = strings_at("//a[not(@rel) or not(contains(translate(@rel, 'NOFLW', 'noflw'), 'nofollow'))]/@href")
+_BODY_TEXTS = strings_at("//body//text()[not(parent::script or parent::style)]")
 _ANCHOR_NAMES = strings_at("//a/@name")
 
 _ASSET_RELATIONS = frozenset({"stylesheet", "icon", "apple-touch-icon", "manifest", "preload", "modulepreload"})
@@ -36,12 +37,8 @@ class PageReferences:
 
     def __init__(self, page: Page, url: str) -> None:
         self._page = page
-        self._links = _HREFS(page.root)
-        self._nofollow = [attribute(link, "href") for link, relations in page.links_with_rel if "nofollow" in relations]
-        if self._nofollow:
-            followed = Counter(self._links)
-            followed.subtract(self._nofollow)
-            self._links = [href for href, count in followed.items() if count > 0]
+        self._nofollow = [attribute(link, "href") for link, rel in page.links_with_rel if "nofollow" in rel]
+        self._links = (_FOLLOWED_HREFS if self._nofollow else _HREFS)(page.root)
         self._assets: list[str] = []
         self._canonical = self._redirect = ""
         for element in page.all("link"):
@@ -50,9 +47,9 @@ class PageReferences:
             self._add_assets(element)
         for element in page.all("area", "frame", "iframe", "embed", "object", "option", "form"):
             self._add_other(element)
-        for element in page.all("meta"):
-            if attribute(element, "http-equiv").lower() == "refresh":
-                self._add_refresh(element)
+        refreshes = [meta for meta in page.all("meta") if attribute(meta, "http-equiv").lower() == "refresh"]
+        if refreshes:
+            self._add_refresh(next((meta for meta in refreshes if not meta.closest("noscript")), refreshes[0]))
         for element in page.root.select("[onclick]"):
             self._links += [href for _, href in _SCRIPTED_URL.findall(attribute(element, "onclick"))]
         base = next(filter(None, (base.attr("href") for base in page.all("base"))), None)
@@ -133,7 +130,7 @@ class PageReferences:
         if refresh is None or (element.closest("noscript") and not self._is_scripted_redirect()):
             return
         if refresh.is_redirect:
-            self._redirect = self._redirect or refresh.href
+            self._redirect = refresh.href
         else:
             self._links.append(refresh.href)
 
@@ -141,7 +138,7 @@ class PageReferences:
         """Whether the page is a stub that a script moves on from, with a refresh in `noscript` as the fallback."""
         if not any("location" in script.text for script in self._page.all("script")):
             return False
-        return len(self._page.root.to_text()) < _STUB_CHARACTERS
+        return sum(len(text.strip()) for text in _BODY_TEXTS(self._page.root)) < _STUB_CHARACTERS
 
 
 def leads_to_document(relations: list[str], media_type: str, language: str) -> bool:

@@ -46,9 +46,9 @@ class Page:
         return [element for tag in tags for element in self._index[tag]]
 
     @functools.cached_property
-    def links_with_rel(self) -> list[tuple[Element, list[str]]]:
-        """Each `a` that has a `rel`, with its relations in lower case."""
-        return [(a, attribute(a, "rel").lower().replace(",", " ").split()) for a in self.root.select("a[rel]")]
+    def links_with_rel(self) -> list[tuple[Element, str]]:
+        """Each `a` that has a `rel`, with that in lower case."""
+        return [(a, attribute(a, "rel").lower()) for a in self.root.select("a[rel]")]
 
     def _indexed(self) -> dict[str, list[Element]]:
         index: dict[str, list[Element]] = {tag: [] for tag in _INDEXED}

@@ -75,19 +75,24 @@ def _parse(text: str) -> tuple[dict[str, list[tuple[str, str]]], list[str]]:
     groups: dict[str, list[tuple[str, str]]] = {}
     sitemaps: dict[str, None] = {}
     agents: set[str] = set()
-    has_rules = False
-    for line in filter(None, map(_LINE.match, re.split(r"[\r\n]+", text.removeprefix("\ufeff")))):
+    has_rules = has_delay = False
+    for raw in re.split(r"\r\n?|\n", text.removeprefix("\ufeff")):
+        # Crawl-delay is not in the standard, so like any unknown line it does not end a group's list of agents. With
+        # a blank line after it, though, its author plainly means a group of its own.
+        has_rules = has_rules or (has_delay and not raw.strip())
+        if not (line := _LINE.match(raw)):
+            continue
         key, value = line[1].lower(), line[2].strip()
         if key.startswith("site"):
             sitemaps[value] = None
         elif key.startswith("user"):
-            agents, has_rules = set() if has_rules else agents, False
+            agents, has_rules, has_delay = set() if has_rules else agents, False, False
             if (token := _PRODUCT_TOKEN.findall(value)[0].lower()) in (AGENT.lower(), "*"):
                 agents.add(token)
                 groups.setdefault(token, [])
         else:
-            # Crawl-delay is not in the standard, so like any unknown line it does not end a group's list of agents.
-            has_rules = has_rules or not key.startswith("crawl")
+            has_delay = key.startswith("crawl")
+            has_rules = has_rules or not has_delay
             for agent in agents:
                 groups[agent].append((key, value))
     return groups, list(filter(None, sitemaps))

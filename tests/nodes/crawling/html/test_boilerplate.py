@@ -24,6 +24,7 @@ LAYOUTS = {
     "unnamed menu above the headline": f"<div>{LIST}</div><div><h1>keep</h1>{PROSE}{OWN_LINKS}</div>",
     "placeholder in main": f"<main>Loading…</main><article>{PROSE}</article><script>start()</script>",
     "cards in main": f"<main><div><h2>keep1</h2>card</div><div><h2>keep2</h2>card</div></main><div>{PROSE}</div>",
+    "article beside a large main": f"<main>{PROSE * 2}</main><article>keep{PROSE * 3}</article>",
     "article in a hidden div": f"<main><p>Loading…</main><div hidden id=S:0>{PROSE}</div><script>move()</script>",
     "sticky header": f"{PROSE}<table class=sticky-header><tr><th>keep<tr><td>keep2</table>",
     "thread in noscript": f"<div id=app>keep</div><noscript>drop</noscript><noscript>{PROSE}</noscript>",

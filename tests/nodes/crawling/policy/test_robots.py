@@ -20,6 +20,7 @@ from tests.site import Reply, redirect
         ("User-agent: Googol\nDisallow: /a\nUser-agent: x\nDisallow: /\nUser-agent: Googol\nDisallow: /b", "/b", "/c"),
         ("User-agent: x\n\nUser-agent: *\nDisallow: /é", "/%C3%A9", "/e"),
         ("User-agent: *\nDisallow: /*?", "/a?b", "/a"),
+        ("User-agent: *\nCrawl-delay: 1\n\nUser-agent: x\nDisallow: /\nUser-agent: *\nDisallow: /a", "/a", "/b"),
         ("User-agent: *\nAllow: /*?p=\nDisallow: /admin/", "/admin/x?p=2", "/x?p=2"),
         ("User-agent: *\nDisallow: /*?\nAllow: /en/", "/de/a?b", "/en/a?b"),
         ("User-agent: Googol\nUnknown: x\nCrawl-delay: 1\nUser-agent: x\nDisallow: /a", "/a", "/b"),
