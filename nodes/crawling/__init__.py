@@ -1,4 +1,4 @@
-"""The one crawler: which URL to fetch next, how to fetch it and what it holds. No Pyro and no index."""
+"""The crawler: which URL to fetch next, how to fetch it and how to parse it. It knows nothing of Pyro or the index."""
 
 import sys
 

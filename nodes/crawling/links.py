@@ -24,15 +24,12 @@ class LinkResolver:
     def resolve(self, hrefs: Iterable[str]) -> list[str | None]:
         """A URL for each href, or None for one that is not http or https."""
         base, folder, charset = self._base, self._folder, self._charset
-        longest = _CACHED_CHARACTERS - len(folder)
-        # The pages of a folder share their menus, so results are cached by folder. An href with no path, or with a
-        # scheme but no host, depends on the page itself.
+        longest = _CACHED_CHARACTERS - len(base)
+        # The pages of a folder share their menus, so an href with a path is resolved, and cached, against the folder.
         return [
-            _resolve_cached(href, folder, charset)
-            if href and " " < href[0] != "?" and len(href) <= longest and (":" not in href or "//" in href)
-            else _resolve(href, base, charset)
-            if href
-            else base
+            (_resolve_cached if len(href) <= longest else _resolve)(
+                href, base if href[:1] <= " " or href[0] == "?" or href[-1] == ":" else folder, charset
+            )
             for href in [href.partition("#")[0] for href in hrefs]
         ]
 

@@ -138,9 +138,8 @@ class _Matcher(PageProcessor):
             found = await asyncio.to_thread(self._pattern.search, content, is_html)
         if isinstance(found, str):
             self.lines[task.url] = found
-        return Processed.of(
-            task, found if isinstance(found, Failed) else Skipped(ANSWERED, "", response.status), response
-        )
+        outcome = found if isinstance(found, Failed) else Skipped(ANSWERED, "", response.status)
+        return Processed.of(task, outcome, response)
 
 
 class _ListSearch:
@@ -149,7 +148,7 @@ class _ListSearch:
         self._frontier = Frontier()
         self._access = ListAccess(settings)
         self._waiting: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
-        """The listed URLs that wait for each URL's answer, which after a redirect is not their own."""
+        """The listed URLs that wait for each URL's outcome, which after a redirect is not their own."""
         self._later: deque[list[tuple[str, TypedURL]]] = deque()
         """By host, those that the frontier has not been given yet."""
         self._unsettled: dict[str, int] = {}

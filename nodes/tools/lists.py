@@ -19,38 +19,46 @@ _COMMENT = re.compile(r'\s*(?:"?#(?!(?:\d*|N/[AD]|[A-Z/\d]+[!?])"?(?:[,;|\t]|$))
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _HOST = rf"(?:[\w-]+\.)+[^\W\d_][\w-]+\.?|{_OCTET}(?:\.{_OCTET}){{3}}|localhost|\[[\da-f:]+\]"
 _URL = re.compile(rf"(?:https?://[^\s/?#,;|]+|(?:{_HOST})(?::\d+)?)(?:[/?#].*)?", re.I)
-_URL_HEADERS = (
-    "^urls?$",
-    r"(?<![a-z])urls?\b",
-    "^(?:uri|href|link|(?:web ?|home)?(?:site|page|address)|domain|host)s?:?$",
-)
+_NAMES = "uri|href|link|(?:web ?|home)?(?:site|page|address)|domain|host(?:name)?"
+_URL_HEADERS = ("^urls?$", r"(?<![a-z])urls?\b", f"^(?:{_NAMES})(?:e?s)?:?$")
 """What a URL column is called, the surest first."""
-# Bullets, numbers, remarks, quotes and angle brackets.
-_DECORATION = re.compile(r'^"?(?:[-*•–]|\d+[.)])\s+|\s#.*|(?<!\S)["<]|[">](?!\S)|[,;](?= )')
-_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\((http\S+)\)")
-
-_Entries = Iterator[tuple[int, str]]
-"""Each with its line number."""
+# Bullets, numbers, remarks, quotes, angle brackets, and the rest of a Markdown link.
+_DECORATION = re.compile(r'^"?(?:[-*•–]|\d+[.)])\s+|\s#.*|(?<!\S)["<]|[">](?!\S)|[,;](?= )|\[[^][]*]\((http\S+)\)')
+_FILE_WITH_SPACES = re.compile(r"https?://\S+/[^\s./]+ [^:]*\.(?:pdf|html?|docx?|xlsx?|pptx?|txt)")
 
 
 def read_urls(source: TextSource) -> list[str]:
     """The list's distinct URLs, as typed and in order. `-` is standard input.
 
-    An entry that is not a URL is returned like the others, for the caller to report. Text that is passed over is
-    logged as a warning. Raises InvalidRequest for a list that is unreadable, empty or ambiguous.
+    An entry that is not a URL is returned like the others, for the caller to report.
+    Raises InvalidRequest for a list that is unreadable, empty or ambiguous.
     """
     name = name_of(source)
     lines = ["\n" if _COMMENT.match(line) else line for line in read_lines(source)]
-    separator = _separator(list(islice((line.strip(" \n") for line in lines if _has_text(line)), _SAMPLE_ROWS)), name)
-    entries = _table_entries(lines, separator, name) if separator else _line_entries(lines, name)
-    urls = list(dict.fromkeys(check_decoded(url, name, number) for number, url in entries))
+    filled = {number: line for number, line in enumerate(lines, 1) if line.strip(_SEPARATORS + ' "\n')}
+    separator = _separator([line.strip(" \n") for line in islice(filled.values(), _SAMPLE_ROWS)], name)
+    urls: dict[str, None] = {}
+    has_warned = False
+    for number, entry in _url_cells(lines, separator, name) if separator else filled.items():
+        entry = _DECORATION.sub(r"\1", entry.strip()).strip()
+        found = _urls_in(entry)
+        if not (separator or urls or found) and (" " in entry or entry.endswith(":") or _named_columns([entry])):
+            continue  # A title or a header.
+        if found and " ".join(found) != entry and not has_warned:
+            has_warned = True
+            _log.warning("%s, line %d: ignoring words beside URLs. In a URL, write a space as %%20.", name, number)
+        urls |= dict.fromkeys(check_decoded(url, name, number) for url in found or [entry])
     if not urls:
         raise InvalidRequest(f"{name} has no URL. Write one URL a line, or a CSV file with a URL column.")
-    return urls
+    return list(urls)
 
 
-def _has_text(line: str) -> bool:
-    return bool(line.strip(_SEPARATORS + ' "\n'))
+def _urls_in(entry: str) -> list[str]:
+    words = [entry] if _FILE_WITH_SPACES.fullmatch(entry) else entry.split()
+    if all(map(_URL.fullmatch, words)):
+        return words
+    # Further on in a sentence, `report.pdf` or `Node.js` is not a URL.
+    return [word for word in words if "://" in word] or list(filter(_URL.fullmatch, words[:1]))
 
 
 def _has_url(cells: list[str]) -> bool:
@@ -72,13 +80,12 @@ def _separator(sample: list[str], name: str) -> str | None:
         has_header = any(len(row) > 1 and _named_columns(row) for row in top) and (bool(split) or top == rows)
         fits.append((has_header, len(split), separator, top, rows[len(top) :]))
     has_header, split_rows, separator, top, body = max(fits, key=lambda fit: fit[:2])
-    if has_header or 2 * split_rows <= sum(map(_has_url, body)):
-        return separator if has_header else None
+    if not has_header and 2 * split_rows <= sum(map(_has_url, body)):
+        return None
     lines, widths = sample[len(top) :], set(map(len, body))
-    if not all(_URL.fullmatch(line) and not re.search(r'[\s"]', line) for line in lines):
-        return (
-            None if not top and all(_has_url([cell]) for row in body for cell in row) and len(widths) > 1 else separator
-        )
+    if has_header or not all(_URL.fullmatch(line) and not re.search(r'[\s"]', line) for line in lines):
+        return separator
+    # Each line could be one URL, or a row that begins with one.
     if len(widths) == 1 and ((top and len(top[-1]) in widths) or not any(any(row[1:]) for row in body)):
         return separator
     if len(widths) > 1 or top or len(body) == 1:
@@ -89,39 +96,8 @@ def _separator(sample: list[str], name: str) -> str | None:
     )
 
 
-def _line_entries(lines: list[str], name: str) -> _Entries:
-    at_top, has_warned = True, False
-    for number, line in enumerate(lines, 1):
-        entry = _DECORATION.sub("", _MARKDOWN_LINK.sub(r"\1", line.strip())).strip()
-        words = entry.split()
-        # Among other words, `report.pdf` or `Node.js` is not a URL.
-        urls = words if all(map(_URL.fullmatch, words)) and not _is_one_url(words) else [w for w in words if "://" in w]
-        if not urls and words and _URL.fullmatch(words[0]):
-            urls = words[:1]
-        if not _has_text(entry) or (at_top and not urls and _named_columns([entry])):
-            continue
-        if at_top and not urls and (len(words) > 1 or entry.endswith(":")):
-            _log.warning("%s, line %d: taking %r for a title.", name, number, entry)
-            continue
-        at_top = False
-        if not urls or _is_one_url(words):
-            urls = [entry]
-        elif len(urls) < len(words) and not has_warned:
-            has_warned = True
-            _log.warning(
-                "%s, line %d: ignoring the words beside %s. In a URL, write a space as %%20.", name, number, urls[0]
-            )
-        yield from ((number, url) for url in urls)
-
-
-def _is_one_url(words: list[str]) -> bool:
-    """Whether the spaces are in a file's name, as in `https://example.org/Annual report.pdf`."""
-    return (
-        re.fullmatch(r"https?://\S+/[^\s./]+ [^:]*\.(?:pdf|html?|docx?|xlsx?|pptx?|txt)", " ".join(words)) is not None
-    )
-
-
-def _table_entries(lines: list[str], separator: str, name: str) -> _Entries:
+def _url_cells(lines: list[str], separator: str, name: str) -> Iterator[tuple[int, str]]:
+    """The cells of the URL column, each with its line number."""
     reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
     rows, number = [], 1
     try:
@@ -151,9 +127,8 @@ def _table_entries(lines: list[str], separator: str, name: str) -> _Entries:
 def _url_column(header: list[str], rows: list[list[str]], name: str) -> int:
     filled = [[row[at] for row in rows if any(row[at : at + 1])] for at in range(max(map(len, rows)))]
     columns = [at for at, cells in enumerate(filled) if cells and 2 * sum(_has_url([c]) for c in cells) >= len(cells)]
-    columns = (
-        _named_columns([cell if at in columns or not columns else "" for at, cell in enumerate(header)]) or columns
-    )
+    candidates = [cell if at in columns or not columns else "" for at, cell in enumerate(header)]
+    columns = _named_columns(candidates) or columns
     if len(columns) == 1:
         return columns[0]
     found = " and ".join(repr(header[at]) if any(header[at : at + 1]) else str(at + 1) for at in columns)

@@ -49,7 +49,7 @@ def main_content(body: Element) -> Element:
     if headline := first(content, "h1"):
         if content is body:
             _remove_menus_above(headline)
-    elif headline := first(body, "h1") or removed_headline:
+    elif (headline := first(body, "h1") or removed_headline) and any(content.stripped_strings):
         is_site_name = first(headline, "a") or headline.closest("a")
         if not is_site_name and headline not in content.ancestors:
             content.insert(0, headline)
@@ -87,7 +87,7 @@ def _is_boilerplate(candidate: Element, page_prose: Callable[[], int]) -> bool:
     is_navigation = candidate.tag == "nav" or candidate.attr("role") == "navigation"
     has_headline = first(candidate, "h1") is not None
     # An element whose end tag is missing takes in the content, and then has no next sibling.
-    if is_navigation and candidate.next_sibling and not has_headline:
+    if is_navigation and candidate.next_sibling is not None and not has_headline:
         return True
     prose, linked = _measure(candidate)
     names = f"{attribute(candidate, 'class')} {attribute(candidate, 'id')}".lower()
@@ -95,7 +95,9 @@ def _is_boilerplate(candidate: Element, page_prose: Callable[[], int]) -> bool:
     if not is_navigation and ("menu" in names or candidate.closest("main, [role=main], article, .section, .sect1")):
         is_authors = has_headline or "footnote" in names or (candidate.tag == "header" and first(candidate, "h2", "h3"))
         return not is_authors and linked > 2 * prose and _has_links(candidate, 2)
-    if has_headline and first(candidate, "p") and prose > _PROSE_SHARE * page_prose():
+    # A wrapper may be named for the layout, as in `left-sidebar`, and an unclosed banner takes in the paragraphs.
+    may_wrap_page = has_headline and (candidate.tag not in _TAGS or first(candidate, "p"))
+    if may_wrap_page and prose > _PROSE_SHARE * page_prose():
         return False
     return linked > prose or prose < _PARAGRAPH_CHARACTERS or prose < _PROSE_SHARE * page_prose()
 

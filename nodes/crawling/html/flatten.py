@@ -12,6 +12,7 @@ from turbohtml import Element, Node, Text, XPath
 from nodes.crawling.html.tree import Page, attribute, first
 from nodes.crawling.text import label
 from rmi.documents import BULLETED, CELL, CODE, CONTINUATION, NUMBERED, PARAGRAPH, QUOTATION, ROW, TERM
+from rmi.limits.fetching import TITLE_CHARACTERS
 from rmi.text import printable
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -54,7 +55,8 @@ def rendered_body(page: Page) -> Element:
         element.extract()
     # A long `noscript` has the content that scripts would have drawn. A short one only asks for JavaScript.
     for fallback in page.all("noscript"):
-        if len(fallback.text.strip()) < _NOSCRIPT_CHARACTERS:
+        text = " ".join(fallback.text.split()).lower()
+        if len(text) < _NOSCRIPT_CHARACTERS * (5 if "javascript" in text else 1):
             fallback.extract()
     return body
 
@@ -135,10 +137,6 @@ class _Writer:
     def write_quotation(self, quotation: Element, code: str, list_depth: int) -> None:
         self.write(quotation, QUOTATION, list_depth)
 
-    def _begin_block(self, start: int, code: str) -> None:
-        if start < len(self._layout) and self._layout[start] == CONTINUATION:
-            self._layout[start] = code
-
     def write_heading(self, element: Element, code: str, list_depth: int) -> None:
         """For a heading or a `dt`."""
         start = len(self._lines)
@@ -148,7 +146,9 @@ class _Writer:
         is_term = element.tag == "dt"
         self._begin_block(start, TERM if is_term else element.tag[1])
         if element not in self.linked_terms:
-            (self.terms if is_term else self._headings).append(label(" ".join(self._lines[start : start + 20])))
+            (self.terms if is_term else self._headings).append(
+                label(" ".join(self._lines[start : start + TITLE_CHARACTERS]))
+            )
         if fragment := self.fragments.get(element):
             self._sections[start] = fragment
 
@@ -160,6 +160,10 @@ class _Writer:
         if text := "\n".join(lines).strip("\n"):
             self._lines += (lines := text.split("\n"))
             self._layout += [CODE] + [CONTINUATION] * (len(lines) - 1)
+
+    def _begin_block(self, start: int, code: str) -> None:
+        if start < len(self._layout) and self._layout[start] == CONTINUATION:
+            self._layout[start] = code
 
     def result(self) -> Flattened:
         text = "\n".join(self._lines)

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nodes.crawling.html.links import LinkResolver
 
+from nodes.crawling.links import LinkResolver
 from nodes.crawling.urls import host_of, hostname_of, is_loopback, normalize, origin_of, parse_typed
 from rmi.errors import InvalidURL
 
@@ -11,7 +11,7 @@ hrefs = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12).map
 
 
 @pytest.mark.parametrize(
-    ("spelt", "normal"),
+    ("written", "normal"),
     [
         ("HTTP://Example.ORG:80", "http://example.org/"),
         ("https://example.org:443/a/./b/../c#part", "https://example.org/a/c"),
@@ -35,8 +35,8 @@ hrefs = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12).map
         ("http://example.org/\ud800", None),
     ],
 )
-def test_one_spelling(spelt, normal):
-    assert normalize(spelt) == normal
+def test_normalisation(written, normal):
+    assert normalize(written) == normal
 
 
 @settings(max_examples=300)
@@ -60,10 +60,10 @@ def test_a_fragment_or_tracking_never_makes_another_page(href, fragment):
 @given(hrefs)
 def test_the_cache_by_folder_resolves_as_the_page_itself_would(href):
     for base in ("http://example.org/a/one?x=/y", "http://example.org/a/two"):
-        assert LinkResolver(base)(href) == normalize(href.partition("#")[0], base)
+        assert LinkResolver(base).resolve([href])[0] == normalize(href.partition("#")[0], base)
 
 
-def test_cuts():
+def test_parts_of_a_url():
     url = "https://[::1]:8443/a?b=http://c/"
     assert (origin_of(url), host_of(url), hostname_of(url)) == ("https://[::1]:8443", "[::1]:8443", "::1")
     assert all(map(is_loopback, ["localhost", "app.localhost", "127.8.0.1", "::1", "::ffff:7f00:1"]))
@@ -94,7 +94,7 @@ def test_credentials_leave_the_url_for_a_header():
     "typed",
     ["", "two words", "ftp://a.org", "mailto:a@b.org", "http://", "/etc/hosts", "42", "a..b", "http://u:hunter2@a:b/"],
 )
-def test_what_is_no_url_is_refused_without_its_password(typed):
+def test_what_is_not_a_url_is_refused_without_its_password(typed):
     with pytest.raises(InvalidURL) as refusal:
         parse_typed(typed)
     assert "hunter2" not in str(refusal.value)

@@ -15,7 +15,7 @@ def check(site, path="/", settings=None, **options):
     return [{url: fault for url, fault in faults.items() if fault.broken == certain} for certain in (True, False)]
 
 
-def test_each_fault_comes_with_its_reason_and_the_pages_that_hold_it(serve):
+def test_each_fault_comes_with_its_reason_and_the_pages_that_link_to_it(serve):
     assets = (
         '<img src="no.png" srcset="/no2.png 2x"><script src="no.js"></script><link rel="stylesheet" href="/no.css">'
     )

@@ -28,6 +28,7 @@ def read(tmp_path_factory):
         "a.example/\nhttps://b.example/x",
         '\ufeff a.example/ \r\n\r\n# a comment, with "a quote\r\nhttps://b.example/x  # why\r\na.example/\r\n',
         "a.example/ Some Title\nhttps://b.example/x Node.js, and more\n",
+        "a.example/ Title, with a comma\nhttps://b.example/x Another, too\n",
         "a.example/ https://b.example/x\n",
         "Links:\n- a.example/\n* <https://b.example/x>\n",
         "1. a.example/\n2. [The B site](https://b.example/x)\n",

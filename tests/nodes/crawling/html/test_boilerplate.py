@@ -25,6 +25,8 @@ LAYOUTS = {
     "placeholder in main": f"<main>Loading…</main><article>{PROSE}</article><script>start()</script>",
     "cards in main": f"<main><div><h2>keep1</h2>card</div><div><h2>keep2</h2>card</div></main><div>{PROSE}</div>",
     "article beside a large main": f"<main>{PROSE * 2}</main><article>keep{PROSE * 3}</article>",
+    "index in a named wrapper": f"<a href=#c>keep</a><div class=left-sidebar><h1>keep2</h1>{OWN_LINKS}</div>",
+    "teasers": f"<article><header><a href=a><img></a><h2><a href=a>keep</a></h2></header></article>{PROSE}",
     "article in a hidden div": f"<main><p>Loading…</main><div hidden id=S:0>{PROSE}</div><script>move()</script>",
     "sticky header": f"{PROSE}<table class=sticky-header><tr><th>keep<tr><td>keep2</table>",
     "thread in noscript": f"<div id=app>keep</div><noscript>drop</noscript><noscript>{PROSE}</noscript>",
@@ -57,7 +59,7 @@ LAYOUTS = {
         <div class=header><div class=headertitle><div class=title>T</div></div></div>
         <div class=contents>{PROSE}</div><address class=footer>drop</address>""",
     "wrapper named like boilerplate": f"<div class=sidebar-right><h1>keep</h1>{PROSE}</div>",
-    "slight wrapper": "<div class=page-with-sidebar><p>keep</p></div><div class=sidebar>drop</div>",
+    "short wrapper": "<div class=page-with-sidebar><p>keep</p></div><div class=sidebar>drop</div>",
     "restaurant": f"<h1>keep</h1><div class=menu>{PROSE}</div>",
     "section called navigation": f"{PROSE}<div class=section id=navigation><h2>keep</h2>{OWN_LINKS}</div>",
     "table of contents": f"<h1>keep</h1><div><p>keepintro</p></div>{OWN_LINKS}",
@@ -82,7 +84,7 @@ LAYOUTS = {
     "directory listing": "<h1>keep</h1><hr><pre><a href=../>../</a> <a href=a>keepa</a> <a href=b>keepb</a></pre><hr>",
     "canteen": f"<div class=menu>{LINKS}</div>{PROSE}<div class=menu><h2>keep</h2><p>keepsoup on Monday</div>",
     "dishes": f"{PROSE}<div id=menu><div class=menu-header><h2>keep</h2></div><ul class=lunch-menu><li>keep2</div>",
-    "headline above a slight main": "<header><h1>keep</h1></header><main>keep2</main>",
+    "headline above a short main": "<header><h1>keep</h1></header><main>keep2</main>",
     "linked name above main": f"<header><a href=/><h1>drop</h1></a><p>drop</p></header><main>{PROSE}</main>",
     "name above a headed main": "<header><h1>drop</h1></header><main><h1>keep</h1></main>",
     "images": f"""<img alt="A drop outside"><main>{PROSE}<img alt="A keepheron at dawn"><img alt=drop>

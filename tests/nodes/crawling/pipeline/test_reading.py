@@ -59,7 +59,7 @@ async def test_every_good_link_is_found(read):
     assert outcome.assets == [forum + name for name in ("s.css", "i.png", "j.png", "k,1.png")]
 
 
-async def test_a_query_is_spelt_in_the_charset_of_its_page(read):
+async def test_a_query_is_encoded_in_the_charset_of_its_page(read):
     visited = await read(Reply('<a href="é?q=é">x</a>'.encode("cp1252"), type="text/html; charset=cp1252"))
     assert visited.page.links == [read.site.url("/dir/%C3%A9?q=%E9")]
 
@@ -154,6 +154,7 @@ async def test_structure(read):
         "<div id=root></div><script src=app.js></script>",
         "<noscript>You need to enable JavaScript to run this app.</noscript><app-root></app-root><script>x</script>",
         "<nav><a href=/>Home</a></nav><div id=app></div><script src=app.js></script>",
+        f"<noscript>{'This site needs JavaScript. ' * 10}</noscript><div id=app></div><script src=a></script>",
         "<div>Loading…</div><script src=app.js></script>",
     ],
 )
@@ -172,7 +173,7 @@ async def test_a_shell_for_javascript_is_reported(read, body):
         f"<div id=app></div><script>x</script><noscript><p>{'A post. ' * 40}</p></noscript>",
     ],
 )
-async def test_a_slight_page_with_a_script_is_no_shell(read, body):
+async def test_a_short_page_with_a_script_is_not_a_shell(read, body):
     assert (await read(f"<title>Page</title><body>{body}")).page
 
 

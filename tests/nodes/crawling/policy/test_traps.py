@@ -239,7 +239,7 @@ def test_a_real_site_is_not_cut_short(site, start):
     assert crawl(site, start, 1200) == (1200, False)
 
 
-def test_a_hundred_thousand_numbered_pages_are_no_trap():
+def test_a_hundred_thousand_numbered_pages_are_not_a_trap():
     traps = Traps()
     for first in range(0, 100_000, 100):
         url, *links = (f"http://a.org/item?id={first + step}" for step in range(101))
