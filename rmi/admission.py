@@ -74,7 +74,15 @@ class Admission:
         self._heavy = FairQueue(limits.HEAVY_QUERY_SLOTS, limits.WAITING_HEAVY_QUERIES)
 
     def classify(self, caller: Hashable, words: str = "", page: int = 1) -> tuple[FairQueue, Hashable]:
-        """The queue and the flow of a query. Each caller has one flow for each doubling of the size."""
+        """The queue and the flow of a query. Each caller has one flow for each doubling of its size and of its words.
+
+        Phrases have flows of their own, since a short one of common words can cost as much as a long query.
+        """
         size = len(words.encode(errors="replace")) + page - 1
         queue = self._heavy if size > limits.HEAVY_QUERY_BYTES else self._ordinary
-        return queue, (caller, (size // _SMALLEST_CLASS).bit_length())
+        return queue, (
+            caller,
+            (size // _SMALLEST_CLASS).bit_length(),
+            (words.count(" ") // 2).bit_length(),
+            '"' in words,
+        )

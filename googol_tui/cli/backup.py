@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, progress
 from googol_tui.wording import counted
@@ -28,7 +29,6 @@ def backup_command(cluster: "Cluster", file: Path, as_json: bool) -> None:
       googol backup googol.backup
     """
     from nodes.backup import write_backup
-    from rmi.client import connect
 
     with progress("Backing up") as bar:
         contents = write_backup(connect(cluster), file, bar.update)

@@ -33,6 +33,8 @@ def test_queries_of_one_caller_are_separated_by_their_size():
     )
     assert short[0] is longer[0] and short[1] != longer[1]
     assert heavy[0] is deep[0] is not short[0]
+    flows = {admission.classify("proxy", words)[1] for words in ("otter", '"of the"', "a of the to in")}
+    assert len(flows) == 3
 
 
 @given(st.lists(st.one_of(st.sampled_from("abc"), st.integers(0, 9))))
