@@ -86,8 +86,11 @@ class Crawls(Protocol):
         Without `links`, each page's links and assets are left empty, which is much less to send.
         """
 
-    def import_pages(self, pages: list[StoredPage]) -> list[int]:
-        """Indexes pages without fetching them. Returns the ids of the crawls that own them."""
+    def import_pages(self, pages: list[StoredPage], replace: bool = True) -> list[int]:
+        """Indexes pages without fetching them. Returns the ids of the crawls that own them.
+
+        Without `replace`, URLs that are indexed already are left as they are.
+        """
 
 
 class Jobs(Protocol):

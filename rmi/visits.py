@@ -87,6 +87,8 @@ class Fetched(_Outcome, frozen=True, tag="Fetched"):
     """Why the page stays out of the index, though its links count."""
     excerpt: str = ""
     """A sample of the title and text, from `policy.mass_change.excerpt`."""
+    text_length: int = 0
+    """In characters."""
 
 
 class Unchanged(_Outcome, frozen=True, tag="Unchanged"):

@@ -135,12 +135,13 @@ class CrawlService:
         seconds = 0 if pages else limits.POLL_SECONDS
         return PageFeed(pages, cursor, ended and self._wait_until_searchable(self._last_change(found), seconds))
 
-    def import_pages(self, pages: list[StoredPage]) -> list[int]:
+    def import_pages(self, pages: list[StoredPage], replace: bool = True) -> list[int]:
         if self._state.journal.full:
             raise Busy("The journal is full of pages that no barrel has taken yet.")
         texts = [(page, None if page.alias_of else pack(page)) for page in pages if page.document or page.alias_of]
         with self._state.writing() as frontier:
-            return sorted({frontier.adopt(page, text).id for page, text in texts})
+            new = [(page, text) for page, text in texts if replace or frontier.why([page.url]).state != "indexed"]
+            return sorted({frontier.adopt(page, text).id for page, text in new})
 
     def infos(self) -> list[CrawlInfo]:
         with self._state.lock:

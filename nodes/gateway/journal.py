@@ -21,8 +21,8 @@ class Extent(Struct):
     """The last entry that is gone."""
     last: int = 0
     size_bytes: int = 0
-    withdrawn: int = 0
-    """The last entry that purged pages or changed who is shown them."""
+    serve_from: int = 0
+    """A joining barrel is searched only once it has this entry: the last that purged pages or changed an audience."""
     purged: int = 0
     """The last entry that purged pages."""
 
@@ -39,7 +39,7 @@ class Journal:
         self.extent = store.load("journal", Extent) or Extent()
         self.head = self.extent.last
         """The last entry that is on disk."""
-        self.wanted = self.head
+        self.commit_requested = self.head
         """Barrels should commit up to this entry without delay."""
         self.pinned = False
         """A backup is being made, so nothing may be trimmed."""
@@ -71,14 +71,14 @@ class Journal:
             if change.purge:
                 extent.purged = extent.last
             if change.purge or any(isinstance(operation, SetAudience) for operation in batch):
-                extent.withdrawn = extent.last
+                extent.serve_from = extent.last
             self._store[entry_key(extent.last)] = encoded = msgpack.encode(change)
             extent.size_bytes += len(encoded)
             self._store.save("journal", extent)
 
-    def withdraw(self) -> None:
+    def require_catch_up(self) -> None:
         """Keeps barrels that join from being searched until they have all that is in the journal now."""
-        self.extent.withdrawn = self.extent.last
+        self.extent.serve_from = self.extent.last
         self._store.save("journal", self.extent)
 
     def publish(self) -> None:
@@ -90,14 +90,14 @@ class Journal:
 
     def request_commit(self, seq: int) -> None:
         with self._changed:
-            if seq > self.wanted:
-                self.wanted = seq
+            if seq > self.commit_requested:
+                self.commit_requested = seq
                 self._changed.notify_all()
 
     def wait(self, applied: int, committed: int, seconds: float) -> None:
         """Blocks until a barrel at these entries has something to apply or to commit."""
         with self._changed:
-            self._changed.wait_for(lambda: self.head > applied or committed < self.wanted <= applied, seconds)
+            self._changed.wait_for(lambda: self.head > applied or committed < self.commit_requested <= applied, seconds)
 
     def read(self, after: int) -> list[Change] | None:
         """The next few entries. None when they have been trimmed."""

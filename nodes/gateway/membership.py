@@ -23,8 +23,8 @@ class Member:
         self.quick = connect(state, limits.REPLICA_SECONDS, self._responsive)
         self.patient = connect(state, limits.LAST_REPLICA_SECONDS, self._responsive)
         self.heard_at = float("-inf")
-        self.seen = False
-        """It has called this run of the gateway."""
+        self.has_called = False
+        """Since the gateway started."""
         self.failed_at = float("-inf")
         self.seq = 0
         """Committed from this journal."""
@@ -93,7 +93,7 @@ class Membership:
             if known and known.online and known.state.identity != state.identity:
                 raise Busy(f"A barrel named {state.name} is running at {known.state.address}. Choose another --name.")
             member = self._record(state)
-            member.heard_at, member.seen = time.monotonic(), True
+            member.heard_at, member.has_called = time.monotonic(), True
             self.changed.notify_all()
 
     def disconnected(self, state: BarrelState) -> None:
@@ -114,7 +114,7 @@ class Membership:
             member.copy_from = seq if action == "copy" else None
             member.reconciled &= action == "wait"
             position, name = Position(journal.epoch, seq), peer.state.name if peer else None
-            return JoinPlan(action, position, self._partitions, name, member.foreign, journal.extent.withdrawn)
+            return JoinPlan(action, position, self._partitions, name, member.foreign, journal.extent.serve_from)
 
         if member.foreign and not member.reconciled:
             return plan("reconcile", 0)
@@ -132,8 +132,8 @@ class Membership:
         """The other replicas that can follow the journal from their position."""
         trimmed = self._journal.extent.trimmed
         peers = [peer for peer in self.of(member.state.partition) if peer is not member and not peer.foreign]
-        # A peer that is only remembered may come from a restored gateway's store, and be as foreign as this barrel.
-        return [peer for peer in peers if peer.seq >= trimmed and (not member.foreign or peer.seen)]
+        # After a restore, the stored position of a peer that has not called yet may be out of date.
+        return [peer for peer in peers if peer.seq >= trimmed and (not member.foreign or peer.has_called)]
 
     def retire(self, name: str) -> None:
         with self.changed:

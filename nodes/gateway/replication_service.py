@@ -65,7 +65,7 @@ class ReplicationService:
             unknown, only_replica = [], not self._membership.current_peers(member)
             for page in chunk.pages:
                 key = (page_id(page.url), page.variant)
-                if key in job.replayed or frontier.compare(page, only_replica):
+                if key in job.replayed or frontier.reconcile(page, only_replica):
                     job.present.add(key)
                 elif member.foreign and partition_of(page.url, partitions) == partition:
                     unknown.append(page)
@@ -90,7 +90,7 @@ class ReplicationService:
             return None
         seq = after.seq + len(changes)
         changes = [change.for_partition(partition, self._state.partitions) for change in changes]
-        return JournalRun(changes, Position(journal.epoch, seq), committed < journal.wanted <= seq)
+        return JournalRun(changes, Position(journal.epoch, seq), committed < journal.commit_requested <= seq)
 
     def copy_pages(self, peer: str, after: int) -> PageChunk:
         return self._membership.named(peer).patient.read_pages(after)
@@ -118,7 +118,7 @@ class ReplicationService:
                     )
                 frontier.restore_missing(is_missing, recrawl=not member.foreign)
             self._state.stage()
-            self._state.journal.withdraw()
+            self._state.journal.require_catch_up()
             member.reconciled = True
             del self._reconciliations[member.state.name]
 

@@ -60,6 +60,9 @@ CONFIRM_SECONDS = 7 * 86400.0
 REVIEW_SAMPLE_PAGES = 1000
 """What a round's changed pages have in common is learnt from this many of them."""
 
+PREVIEWED_MOVES = 8
+"""The targets of this many permanent redirects are fetched before a round's moves are believed."""
+
 REVIEW_BATCH_URLS = 500
 """A round's pending changes are applied this many at a time."""
 

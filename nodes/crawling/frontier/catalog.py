@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from nodes.crawling.frontier.index_changes import IndexChanges
-from nodes.crawling.frontier.persistence import Directory
+from nodes.crawling.frontier.persistence import Metadata
 from nodes.crawling.frontier.rows import Rows
 from nodes.crawling.frontier.state import Crawl, IndexStatus, UrlEntry, follow_chain
 from rmi.codec import compress, decompress
@@ -29,6 +29,7 @@ class PageRecord(Struct, frozen=True, array_like=True):
     """`Catalog.request_hash` at the time. The validators hold only while that is the same."""
     packed: bytes
     options_hash: int = 0
+    """`Crawl.options_hash` at the time. 0 in a record of data format 1, which also has no excerpt."""
 
     @property
     def page(self) -> Fetched:
@@ -42,12 +43,12 @@ _RECORD = msgpack.Decoder(PageRecord)
 class Catalog:
     """Methods that take a crawl answer for that crawl's group."""
 
-    def __init__(self, rows: Rows, directory: Directory) -> None:
+    def __init__(self, rows: Rows, metadata: Metadata) -> None:
         self.changes = IndexChanges(self.all_owners)
         self.orphans: list[tuple[Crawl, str]] = []
         """Duplicates whose original changed or left. Their own text was never stored, so they must be read again."""
         self._rows = rows
-        self._directory = directory
+        self._metadata = metadata
         self._owners: dict[str, tuple[Crawl, ...]] = {}
         self._by_fingerprint: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self._by_target: defaultdict[int, dict[str, set[str]]] = defaultdict(dict)
@@ -83,7 +84,7 @@ class Catalog:
 
     def request_hash(self, crawl: Crawl, url: str) -> int:
         """Stands for everything on our side that can make the same URL give other text."""
-        request = (self._directory.generation, crawl.group, crawl.record.settings.headers, crawl.parse_options(url))
+        request = (self._metadata.generation, crawl.group, crawl.record.settings.headers, crawl.parse_options(url))
         return xxh3_64_intdigest(msgpack.encode(request))
 
     def new_record(self, crawl: Crawl, url: str, page: Fetched) -> PageRecord:

@@ -34,8 +34,8 @@ def health_of(crawl: Crawl) -> Health:
         return "ok"
     if not crawl.pages:
         return "failed"
-    fetched, unfetched = crawl.counts["indexed", ""], len(crawl.unfetched)
-    return "attention" if is_mass_change(unfetched, fetched + unfetched) or (unfetched and not fetched) else "ok"
+    fetched, failures = crawl.counts["indexed", ""], len(crawl.failures)
+    return "attention" if is_mass_change(failures, fetched + failures) or (failures and not fetched) else "ok"
 
 
 def next_run_of(crawl: Crawl) -> NextRun | None:
@@ -46,7 +46,7 @@ def next_run_of(crawl: Crawl) -> NextRun | None:
     if record.settings.every:
         runs.append(NextRun((record.round_ended_at or record.ended_at) + record.settings.every, False))
     wait = late_retry_wait(record.retries)
-    if wait and (record.sitemap_failure or any(crawl.entries[url].transient for url in crawl.unfetched)):
+    if wait and (record.sitemap_failure or any(crawl.entries[url].transient for url in crawl.failures)):
         runs.append(NextRun(record.ended_at + wait, True))
     return min(runs, default=None)
 
@@ -160,7 +160,7 @@ def _iso_time(seconds: float | None) -> str | None:
 
 def _cause(crawl: Crawl) -> tuple[str | None, list[str]]:
     """The most frequent reason why the crawl is not healthy, and a few URLs that have it."""
-    urls = list(islice(crawl.held or crawl.unfetched, _URLS_READ_FOR_CAUSE))
+    urls = list(islice(crawl.held or crawl.failures, _URLS_READ_FOR_CAUSE))
     if not crawl.pages and crawl.record.url in crawl.entries:
         urls = [crawl.destination(crawl.record.url)[0]]
     by_cause: dict[str, list[str]] = {}
@@ -190,12 +190,12 @@ def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
         held = (
             f"The changes to {len(crawl.held):,} of {crawl.pages:,} pages are held back, and the pages stay searchable"
         )
-        return f"{held}. The first: {detail}" if crawl.ended else f"{held} while they are checked again."
+        return f"{held}. One of them: {detail}" if crawl.ended else f"{held} while they are checked again."
     if not crawl.ended:
         return crawl.waiting_for
     if health == "attention":
         retry = " They will be tried again." if (run := next_run_of(crawl)) and run.is_retry else ""
-        return f"URLs that could not be fetched: {len(crawl.unfetched):,}. Indexed pages stay. {detail}{retry}"
+        return f"URLs that could not be fetched: {len(crawl.failures):,}. Indexed pages stay. {detail}{retry}"
     if record.follows and record.url in crawl.entries:
         end, last = crawl.destination(record.url)
         if last.state == "failed" and crawl.pages and last.index:

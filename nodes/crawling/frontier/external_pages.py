@@ -30,24 +30,28 @@ class ExternalPages:
         elif page.document and text:
             status = catalog.own(crawl, url, UrlEntry("indexed", 0, status=200, requested=True), IndexStatus("page"))
             title, sample = page.document.title, excerpt(page.document.title, page.document.text)
-            fetched = Fetched(200, title, page.links, [], [], 0, excerpt=sample)
+            fetched = Fetched(200, title, page.links, [], [], 0, excerpt=sample, text_length=len(page.document.text))
             catalog.put_record(crawl, url, catalog.new_record(crawl, url, fetched))
             catalog.changes.put_text(url, status.variant, text)
         return crawl
 
-    def compare(self, page: StoredPage, only_replica: bool) -> bool:
-        """A barrel's page cannot stand for the catalog's if it is hidden from guests and the catalog's is not.
+    def reconcile(self, page: StoredPage, only_replica: bool) -> bool:
+        """A page that the barrel hides from guests is never taken for a public one.
 
-        It may then be the text of another crawl, which had that variant number at another time.
+        It may be a private crawl's text, stored under the same variant number at another time.
         """
         catalog, url = self._catalog, page.url
-        wanted = variants_of(url, catalog.all_owners(url)).get(page.variant)
-        if wanted and not wanted.alias_of and (page.alias_of or is_public(wanted.audience) > is_public(page.audience)):
+        expected = variants_of(url, catalog.all_owners(url)).get(page.variant)
+        if (
+            expected
+            and not expected.alias_of
+            and (page.alias_of or is_public(expected.audience) > is_public(page.audience))
+        ):
             if only_replica:
                 self._restore(url, lambda _, variant: variant == page.variant)
             return False
         catalog.changes.touch(url)[page.variant] = Variant(page.audience, page.alias_of)
-        return wanted is not None
+        return expected is not None
 
     def restore_missing(self, is_missing: Callable[[str, int], bool]) -> None:
         for url in list(self._catalog):
@@ -66,10 +70,13 @@ class ExternalPages:
                 self._catalog.changes.touch(url).pop(entry.index.variant, None)
 
     def _owner_for(self, url: str, private: bool) -> Crawl:
-        """A crawl of the same visibility that knows the URL, or else one that is named for its site."""
+        """A public crawl that owns the URL, or else one that is named for its site.
+
+        Private pages get a crawl that no seed can name, so that no change of settings can make them public.
+        """
         site = f"{origin_of(url)}/"
         label = f"{site}#private" if private else site
-        candidates = [*self._catalog.all_owners(url), self._registry.find(label)]
+        candidates = [*(() if private else self._catalog.all_owners(url)), self._registry.find(label)]
         crawl = next((crawl for crawl in candidates if crawl and crawl.record.private == private), None)
         if crawl is None and candidates[-1]:
             label = f"{site}#imported"

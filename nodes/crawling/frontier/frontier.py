@@ -22,6 +22,7 @@ from nodes.crawling.frontier.format1 import isolate_crawls
 from nodes.crawling.frontier.holdback import HoldBack
 from nodes.crawling.frontier.lifecycle import Lifecycle
 from nodes.crawling.frontier.link_filter import LinkFilter
+from nodes.crawling.frontier.moves import Moves
 from nodes.crawling.frontier.outcomes import Outcomes
 from nodes.crawling.frontier.persistence import Persistence
 from nodes.crawling.frontier.queues import HostQueues
@@ -62,25 +63,25 @@ class Frontier:
         self._clock = clock
         self._rows = rows = Rows(store)
         self._persistence = Persistence(rows)
-        self._directory = directory = self._persistence.directory
+        self._metadata = metadata = self._persistence.metadata
         self._queues = queues = HostQueues()
-        self._catalog = catalog = Catalog(rows, directory)
-        self._registry = registry = Registry(rows, directory, catalog)
+        self._catalog = catalog = Catalog(rows, metadata)
+        self._registry = registry = Registry(rows, metadata, catalog)
         self._crawls = registry.crawls
         links = LinkFilter(queues, catalog)
         self._duplicates = Duplicates(catalog, links)
         outcomes = Outcomes(catalog, links, self._duplicates)
-        self._holdback = holdback = HoldBack(rows, catalog, outcomes, wall_clock)
+        self._holdback = holdback = HoldBack(rows, catalog, outcomes, Moves(catalog, links), wall_clock)
         tasks = Tasks(queues, catalog, holdback)
         self._lifecycle = lifecycle = Lifecycle(registry, queues, catalog, links, outcomes, holdback, tasks, wall_clock)
         self._scheduler = Scheduler(
-            self._crawls, queues, catalog, holdback, tasks, lifecycle, directory.pauses, clock, wall_clock
+            self._crawls, queues, catalog, holdback, tasks, lifecycle, metadata.pauses, clock, wall_clock
         )
         self._external = ExternalPages(registry, catalog, links)
         for crawl in self._persistence.load():
             registry.add(crawl)
             lifecycle.resume_loaded(crawl)
-        isolate_crawls(registry, catalog, links, directory.generation)
+        isolate_crawls(registry, catalog, links, metadata.generation)
 
     def take_changes(self) -> Changes:
         """Moves on the crawls that have run out of URLs, and returns all changes. Call it after anything below."""
@@ -160,16 +161,17 @@ class Frontier:
         """Indexes a page or an alias as it is, under a crawl of its visibility, which is returned."""
         return self._external.adopt(page, text)
 
-    def compare(self, page: StoredPage, only_replica: bool) -> bool:
-        """Whether a barrel's page is one that a crawl owns. The index is corrected: an unknown one is removed.
+    def reconcile(self, page: StoredPage, only_replica: bool) -> bool:
+        """Takes note of a page that a barrel has, and returns whether it is the one that a crawl owns.
 
-        One that cannot stand for the crawl's page is fetched again, if the barrel is the `only_replica` that is usable.
+        A page that no crawl owns is removed. One that differs from the crawl's is fetched again, unless another replica
+        is up to date.
         """
-        return self._external.compare(page, only_replica)
+        return self._external.reconcile(page, only_replica)
 
     def restore_missing(self, is_missing: Callable[[str, int], bool], recrawl: bool) -> None:
         """Fetches again each URL and variant that the index lacks. The next round reads every page in full."""
-        self._directory.generation += 1
+        self._metadata.generation += 1
         self._external.restore_missing(is_missing)
         for crawl in self._crawls.values() if recrawl else ():
             self._lifecycle.begin_round(crawl)
@@ -188,9 +190,11 @@ class Frontier:
         return explain.summary(self._crawls[crawl], searchable, obstacle)
 
     def why(self, spellings: list[str]) -> Why:
+        """What became of a URL in whichever crawl got furthest with it, or why no crawl knows it."""
         return explain.why(spellings, self._crawls.values(), self._catalog)
 
     def explain(self, crawl: int, url: str) -> Why:
+        """What became of a URL that this crawl knows."""
         return explain.explain(self._crawls[crawl], url, self._catalog)
 
     def crawled_page(self, crawl: int, url: str, with_links: bool = True) -> CrawledPage:

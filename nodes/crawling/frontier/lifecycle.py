@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.explain import health_of, next_run_of
 from nodes.crawling.frontier.holdback import HoldBack
-from nodes.crawling.frontier.link_filter import LinkFilter
+from nodes.crawling.frontier.link_filter import LinkFilter, past_max_pages
 from nodes.crawling.frontier.outcomes import Outcomes
 from nodes.crawling.frontier.queues import HostQueues
 from nodes.crawling.frontier.registry import Registry
 from nodes.crawling.frontier.state import DROPPED, Crawl, UrlEntry
-from nodes.crawling.frontier.tasks import Tasks, past_max_pages
+from nodes.crawling.frontier.tasks import Tasks
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.policy.scope import start_moved
 from nodes.crawling.seed import Seed, over_http
@@ -115,7 +115,7 @@ class Lifecycle:
                 self._holdback.submit(crawl, url, refusal)
             elif refusal:
                 self._outcomes.apply(crawl, url, refusal)
-            elif entry.is_page or entry.pending or not record.follows:
+            elif entry.is_page or entry.pending or entry.state == "queued" or not record.follows:
                 self._links.requeue(crawl, url)
             else:
                 crawl.set(replace(entry, stale=True, requested=False, transient=False), url)
@@ -132,7 +132,7 @@ class Lifecycle:
             return
         crawl.update(ended_at=None, retries=crawl.record.retries + 1, sitemap_failure=None)
         crawl.sitemaps = None
-        for url in [url for url in crawl.unfetched if crawl.entries[url].transient]:
+        for url in [url for url in crawl.failures if crawl.entries[url].transient]:
             self._links.requeue(crawl, url)
         if crawl.record.follows:
             self._tasks.add_site_file(crawl, f"{origin_of(crawl.record.start)}/robots.txt", "robots")

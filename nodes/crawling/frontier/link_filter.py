@@ -16,6 +16,11 @@ LinkCheck = Callable[[list[str]], dict[str, Skipped]]
 _NOFOLLOW = Skipped("nofollow", "Every link to it is marked nofollow. Enqueue it to crawl it all the same.")
 
 
+def past_max_pages(crawl: Crawl) -> Skipped:
+    most = crawl.record.settings.max_pages
+    return Skipped("max_pages", f"The crawl had reached --max-pages {most}. Raise it to go on.")
+
+
 class LinkFilter:
     def __init__(self, queues: HostQueues, catalog: Catalog) -> None:
         self._queues = queues

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.duplicates import Duplicates
-from nodes.crawling.frontier.link_filter import LinkFilter
+from nodes.crawling.frontier.link_filter import LinkFilter, past_max_pages
 from nodes.crawling.frontier.state import Crawl, IndexStatus, UrlEntry, follow_chain
 from nodes.crawling.policy.retries import is_gone
 from nodes.crawling.policy.scope import base_after_reading, base_after_redirect, start_moved
@@ -49,6 +49,11 @@ class Outcomes:
         old_status, old_record = catalog.status(crawl, url), catalog.record(crawl, url)
         twin = catalog.with_fingerprint(crawl, page.fingerprint)
         status = IndexStatus("unindexed") if page.unindexed else self._duplicates.classify(crawl, url, page)
+        most = crawl.record.settings.max_pages
+        if most and crawl.pages >= most and status.role == "page" and not crawl.entries[url].is_page:
+            # A known alias is fetched whatever the limit, and has turned out to be a page.
+            self.apply(crawl, url, past_max_pages(crawl))
+            return
         status = self._own(crawl, url, page, status)
         record = catalog.new_record(crawl, url, page)
         if record != old_record:

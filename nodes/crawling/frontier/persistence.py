@@ -14,7 +14,7 @@ from rmi.codec import compress, decompress
 _CHANGES_IN_ROW = 20_000
 
 
-class Directory(Struct):
+class Metadata(Struct):
     """The frontier's own state, apart from its crawls."""
 
     crawls: list[int] = []
@@ -38,11 +38,11 @@ class Persistence:
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
         self._logs: dict[int, _Log] = {}
-        self._saved_directory = rows.get("frontier") or msgpack.encode(Directory())
-        self.directory = msgpack.decode(self._saved_directory, type=Directory)
+        self._saved_metadata = rows.get("frontier") or msgpack.encode(Metadata())
+        self.metadata = msgpack.decode(self._saved_metadata, type=Metadata)
 
     def load(self) -> Iterator[Crawl]:
-        for number in self.directory.crawls:
+        for number in self.metadata.crawls:
             record, self._logs[number] = _CRAWL_ROW.decode(self._rows.get(f"crawl:{number}") or b"")
             crawl = Crawl(record, self._rows)
             for row in range(self._logs[number].rows):
@@ -60,9 +60,9 @@ class Persistence:
             else:
                 self._delete_log(number)
                 del self._rows[f"crawl:{number}"]
-        self.directory.crawls = list(crawls)
-        if (directory := msgpack.encode(self.directory)) != self._saved_directory:
-            self._rows["frontier"] = self._saved_directory = directory
+        self.metadata.crawls = list(crawls)
+        if (metadata := msgpack.encode(self.metadata)) != self._saved_metadata:
+            self._rows["frontier"] = self._saved_metadata = metadata
 
     def _save(self, crawl: Crawl) -> None:
         changes, log = crawl.unsaved, self._logs.get(crawl.id)

@@ -74,7 +74,7 @@ class HostQueues:
         self._queues: dict[int, dict[str, CrawlQueue]] = {}
         self._due: list[tuple[float, int, Host]] = []
         self._delayed: list[tuple[float, int, int, str, int, TaskKind]] = []
-        self._full_for_one: set[Host] = set()
+        self._open_to_others: set[Host] = set()
         """Hosts whose share one worker has used up, while another may still have room."""
         self._sequence = itertools.count()
 
@@ -106,8 +106,8 @@ class HostQueues:
             _, _, crawl, url, rank, kind = heapq.heappop(self._delayed)
             self.host(url).delayed -= 1
             self.push(crawl, url, rank, kind)
-        while self._full_for_one:
-            self._schedule(self._full_for_one.pop())
+        while self._open_to_others:
+            self._schedule(self._open_to_others.pop())
 
     def next_queue(self, now: float, worker: str, workers: int) -> CrawlQueue | None:
         """A queue whose host the worker may ask now. The caller must take something from it or block it."""
@@ -123,7 +123,7 @@ class HostQueues:
             elif not host.queues and not host.leases and not host.delayed:
                 del self._hosts[host.name]
             elif host.queues and host.throttle.leases_ahead(host.queues[0].politeness):
-                self._full_for_one.add(host)
+                self._open_to_others.add(host)
         return None
 
     def next_due(self) -> float | None:

@@ -1,7 +1,7 @@
 """The crawls that exist, by id and by URL, and whether each is private and isolated."""
 
 from nodes.crawling.frontier.catalog import Catalog
-from nodes.crawling.frontier.persistence import Directory
+from nodes.crawling.frontier.persistence import Metadata
 from nodes.crawling.frontier.rows import Rows
 from nodes.crawling.frontier.state import DROPPED, Crawl, CrawlRecord
 from nodes.crawling.seed import other_slash
@@ -13,13 +13,13 @@ from rmi.visits import Access
 
 
 class Registry:
-    def __init__(self, rows: Rows, directory: Directory, catalog: Catalog) -> None:
+    def __init__(self, rows: Rows, metadata: Metadata, catalog: Catalog) -> None:
         self.crawls: dict[int, Crawl] = {}
         self.purge = False
         """Pages were dropped that must also be erased from every file."""
         self._by_url: dict[str, Crawl] = {}
         self._rows = rows
-        self._directory = directory
+        self._metadata = metadata
         self._catalog = catalog
 
     def find(self, *spellings: str) -> Crawl | None:
@@ -37,9 +37,9 @@ class Registry:
     ) -> Crawl:
         if len(self.crawls) >= limits.CRAWLS:
             raise InvalidRequest(f"The cluster has {limits.CRAWLS:,} crawls, which is its limit. Forget some first.")
-        self._directory.last_id += 1
+        self._metadata.last_id += 1
         record = CrawlRecord(
-            self._directory.last_id, url, url, url, settings, access, follows=follows, must_contain=words
+            self._metadata.last_id, url, url, url, settings, access, follows=follows, must_contain=words
         )
         self.add(crawl := Crawl(record, self._rows))
         self.classify(crawl)
@@ -64,7 +64,7 @@ class Registry:
     def classify(self, crawl: Crawl) -> None:
         """Brings who is shown the crawl's pages in line with its settings.
 
-        A crawl that adds text to its pages is isolated too. One that is isolated stays so, and keeps its pages.
+        A Hacker News crawl is isolated too, as it indexes each story's title with the page. An isolated crawl stays so.
         """
         record = crawl.record
         private, login = visibility_of(record.settings) == "private", sends_credentials(record.settings)

@@ -81,7 +81,7 @@ class Scheduler:
         if lease and lease.probe:
             if isinstance(outcome, Failed) and outcome.transient:
                 self._probe_failed(crawl, lease, outcome)
-        elif _is_wanted(crawl, visit.url, visit.kind):
+        elif _is_queued(crawl, visit.url, visit.kind):
             self._handle(crawl, visit, leased=lease is not None)
 
     def revoke(self, worker: str, but: Collection[str], died: bool) -> None:
@@ -90,7 +90,7 @@ class Scheduler:
                 continue
             lease = self._end_lease(url)
             crawl, kind = self._crawls.get(lease.task.crawl), lease.task.kind
-            if not crawl or lease.probe or lease.task.round != crawl.record.round or not _is_wanted(crawl, url, kind):
+            if not crawl or lease.probe or lease.task.round != crawl.record.round or not _is_queued(crawl, url, kind):
                 continue
             if died:
                 self._crashes[url] += 1
@@ -135,7 +135,7 @@ class Scheduler:
         if down_since is not None and self._clock() - down_since > limits.OUTAGE_SECONDS:
             while urls := self._queues.drain(crawl.id, origin_of(lease.task.url)):
                 for url in urls:
-                    if _is_wanted(crawl, url, "page"):
+                    if _is_queued(crawl, url, "page"):
                         self._give_up(crawl, url, "page", failure)
 
     def _handle(self, crawl: Crawl, visit: Visit, leased: bool) -> None:
@@ -214,7 +214,7 @@ class Scheduler:
         self._queues.unblock(crawl.id, origin_of(url))
 
 
-def _is_wanted(crawl: Crawl, url: str, kind: TaskKind) -> bool:
+def _is_queued(crawl: Crawl, url: str, kind: TaskKind) -> bool:
     if kind != "page":
         return (url, kind) in crawl.site_files
     return (entry := crawl.entries.get(url)) is not None and entry.state == "queued"

@@ -16,7 +16,7 @@ from nodes.crawling.policy.robots import Robots
 from nodes.crawling.policy.scope import CrawlScope
 from nodes.crawling.policy.traps import Traps
 from rmi.crawls import CrawlSettings, UrlState
-from rmi.visits import Access, Failed, ParseOptions, Skipped, TaskKind
+from rmi.visits import Access, Failed, Outcome, ParseOptions, Skipped, TaskKind
 
 
 class IndexStatus(Struct, frozen=True, array_like=True, gc=False):
@@ -165,10 +165,10 @@ class Crawl:
         self.counts: Counter[tuple[UrlState, str]] = Counter()
         self.stale: dict[str, None] = {}
         self.undecided: dict[str, None] = {}
-        """URLs with a pending change that the end of the round will apply or hold back."""
+        """URLs whose pending change has not been reviewed yet."""
         self.held: dict[str, None] = {}
-        """Pages whose change is held back."""
-        self.unfetched: dict[str, None] = {}
+        """Pages whose pending change a review has held back."""
+        self.failures: dict[str, None] = {}
         """Failed URLs that will be retried, or whose page stays as it was last read."""
         self.reset_round()
 
@@ -181,6 +181,8 @@ class Crawl:
         """By origin, with the time at which it was read."""
         self.probe_urls: dict[str, str] = {}
         """By origin, the page that last answered well."""
+        self.previews: dict[str, Outcome | None] = {}
+        """Targets of redirects that are fetched only to be looked at. None while one is queued."""
         self.site_files: set[tuple[str, TaskKind]] = set()
         """The robots.txt and sitemap files that are queued or leased."""
         self.sitemaps: set[str] | None = None
@@ -272,7 +274,7 @@ class Crawl:
                 entry.pending.held and entry.is_page
             )
         elif entry.state == "failed" and (entry.transient or entry.is_page):
-            sets.append(self.unfetched)
+            sets.append(self.failures)
         return sets
 
     def _count(self, entry: UrlEntry, change: int) -> None:

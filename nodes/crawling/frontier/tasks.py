@@ -4,6 +4,7 @@ from collections import Counter
 
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.holdback import HoldBack
+from nodes.crawling.frontier.link_filter import past_max_pages
 from nodes.crawling.frontier.queues import CrawlQueue, HostQueues
 from nodes.crawling.frontier.state import Crawl
 from nodes.crawling.policy.politeness import Politeness
@@ -13,11 +14,6 @@ from rmi.limits import crawls as limits
 from rmi.visits import Failed, Skipped, Task, TaskKind
 
 _LEASED_ELSEWHERE_SECONDS = 0.05
-
-
-def past_max_pages(crawl: Crawl) -> Skipped:
-    most = crawl.record.settings.max_pages
-    return Skipped("max_pages", f"The crawl had reached --max-pages {most}. Raise it to go on.")
 
 
 class Tasks:

@@ -17,14 +17,14 @@ from nodes.crawling.formats.isolation import parse_isolated
 from nodes.crawling.formats.registry import FORMATS, Format, body_limit, declared_format, format_of
 from nodes.crawling.formats.sitemaps import parse_sitemap
 from nodes.crawling.parsed import Inspection, ParsedDocument, ParseResult, References, Source
-from nodes.crawling.pipeline.results import outcome_of, stored_page
+from nodes.crawling.pipeline.results import outcome_of, stored_page, unchanged_outcome
 from nodes.crawling.policy.trap_signature import is_generated, leads_deeper
 from nodes.crawling.text import label
 from nodes.crawling.urls import host_of
 from rmi.documents import Document
 from rmi.limits.fetching import ISOLATED_PARSERS, ROBOTS_BYTES, SITEMAP_BYTES
 from rmi.pages import StoredPage
-from rmi.visits import Failed, Fetched, Outcome, Redirected, Returned, RobotsFile, Skipped, Task, Unchanged, Visit
+from rmi.visits import Failed, Fetched, Outcome, Redirected, Returned, RobotsFile, Skipped, Task, Visit
 
 _log = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ class PageProcessor:
         if response.status != 304:
             return await self.read(task, response)
         if task.etag or task.modified:
-            return Processed.of(task, Unchanged(), response)
+            return Processed.of(task, unchanged_outcome(response), response)
         return Processed.of(task, Failed("http_304", "The server answered 304 Not Modified to a first request.", 304))
 
     async def _visit_site_file(self, task: Task) -> Processed:

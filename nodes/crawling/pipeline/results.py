@@ -20,7 +20,7 @@ from nodes.crawling.urls import host_of, target_of
 from rmi.documents import Document
 from rmi.limits.fetching import LINKS_ON_A_PAGE, VALIDATOR_CHARACTERS
 from rmi.pages import StoredPage
-from rmi.visits import Failed, Fetched, Redirected, Skipped, Task
+from rmi.visits import Failed, Fetched, Redirected, Skipped, Task, Unchanged
 
 
 def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetched | Redirected | Failed:
@@ -45,6 +45,7 @@ def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetche
         modified=_validator(headers.get("last-modified")),
         unindexed=_why_unindexed(task, response, parsed, rules),
         excerpt=excerpt(document.title, document.text),
+        text_length=len(document.text),
     )
 
 
@@ -78,10 +79,23 @@ def _with_header_references(found: References, response: Response) -> References
     return References(found.links + added, found.nofollow, found.assets, canonical, found.redirect or redirect)
 
 
+def unchanged_outcome(response: Response) -> Unchanged | Skipped:
+    """A server can add X-Robots-Tag to a page without changing its validators."""
+    return (
+        _noindex("X-Robots-Tag", response)
+        if "noindex" in robots_rules(response.headers.get_list("x-robots-tag"))
+        else Unchanged()
+    )
+
+
+def _noindex(where: str, response: Response) -> Skipped:
+    return Skipped("noindex", f"The page asks not to be indexed, with noindex in {where}.", response.status)
+
+
 def _why_unindexed(task: Task, response: Response, parsed: ParsedDocument, rules: set[str]) -> Skipped | None:
     if "noindex" in rules:
         where = "a robots meta element" if "noindex" in robots_rules(parsed.robots) else "X-Robots-Tag"
-        return Skipped("noindex", f"The page asks not to be indexed, with noindex in {where}.", response.status)
+        return _noindex(where, response)
     if parsed.needs_javascript:
         detail = "The page is an empty shell that JavaScript fills, and Googol runs none. Crawl a prerendered copy."
         return Skipped("javascript", detail, response.status)

@@ -6,11 +6,12 @@ Texts are compared by the pairs of neighbouring words in a short excerpt.
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from rmi.limits import crawls as limits
+from rmi.visits import Fetched
 
 _SLICES = 8
 _SLICE_CHARACTERS = 100
@@ -26,15 +27,17 @@ _LOOK_ALIKE_SHARE = 0.6
 """A text looks like the others when this share of its pairs is common."""
 _LOOK_ALIKE_RISE = 0.2
 """That share must also have risen by this much, or the page was made from the same template before."""
+_TEASER_SHARE = 1 / 3
+_NOTICE_PAIRS = 4
+"""A teaser is at most that share of its page's old length, and has gained a run of this many common pairs."""
 
 
 class Rewrite(NamedTuple):
-    """One page's excerpts before and after a change."""
+    """One page before and after a change."""
 
     url: str
-    old_title: str
-    old: str
-    new: str
+    old: Fetched
+    new: Fetched
 
 
 def is_mass_change(affected: int, pages: int) -> bool:
@@ -60,26 +63,33 @@ class LookAlikes:
 
     def __init__(self, sample: Sequence[Rewrite]) -> None:
         least = max(2, _COMMON_SHARE * len(sample))
-        self._new_pairs = _common((pairwise(_words(rewrite.new)) for rewrite in sample), least)
-        self._old_words = _common((_words(rewrite.old) for rewrite in sample), least)
+        self._new_pairs = _common((pairwise(_words(rewrite.new.excerpt)) for rewrite in sample), least)
+        self._old_words = _common((_words(rewrite.old.excerpt) for rewrite in sample), least)
 
     def __contains__(self, rewrite: Rewrite) -> bool:
-        """Whether the page lost the words that were its own, and now says what many others say."""
-        old, new = _words(rewrite.old), _words(rewrite.new)
+        """Whether the page lost most or all of its own text, and now says what many others say."""
+        old, new = _words(rewrite.old.excerpt), _words(rewrite.new.excerpt)
+        if rewrite.new.text_length < _TEASER_SHARE * rewrite.old.text_length and self._gained_notice(old, new):
+            return True
         # A login form may repeat the page's title or address, so those words are no evidence either way.
-        url, title = unquote(rewrite.url).casefold(), set(_words(rewrite.old_title))
+        url, title = unquote(rewrite.url).casefold(), set(_words(rewrite.old.title))
         names = {word for word in {*old, *new} if word in title or word in url}
         own = set(old) - names - self._old_words
         if 2 * len(own.intersection(new)) > len(own):
             return False
-        now, before = self._common_share(new, names), self._common_share(old, names) if old else 0
+        if names.issuperset(new):
+            return not names.issuperset(old)
+        now, before = self._common_share(new, names), self._common_share(old, names)
         return now >= _LOOK_ALIKE_SHARE and now - before >= _LOOK_ALIKE_RISE
+
+    def _gained_notice(self, old: list[str], new: list[str]) -> bool:
+        gained = self._new_pairs.difference(pairwise(old))
+        runs = groupby(pairwise(new), gained.__contains__)
+        return any(is_gained and len(list(run)) >= _NOTICE_PAIRS for is_gained, run in runs)
 
     def _common_share(self, words: list[str], ignored: set[str]) -> float:
         pairs = {pair for pair in pairwise(words) if ignored.isdisjoint(pair)}
-        if pairs:
-            return len(pairs & self._new_pairs) / len(pairs)
-        return float(ignored.issuperset(words))
+        return len(pairs & self._new_pairs) / max(len(pairs), 1)
 
 
 def _words(text: str) -> list[str]:

@@ -32,7 +32,7 @@ class Throttle:
         self.due = 0.0
         """No request starts before this time."""
         self.down_since: float | None = None
-        """When the first of the probes in a row failed."""
+        """When its probes began to fail."""
         self._loopback = loopback
         self._answer_seconds = 0.0
         self._answered_at = float("-inf")

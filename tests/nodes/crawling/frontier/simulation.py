@@ -18,7 +18,16 @@ def page(text, *links, canonical=None, title=None):
     version = f"{zlib.crc32(repr((text, links, canonical)).encode())}"
     fingerprint, sample = zlib.crc32(text.encode()), excerpt(title or "", text)
     return Fetched(
-        200, title or "", list(links), [], [], fingerprint, canonical=canonical, etag=version, excerpt=sample
+        200,
+        title or "",
+        list(links),
+        [],
+        [],
+        fingerprint,
+        canonical=canonical,
+        etag=version,
+        excerpt=sample,
+        text_length=len(text),
     )
 
 

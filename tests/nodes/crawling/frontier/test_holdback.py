@@ -7,7 +7,9 @@ import string
 import pytest
 from msgspec.structs import replace
 
+from rmi.documents import Document
 from rmi.limits import crawls as limits
+from rmi.pages import PackedPage, StoredPage
 from rmi.visits import Failed, Redirected, RobotsFile, SitemapFile, Skipped
 from tests.nodes.crawling.frontier.simulation import NOT_FOUND, Web, page
 
@@ -198,7 +200,8 @@ def test_a_seed_that_redirects_to_a_login_does_not_move_the_scope():
 def test_the_operators_own_changes_are_never_held():
     web, crawl, _ = crawled(site())
     web.answers = {
-        url: replace(page(f"Shared box {url[-2:]}", *old.links), etag=old.etag) for url, old in site().items()
+        url: replace(page(f"Shared box {url[-2:]}", *old.links, title=old.title), etag=old.etag)
+        for url, old in site().items()
     }
     web.start(H, content=".box")
     web.run()
@@ -265,3 +268,60 @@ def test_an_outage_is_waited_out_with_only_one_url_queued():
     web.start(H)
     web.run()
     assert len(web.index) == 40
+
+
+def test_a_notice_with_the_sites_links_is_held_back_after_a_change_of_options():
+    web, crawl, before = crawled(site())
+    web.answers = {url: page("We will be back soon", *old.links, title="Sorry") for url, old in site().items()}
+    web.start(H, drop=(".ads",))
+    web.run()
+    assert (web.summary(crawl).held, web.index) == (41, before)
+
+
+def test_a_login_wall_that_shows_the_start_of_each_page_is_held_back():
+    web, crawl, before = crawled(site(lambda url: words(url, 400)))
+    web.answers = site(lambda url: f"{words(url, 50)} Sign in to read the rest")
+    assert (web.recrawl(crawl).held, web.index) == (41, before)
+
+
+@pytest.mark.parametrize(
+    "target",
+    [NOT_FOUND, Failed("tls", "The certificate was refused."), page("Please sign in to go on. User Password")],
+    ids=["404", "tls", "login"],
+)
+def test_permanent_redirects_that_lead_to_no_real_page_are_held_back(target):
+    web, crawl, before = crawled(site())
+    moved = {url: url.replace(H, "https://h.test/en/") for url in before}
+    web.answers = {url: Redirected(301, moved[url]) for url in before} | dict.fromkeys(moved.values(), target)
+    assert (web.recrawl(crawl).held, web.index) == (41, before)
+    assert len(web.times("/en/")) == limits.PREVIEWED_MOVES
+
+
+@pytest.mark.parametrize("outage", ["404", "notice with an id"])
+@pytest.mark.parametrize("larger", ["exists", "is new"])
+def test_a_larger_crawl_does_not_take_away_the_pages_of_one_that_it_overlaps(outage, larger):
+    docs = [f"{H}docs/", *(f"{H}docs/{number}" for number in range(8))]
+    web = Web(site(urls=URLS + docs))
+    web.answers[docs[0]] = page("docs", *docs[1:])
+    web.start(docs[0])
+    if larger == "exists":
+        web.start(H)
+    web.run()
+    before = {url: web.index[url] for url in docs}
+    web.answers |= {url: OUTAGES[outage][1](url) for url in docs}
+    assert web.recrawl(web.start(H)).held == len(docs) and before.items() <= web.index.items()
+
+
+def test_a_round_that_begins_while_a_redirect_is_queued_ends():
+    web, crawl, _ = crawled({H: page("home", URLS[0]), URLS[0]: Redirected(301, H)})
+    web.frontier.recrawl(crawl.id)
+    web.run(until=lambda: crawl.entries[URLS[0]].state == "queued")
+    web.answers[H] = page("home")
+    assert web.recrawl(crawl).state == "done"
+
+
+def test_making_a_crawl_public_does_not_publish_imported_private_pages():
+    web, _, _ = crawled({H: page("home")}, visibility="private")
+    web.frontier.adopt(StoredPage(H, Document("Home", "secret"), audience="readers"), PackedPage(b"", b"secret"))
+    web.start(H, visibility="public")
+    assert web.public == {H: "home"}

@@ -169,3 +169,38 @@ def test_guests_never_see_what_a_private_crawl_fetched_and_readers_never_lose_it
         assert set(web.public) == public and not any("secret" in text for text in web.public.values())
         assert {url for url, text in web.index.items() if "secret" in text} == secret
         assert {url for (url, _), (_, text, _) in web.stored.items() if "secret" in text} == secret
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_crawls_end_and_agree_with_the_index_whatever_happens_in_mid_round(seed, monkeypatch):
+    monkeypatch.setattr(limits, "REVIEW_BATCH_URLS", 2)
+    rng = random.Random(seed)
+    homes = ["http://h.test/", "http://h.test/a/", "http://h.test/b/"]
+    urls = homes + [home + name for home in homes for name in "pqr"]
+
+    def any_answer(url):
+        others = [other for other in urls if other != url]
+        canonical = rng.choice([None, None, rng.choice(others)])
+        text = page(f"text {rng.randrange(20)}", *rng.sample(others, 6), canonical=canonical)
+        return rng.choice([text] * 5 + [NOT_FOUND, BUSY, Redirected(rng.choice([301, 302]), rng.choice(others))])
+
+    web = Web({url: any_answer(url) for url in urls})
+    web.start(homes[0])
+    for _ in range(25):
+        crawl = rng.choice(list(web.frontier.crawls))
+        match rng.choice(["start", "recrawl", "change", "restart"]):
+            case "start":
+                web.start(rng.choice(homes), True, scope="host", depth=rng.choice([None, 2]))
+            case "recrawl":
+                web.frontier.recrawl(crawl, accept=rng.random() < 0.3)
+            case "change":
+                web.answers |= {url: any_answer(url) for url in rng.sample(urls, 6)}
+            case "restart":
+                web.restart()
+        web.run(until=lambda: rng.random() < 0.1)
+        crawls = web.frontier.crawls.values()
+        assert set(web.index) == {url for crawl in crawls for url, entry in crawl.entries.items() if entry.is_page}
+    web.run()
+    for crawl in list(web.frontier.crawls.values()):
+        web.forget(crawl)
+    assert not web.stored and list(web.rows) == ["frontier"]
