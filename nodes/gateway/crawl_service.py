@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from nodes.crawling.frontier import CrawlView
 from nodes.crawling.seed import Seed, spellings
-from nodes.crawling.settings import check_settings
+from nodes.crawling.settings import access_for, check_settings
 from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
 from nodes.gateway.state import GatewayState
@@ -82,7 +82,7 @@ class CrawlService:
         record = self._find(crawl).record
         # The operator's own host may have moved to another private address. A public one may not become private.
         on_private_host = record.imported or len(record.access.networks) > len(record.settings.allow_network)
-        networks = Seed.of(record.url, record.settings).access.networks if on_private_host else ()
+        networks = access_for(record.url, record.settings).networks if on_private_host else ()
         with self._state.writing() as frontier:
             frontier.recrawl((found := self._find(str(record.id))).id, accept, networks)
         return self._info(found)

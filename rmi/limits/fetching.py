@@ -72,6 +72,9 @@ PAUSE_SECONDS = 3600.0
 LINKS_ON_A_PAGE = 100_000
 """A page with more distinct links fails."""
 
+INLINE_TAGS = 150_000
+"""A page with more tags is parsed in a subprocess, whatever its size."""
+
 HTML_TAGS = 1_000_000
 """A page with more tags fails."""
 

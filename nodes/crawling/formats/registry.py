@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from nodes.crawling.formats.pdf import parse_pdf
 from nodes.crawling.formats.plaintext import parse_markdown, parse_text
 from nodes.crawling.html.parser import parse_html, parse_xhtml
+from nodes.crawling.html.tree import has_many_tags
 from nodes.crawling.parsed import ParseResult, Source
 from rmi.limits import fetching as limits
 
@@ -23,14 +24,16 @@ class Format(NamedTuple):
     max_bytes: int = limits.PAGE_BYTES
     inline_bytes: int = limits.INLINE_BYTES
     """A larger file is parsed in a subprocess. 0 isolates every file."""
+    is_risky: Callable[[bytes], bool] = lambda body: False
+    """So is a smaller file for which this is true."""
     memory_bytes: int = limits.PAGE_MEMORY_BYTES
-    """What that subprocess may use."""
+    """What the subprocess may use."""
     magic: bytes = b""
     """How the files of a binary format begin. Empty for a text format."""
 
 
-HTML = Format("HTML", ("text/html",), ("html", "htm"), parse_html)
-XHTML = Format("XHTML", ("application/xhtml+xml",), ("xhtml",), parse_xhtml)
+HTML = Format("HTML", ("text/html",), ("html", "htm"), parse_html, is_risky=has_many_tags)
+XHTML = Format("XHTML", ("application/xhtml+xml",), ("xhtml",), parse_xhtml, is_risky=has_many_tags)
 TEXT = Format("plain text", ("text/plain",), ("txt",), parse_text)
 FORMATS = (
     HTML,

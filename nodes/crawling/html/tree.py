@@ -9,7 +9,7 @@ import turbohtml
 from turbohtml import Element, Node
 
 from nodes.crawling.text import known_charset
-from rmi.limits.fetching import HTML_TAGS
+from rmi.limits.fetching import HTML_TAGS, INLINE_TAGS
 from rmi.visits import Failed
 
 # A search of the tree costs about a twentieth of parsing it, so the rarer elements are all found in one.
@@ -62,6 +62,11 @@ def too_many_tags(markup: bytes | str) -> Failed | None:
     if len(markup) > HTML_TAGS and (markup.count("<") if isinstance(markup, str) else markup.count(b"<")) > HTML_TAGS:
         return Failed("too_large", f"It has more than the limit of {HTML_TAGS:,} tags.")
     return None
+
+
+def has_many_tags(markup: bytes) -> bool:
+    """The parser copies formatting elements that were left open into each block, so one tag can cost 2.5 KB."""
+    return len(markup) > len("<p>") * INLINE_TAGS and markup.count(b"<") > INLINE_TAGS
 
 
 def attribute(element: Element, name: str) -> str:

@@ -103,7 +103,7 @@ class PageProcessor:
     async def parse(self, format: Format, task: Task, response: Response, *, with_text: bool = True) -> ParseResult:
         body = response.body or b""
         source = Source(task.url, body, response.charset, response.filename, task.options, with_text, self._inspect)
-        if len(body) <= format.inline_bytes:
+        if len(body) <= format.inline_bytes and not format.is_risky(body):
             return format.parser(source)
         async with self._slow_parsers:
             return await parse_isolated(format, source)

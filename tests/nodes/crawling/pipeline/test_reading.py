@@ -299,3 +299,8 @@ async def test_a_panic_in_a_library_fails_only_its_page(read, monkeypatch):
         patch.setattr("turbohtml.parse", panic)
         assert (await read("<p>a")).visit.outcome.reason == "unreadable"
     assert (await read("<p>a")).page
+
+
+async def test_a_small_page_whose_tree_would_fill_memory_is_refused(read):
+    unclosed = "".join(f"<b id={number}>" for number in range(400))
+    assert (await read(f"<p>{unclosed}{'<p>a' * 500_000}")).visit.outcome.reason == "too_large"
