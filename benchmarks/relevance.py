@@ -92,14 +92,14 @@ def sample(answers: Answers, count: int, seed: int) -> Answers:
 
 def mistyped(answers: Answers, seed: int) -> Answers:
     """Each query with two neighbouring letters of one word swapped."""
-    chance, slips = random.Random(seed), {}
+    chance, typos = random.Random(seed), {}
     for query, files in answers.items():
         words = re.finditer(r"[^\W\d_]{4,}", query)
         places = [at for word in words for at in range(word.start(), word.end() - 1) if query[at] != query[at + 1]]
         if places:
             at = chance.choice(places)
-            slips[query[:at] + query[at + 1] + query[at] + query[at + 2 :]] = files
-    return slips
+            typos[query[:at] + query[at + 1] + query[at] + query[at + 2 :]] = files
+    return typos
 
 
 SETS: dict[str, dict[str, Callable[[Path], Answers]]] = {
@@ -108,7 +108,7 @@ SETS: dict[str, dict[str, Callable[[Path], Answers]]] = {
     "linux-doc-6.1": {"headings": headings},
     "debian-reference-pt": {"headings": headings},
 }
-"""The last set of each site is also asked with slips."""
+"""The last set of each site is also asked with typos."""
 
 
 def query_sets(package: str, count: int, seed: int) -> dict[str, Answers]:

@@ -11,7 +11,7 @@ ClauseKind = Literal["words", "phrase", "prefix", "url", "site", "type"]
 
 
 class Clause(Struct, frozen=True, array_like=True):
-    """One thing that a page may hold or be. Its text is as typed: a barrel stems it for each language that it holds."""
+    """One condition of a query. Its text is as typed, and each barrel expands it from its own vocabulary."""
 
     kind: ClauseKind
     text: str
@@ -31,15 +31,15 @@ class Query(Struct, frozen=True, array_like=True):
 
 
 class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
-    """A match. The greater hit comes first, until links have had their say."""
+    """A match. The greater hit comes first, before rescoring by links."""
 
     score: float
     """Of the page's own text. Zero in a search by links."""
     inbound: int
     id: int
-    called: int = 0
-    """How many pages link to it with the query as their link's text."""
-    listing: bool = False
+    anchor_votes: int = 0
+    """How many pages link to it with the query as the anchor text."""
+    hub: bool = False
     """Its text is mostly links, as a table of contents is."""
 
 
@@ -47,10 +47,10 @@ class Matches(Struct, frozen=True, array_like=True):
     total: int
     hits: list[Hit]
     unseen: list[str] = []
-    """The query's words that no page spells so, though their stems may match."""
+    """The query's words that no page has as typed, though other inflections may match."""
 
 
-class Shown(Struct, frozen=True, array_like=True):
+class ResultPage(Struct, frozen=True, array_like=True):
     total: int
     results: list[Result]
     unseen: list[str] = []
@@ -58,17 +58,17 @@ class Shown(Struct, frozen=True, array_like=True):
 
 class Spelling(Struct, frozen=True, array_like=True):
     pages: int
-    """How many pages hold the word in some form."""
+    """How many pages have the word in some inflection."""
     seen: bool
-    """Some page spells it so."""
+    """Some page has it as typed."""
     neighbours: list[tuple[str, int]]
-    """Words that it may be a slip for, and how many pages hold each."""
+    """Words that it may be a typo of, with their document frequencies."""
 
 
 class BarrelQueries(Protocol):
-    """Every barrel holds the whole link graph, and the text of its own partition."""
+    """Every barrel has the whole link graph, and the text of its own partition."""
 
-    def search(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+    def search(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
         """A whole search in one call, for a cluster of one partition."""
 
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
@@ -82,11 +82,11 @@ class BarrelQueries(Protocol):
     def spell(self, words: list[str], guest: bool) -> list[Spelling]: ...
 
     def complete(self, prefix: str, within: Query) -> list[tuple[str, float]]:
-        """Words or compounds that begin so on the pages that match, each with how likely it is meant."""
+        """Words or compounds with this prefix on the pages that match, each with how likely it is meant."""
 
     def backlinks(self, url: str, page: int, guest: bool) -> LinkList: ...
 
     def outlinks(self, url: str, page: int, guest: bool) -> LinkList: ...
 
     def document(self, url: str, guest: bool) -> Document | None:
-        """The page that the URL names or is an alias of, if this partition holds its text."""
+        """The page that the URL names or is an alias of, if this partition has its text."""

@@ -30,7 +30,7 @@ class Result(Struct, frozen=True):
     """The URL fragment of the snippet's section, not yet percent-encoded."""
 
 
-class SearchReply(Struct, frozen=True):
+class SearchReply(Struct, frozen=True, omit_defaults=True):
     total: int
     page: int
     pages: int
@@ -39,6 +39,8 @@ class SearchReply(Struct, frozen=True):
     relaxed: bool
     partial: bool
     results: list[Result]
+    flags: list[str] = []
+    """Words with a minus that were searched for as the flags of a command, rather than excluded. Absent if none."""
 
 
 class LinkList(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""A search over all partitions, as the gateway runs it."""
+"""Scatters a search over the partitions and gathers the answers. Runs in the gateway."""
 
 import time
 import unicodedata
@@ -6,28 +6,28 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.paging import first_of, page_count
-from nodes.searching.query.analyzed import is_filter, is_loose
-from nodes.searching.query.parser import as_command, parse, printable
+from nodes.searching.query.analyzed import is_filter, is_optional
+from nodes.searching.query.parser import as_command, flags_of, open_quote, parse, printable
 from nodes.searching.ranking.rescoring import final_score, in_order
 from nodes.searching.spelling import correction
 from rmi.errors import BarrelsUnavailable, InvalidQuery
 from rmi.limits import searching as limits
 from rmi.pages import page_id
-from rmi.queries import BarrelQueries, Clause, Hit, Matches, Query, Shown
+from rmi.queries import BarrelQueries, Clause, Hit, Matches, Query, ResultPage
 from rmi.searches import Passage, Result, SearchReply, SearchRequest, Sort
 
 T = TypeVar("T")
 Part = TypeVar("Part", Result, Passage)
 
-_DOUBT = 0.7
-"""What a less likely respelling's best match is worth, against that of the likeliest."""
+_UNLIKELY_WEIGHT = 0.7
+"""Multiplies the best score of each correction but the likeliest."""
 
 
 class Shards(Protocol):
@@ -56,13 +56,13 @@ class _Search:
         unseen = [word for word in answers[0].unseen if all(word in answer.unseen for answer in answers)]
         return Matches(sum(answer.total for answer in answers), hits[:stop], unseen)
 
-    def show(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+    def show(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
         query = replace(query, guest=self._guest)
         if self._shards.count == 1:
             return self.ask(lambda barrel: barrel.search(query, sort, start, stop))[0]
         matches = self.find(query, sort, stop)
         results = self.fetch(matches.hits[start:], lambda barrel, ids: barrel.show(query, ids))
-        return Shown(matches.total, results, matches.unseen)
+        return ResultPage(matches.total, results, matches.unseen)
 
     def fetch(self, hits: list[Hit], call: Callable[[BarrelQueries, list[int]], list[Part]]) -> list[Part]:
         """Asks for each hit where its text is, and keeps their order."""
@@ -82,47 +82,51 @@ class _Search:
         odds: defaultdict[str, float] = defaultdict(float)
         for word, likelihood in chain.from_iterable(self.ask(lambda barrel: barrel.complete(prefix, within))):
             odds[word] += likelihood
-        return sorted(odds, key=lambda word: (-odds[word], word))[: limits.SUGGESTIONS]
+        return sorted(odds, key=lambda word: (-odds[word], word))[: limits.COMPLETION_CANDIDATES]
 
-    def respell(self, typed: str, read: Callable[[str], Query], only: list[str] | None) -> str:
-        """The reading that has the best match; failing any, the likeliest. `only` narrows it to some folded words."""
+    def is_command(self, typed: str) -> bool:
+        """Whether the query's exclusions are rather the flags of a pasted command, as some page shows them."""
+        return (shown := as_command(typed)) is not None and self.find(shown, "links", 0).total > 0
+
+    def correct(self, typed: str, read: Callable[[str], Query], only: list[str] | None) -> str:
+        """The correction with the best match, or else the likeliest. `only` restricts it to some folded words."""
         suspects = correction.suspects(read(typed))
         suspects = [suspect for suspect in suspects if only is None or tokenizer.fold(suspect.word) in only]
         if not suspects:
             return typed
         answers = self.ask(lambda barrel: barrel.spell([suspect.word for suspect in suspects], self._guest))
-        likeliest, others = correction.respellings(typed, suspects, answers)
+        likeliest, others = correction.corrections(typed, suspects, answers)
         if only or not others:
             return likeliest
 
-        def merit(reading: str) -> float:
-            hits = self.find(read(reading), "relevance", 1).hits if reading != typed else []
-            return final_score(hits[0]) * (1 if reading == likeliest else _DOUBT) if hits else 0
+        def best_score(words: str) -> float:
+            hits = self.find(read(words), "relevance", 1).hits if words != typed else []
+            return final_score(hits[0]) * (1 if words == likeliest else _UNLIKELY_WEIGHT) if hits else 0
 
-        return max([likeliest, *others], key=merit)
+        return max([likeliest, *others], key=best_score)
 
 
 def search(request: SearchRequest, shards: Shards) -> SearchReply:
-    """Tries the query as typed, then respelt, then with only some of its words."""
+    """Tries the query as typed, then corrected, then with only some of its words."""
     began = time.perf_counter()
     query = parse(request.words, request.prefix)
     start = first_of(request.page, limits.RESULTS_PER_PAGE)
-    run, read = _Search(shards, request.guest), partial(parse, prefix=request.prefix)
-    if (command := as_command(request.words)) and run.find(command, "links", 0).total:
-        read = partial(read, command=True)
-        query = read(request.words)
+    run = _Search(shards, request.guest)
+    command = bool(query.excluded) and run.is_command(request.words)
+    read = partial(parse, prefix=request.prefix, command=command)
+    query = read(request.words) if command else query
 
-    def find(query: Query) -> Shown:
+    def find(query: Query) -> ResultPage:
         return run.show(query, request.sort, start, start + limits.RESULTS_PER_PAGE)
 
     corrected, relaxed = None, False
     matches = find(query)
     if matches.unseen or not matches.total:
         typed = printable(request.words)
-        respelt = run.respell(typed, read, matches.unseen if matches.total else None)
-        if respelt != typed and ((better := find(read(respelt))).total or not matches.total):
-            corrected, query, matches = respelt.strip(), read(respelt), better
-    if not matches.total and any(is_loose(clause) for group in query.required for clause in group):
+        candidate = run.correct(typed, read, matches.unseen if matches.total else None)
+        if candidate != typed and ((better := find(read(candidate))).total or not matches.total):
+            corrected, query, matches = candidate.strip(), read(candidate), better
+    if not matches.total and any(is_optional(clause) for group in query.required for clause in group):
         matches = find(replace(query, relaxed=True))
         relaxed = matches.total > 0
     return SearchReply(
@@ -134,42 +138,52 @@ def search(request: SearchRequest, shards: Shards) -> SearchReply:
         relaxed=relaxed,
         partial=run.partial,
         results=matches.results,
+        flags=flags_of(request.words) if command else [],
     )
 
 
 def suggest(words: str, shards: Shards, guest: bool = False) -> list[str]:
-    """Whole queries that finish the last word and have results, the likeliest first."""
+    """Whole queries that finish the last word and have results, the likeliest first. They close an open quote."""
+    run = _Search(shards, guest)
+    if not (quote := open_quote(words)):
+        return _completions(words, run)[: limits.SUGGESTIONS]
+    at, closing = quote
+    if words[:at].endswith("-"):
+        return []
+    unquoted = _completions(f"{words[:at]} {words[at + 1 :]}", run)
+    phrases = (f"{whole[:at]}{words[at]}{whole[at + 1 :]}{closing}" for whole in unquoted)
+    fitting = (phrase for phrase in phrases if len(phrase) <= limits.QUERY_CHARACTERS)
+    return list(islice((one for one in fitting if run.find(parse(one), "links", 0).total), limits.SUGGESTIONS))
+
+
+def _completions(words: str, run: _Search) -> list[str]:
     try:
         query = parse(words, prefix=True)
     except InvalidQuery:
         return []
     if not query.required or (last := query.required[-1][-1]).kind != "prefix" or last.in_title:
         return []
-    run, within = _Search(shards, guest), replace(query, required=query.required[:-1])
+    within = replace(query, required=query.required[:-1])
     head = printable(words).removesuffix(last.text)
     if endings := run.complete(last.text, within):
         return [head + ending for ending in endings]
-    # No compound such as `os.path` begins so, but its last word may go on.
-    lead, begun = _last_word(last.text)
+    # No compound such as `os.path` has this prefix, but its last word may be completed.
+    begun = tokenizer.split(last.text)[-1]
+    lead = last.text.removesuffix(begun)
     if not lead or begun.isdigit():
         return []
     within.required.append([Clause("words", lead)])
     return [head + lead + ending for ending in run.complete(begun, within)]
 
 
-def _last_word(text: str) -> tuple[str, str]:
-    """What leads up to it, and the word."""
-    word = tokenizer.split(text)[-1]
-    return text.removesuffix(word), word
-
-
 def passages(question: str, shards: Shards, most: int) -> list[Passage]:
-    """A question is prose: its dashes and quotes are no operators, and a page need not hold all of its words."""
-    filters = [group for group in parse(question).required if all(map(is_filter, group))]
-    filtering = {clause.text for group in filters for clause in group}
-    chunks = [chunk for chunk in printable(question).split() if chunk.partition(":")[2] not in filtering]
-    query = Query([*filters, *([Clause("words", chunk)] for chunk in chunks)], relaxed=True)
+    """A page need not have all the words of a question, nor its quotes as phrases. Exclusions and filters apply."""
     run = _Search(shards)
+    parsed = parse(question, command=run.is_command(question))
+    strict = [group for group in parsed.required if all(is_filter(clause) or clause.in_title for clause in group)]
+    texts = [clause.text for group in parsed.required if group not in strict for clause in group]
+    words = [[Clause("words", chunk)] for text in texts for chunk in text.split()]
+    query = Query(strict + words, parsed.excluded, relaxed=True)
     return run.fetch(run.find(query, "relevance", most).hits, lambda barrel, ids: barrel.passages(query, ids))
 
 

@@ -18,18 +18,19 @@ from nodes.searching.engines.embedded import snapshot
 from nodes.searching.engines.embedded.errors import translated, verify
 from nodes.searching.engines.embedded.tantivy_index import folder_bytes
 from nodes.searching.engines.merged import MergedSearcher
-from nodes.searching.indexer import decode, reanalyze, unpack_links, unpack_text
+from nodes.searching.indexer import reanalyze, unpack_links, unpack_text
 from nodes.searching.keys import AUDIENCES, FOR_GUESTS, FOR_READERS, variant_key
 from nodes.searching.links.graph import LinkGraph, row_of
 from nodes.searching.links.store import LinkRow
 from nodes.searching.manifest import DATA, FORMAT, LINKS, TANTIVY_FOLDERS, Manifest, read_manifest, write_manifest
+from nodes.searching.stored.format import decode
 from nodes.searching.view import View
 from rmi.documents import Document
 from rmi.errors import CannotStart, CorruptIndex, StorageFailed
 from rmi.journal import Alias, Change, Position, Put, SetAudience
 from rmi.limits import searching as limits
 from rmi.pages import Audience, PageChunk, StoredPage, page_id
-from rmi.queries import Matches, Query, Shown, Spelling
+from rmi.queries import Matches, Query, ResultPage, Spelling
 from rmi.searches import LinkList, Passage, Result, Sort
 
 _PAGES_AT_ONCE = 50
@@ -189,7 +190,7 @@ class Index:
         """Drops what was applied and not committed."""
         self._opened.close()
 
-    def search(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+    def search(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
         with translated(self._folder):
             return self._views[query.guest].search(query, sort, start, stop)
 

@@ -2,10 +2,9 @@
 
 import msgspec
 
-from nodes.searching.analysis.analyzer import analyzer, stemmer_for
 from nodes.searching.analysis.schema import AnalyzedPage, fields_of
 from nodes.searching.links.records import LinkRecord, is_hub, link_record
-from nodes.searching.stored.format import document_of, load, store
+from nodes.searching.stored.format import decode, encode
 from rmi.codec import compress, decompress
 from rmi.documents import Document
 from rmi.journal import Alias, Put
@@ -16,14 +15,7 @@ _TEXT = msgspec.msgpack.Decoder(AnalyzedPage)
 
 
 def analyze(url: str, document: Document) -> AnalyzedPage:
-    rules = analyzer(stemmer_for(document.language))
-    stored, tokens = store(url, document, rules)
-    return AnalyzedPage(page_id(url), rules.language, fields_of(url, document, rules, tokens), stored)
-
-
-def decode(blob: bytes) -> tuple[str, Document]:
-    page = load(blob)
-    return page.url, document_of(page)
+    return AnalyzedPage(page_id(url), fields_of(url, document), encode(url, document))
 
 
 def reanalyze(blob: bytes) -> AnalyzedPage:

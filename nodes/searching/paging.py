@@ -1,4 +1,4 @@
-"""Page numbers, as people count them."""
+"""Converts page numbers, which count from 1, to offsets. Used in the gateway and in barrels."""
 
 from rmi.errors import InvalidQuery
 

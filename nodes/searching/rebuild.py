@@ -6,8 +6,8 @@ again. An index in OpenSearch is shared between barrels, so that engine rebuilds
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import tantivy
@@ -34,6 +34,8 @@ from rmi.pages import StoredPage, page_id
 Progress = Callable[[int, int], None]
 """Takes the number of pages done and their total."""
 
+_Source = tuple[StoredPage, bool]
+"""A page and its hub flag, which cannot be derived again where another partition has the text."""
 _FORMAT1_FOLDERS = ("links", "text")
 
 
@@ -43,7 +45,9 @@ def migrate(folder: Path, old: Manifest, on_progress: Progress) -> Manifest:
     verify(folder / "links")
     links = tantivy.Index.open(str(folder / "links"))
     total = links.searcher().num_docs
-    pages = _format1_pages(links, folder / "text" / "pages.sqlite" if with_text else None)
+    pages = _format1_links(links)
+    if with_text:
+        pages = _with_format1_documents(pages, folder / "text" / "pages.sqlite")
     shutil.rmtree(folder / DATA, ignore_errors=True)
     try:
         with translated(folder, StorageFailed):
@@ -61,15 +65,12 @@ def remove_older_formats(folder: Path) -> None:
         shutil.rmtree(folder / name, ignore_errors=True)
 
 
-def _rebuild(
-    folder: Path, pages: Iterable[tuple[StoredPage, bool]], with_text: bool, report: Callable[[int], None]
-) -> None:
-    """Fills the current format's stores from stored pages, each of which comes with its hub flag."""
-    links = LinkStore(folder / LINKS)
-    with (
-        closing(links.index),
-        closing(embedded.Embedded(folder / DATA, new=True)) if with_text else nullcontext() as text,
-    ):
+def _rebuild(folder: Path, pages: Iterator[_Source], with_text: bool, report: Callable[[int], None]) -> None:
+    """Fills the current format's stores from stored pages."""
+    with ExitStack() as opened:
+        links = LinkStore(folder / LINKS)
+        opened.callback(links.index.close)
+        text = opened.enter_context(closing(embedded.Embedded(folder / DATA, new=True))) if with_text else None
 
         def commit() -> None:
             links.index.commit()
@@ -91,26 +92,26 @@ def _rebuild(
         report(done)
 
 
-def _format1_pages(index: tantivy.Index, docstore: Path | None) -> Iterator[tuple[StoredPage, bool]]:
-    if docstore and not docstore.is_file():
-        raise CorruptIndex(f"The stored pages in {docstore} are missing.")
-    with closing(sqlite3.connect(docstore)) if docstore else nullcontext() as texts:
-        links, after = index.searcher(), -1
-        while True:
-            later = Query.range_query(index.schema, "id", FieldType.Integer, after, None, include_lower=False)
-            result = links.search(later, limits.CHUNK_PAGES, False, "id", 0, Order.Asc)
-            if not result.hits:
-                return
-            addresses, after = in_file_order(result), result.hits[-1][0]
-            for address, hub in zip(addresses, links.fast_field_values("listing", addresses), strict=True):
-                page = format1.links_of(links.doc(address)["stored"][0])
-                row = (
-                    texts
-                    and texts.execute("SELECT digest, page FROM pages WHERE id = ?", [page_id(page.url)]).fetchone()
-                )
-                if row and xxh3_64_digest(row[1]) != row[0]:
-                    raise CorruptIndex(f"The stored pages in {docstore} are damaged.")
-                yield (
-                    replace(page, document=format1.document_of(row[1])[1]) if row and not page.alias_of else page,
-                    bool(hub),
-                )
+def _format1_links(index: tantivy.Index) -> Iterator[_Source]:
+    searcher, after = index.searcher(), -1
+    while True:
+        later = Query.range_query(index.schema, "id", FieldType.Integer, after, None, include_lower=False)
+        if not (result := searcher.search(later, limits.CHUNK_PAGES, False, "id", 0, Order.Asc)).hits:
+            return
+        addresses, after = in_file_order(result), result.hits[-1][0]
+        for address, hub in zip(addresses, searcher.fast_field_values("listing", addresses), strict=True):
+            yield format1.links_of(searcher.doc(address)["stored"][0]), bool(hub)
+
+
+def _with_format1_documents(pages: Iterator[_Source], file: Path) -> Iterator[_Source]:
+    if not file.is_file():
+        raise CorruptIndex(f"The stored pages in {file} are missing.")
+    with closing(sqlite3.connect(file)) as store:
+        for page, hub in pages:
+            row = store.execute("SELECT digest, page FROM pages WHERE id = ?", [page_id(page.url)]).fetchone()
+            if not row or page.alias_of:
+                yield page, hub
+            elif isinstance(row[1], bytes) and xxh3_64_digest(row[1]) == row[0]:
+                yield replace(page, document=format1.document_of(row[1])[1]), hub
+            else:
+                raise CorruptIndex(f"The stored pages in {file} are damaged.")

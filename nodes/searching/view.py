@@ -1,26 +1,33 @@
 """An index as guests or as readers see it. Every query is answered here, from what that caller may see. In barrels."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+
+from ada_url import URL
+from msgspec.structs import replace
 
 from nodes.searching.analysis import tokenizer
-from nodes.searching.analysis.schema import label
+from nodes.searching.analysis.schema import anchor_hashes
 from nodes.searching.engines.base import MATCH_ALL, Plan, Searcher, StoredText
 from nodes.searching.links.view import LinkView
 from nodes.searching.paging import first_of, page_count
-from nodes.searching.query import builder
-from nodes.searching.query.analyzed import Reading
+from nodes.searching.query.analyzed import AnalyzedQuery
+from nodes.searching.query.builder import PlanBuilder
+from nodes.searching.query.vocabulary import Vocabulary
 from nodes.searching.ranking import collector
 from nodes.searching.ranking.rescoring import in_order
 from nodes.searching.snippets.highlighter import Excerpt, Highlighter
 from nodes.searching.spelling import candidates
-from nodes.searching.stored import format as stored
+from nodes.searching.stored.format import decode, decode_preview
 from rmi.documents import Document
 from rmi.errors import NotFound
 from rmi.limits import searching as limits
 from rmi.pages import page_id
-from rmi.queries import Clause, Hit, Matches, Query, Shown, Spelling
+from rmi.queries import Clause, Hit, Matches, Query, ResultPage, Spelling
 from rmi.searches import LinkList, Passage, Result, Sort
+
+_ADDRESS = re.compile(r"[^/]+[.:][^/]+(?:/|$)|localhost/")
 
 
 class View:
@@ -29,55 +36,73 @@ class View:
     def __init__(self, text: Searcher, links: LinkView, read: Callable[[Sequence[int]], list[StoredText]]) -> None:
         self._text, self._links, self._read = text, links, read
         self.pages = len(links.inbound)
+        self._vocabulary = Vocabulary(text)
 
-    @cached_property
-    def _languages(self) -> list[str]:
-        return [token.partition("=")[2] for token in self._text.lookup("tags", ["language="])]
+    def _analyze(self, query: Query) -> AnalyzedQuery:
+        required = [list(map(self._recognise_address, group)) for group in query.required]
+        return AnalyzedQuery(replace(query, required=required), self._text, self._vocabulary, self.pages)
 
-    def _analyze(self, query: Query) -> Reading:
-        return Reading(query, self._languages, self._text, self.pages)
+    def _recognise_address(self, clause: Clause) -> Clause:
+        """Without its scheme, an address is told from a name such as `os.path` only by a page that is there."""
+        if (
+            clause.kind in ("words", "prefix")
+            and _ADDRESS.match(clause.text)
+            and self._page_at(clause.text) is not None
+        ):
+            return replace(clause, kind="url")
+        return clause
+
+    def _page_at(self, typed: str) -> int | None:
+        for scheme in [""] if "://" in typed else ["https://", "http://"]:
+            with suppress(ValueError):
+                url = URL(scheme + typed).href.partition("#")[0]
+                for spelling in (url, url[:-1] if url.endswith("/") else url + "/"):
+                    if self._links.has_page(spelling):
+                        return self._links.resolve(spelling)
+        return None
 
     def _matching(self, query: Query) -> Plan:
-        return builder.matching(self._analyze(query), self._links.resolve)
+        return PlanBuilder(self._analyze(query), self._page_at).matching()
 
-    def search(self, query: Query, sort: Sort, start: int, stop: int) -> Shown:
+    def search(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
         analyzed = self._analyze(query)
         total, hits = self._best(analyzed, sort, stop if start < self.pages else 0)
-        return Shown(total, self._results(analyzed, [hit.id for hit in in_order(hits)[start:stop]]), analyzed.unseen())
+        return ResultPage(
+            total, self._results(analyzed, [hit.id for hit in in_order(hits)[start:stop]]), analyzed.unseen()
+        )
 
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
         analyzed = self._analyze(query)
         return Matches(*self._best(analyzed, sort, stop), analyzed.unseen())
 
-    def _best(self, analyzed: Reading, sort: Sort, most: int) -> tuple[int, list[Hit]]:
+    def _best(self, analyzed: AnalyzedQuery, sort: Sort, most: int) -> tuple[int, list[Hit]]:
+        builder = PlanBuilder(analyzed, self._page_at)
         if sort == "links":
-            return collector.by_links(self._text, self._links, builder.matching(analyzed, self._links.resolve), most)
-        plan = builder.scoring(analyzed, self._links.resolve)
-        return collector.by_relevance(self._text, self._links, plan, label(analyzed.text), most)
+            return collector.by_links(self._text, self._links, builder.matching(), most)
+        return collector.by_relevance(
+            self._text, self._links, builder.scoring(), anchor_hashes([analyzed.text])[0], most
+        )
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
         return self._results(self._analyze(query), ids)
 
-    def _results(self, analyzed: Reading, ids: list[int]) -> list[Result]:
+    def _results(self, analyzed: AnalyzedQuery, ids: list[int]) -> list[Result]:
         inbound = self._links.inbound.get
         return [
-            Result(page.url, page.title, part.text, part.highlights, inbound(page_id(page.url), 0), part.anchor)
-            for page, part in self._excerpts(analyzed, ids, limits.SNIPPET_CHARACTERS)
+            Result(url, title, excerpt.text, excerpt.highlights, inbound(page_id(url), 0), excerpt.anchor)
+            for url, title, excerpt in self._excerpts(analyzed, ids, limits.SNIPPET_CHARACTERS)
         ]
 
     def passages(self, query: Query, ids: list[int]) -> list[Passage]:
         excerpts = self._excerpts(self._analyze(query), ids, limits.PASSAGE_CHARACTERS)
-        return [Passage(page.url, page.title, part.text, part.anchor) for page, part in excerpts]
+        return [Passage(url, title, excerpt.text, excerpt.anchor) for url, title, excerpt in excerpts]
 
-    def _excerpts(self, analyzed: Reading, ids: list[int], length: int) -> Iterator[tuple[stored.Stored, Excerpt]]:
-        blobs = {text.id: text.blob for text in self._read(ids)}
-        highlighters: dict[str, Highlighter] = {}
-        for page in (stored.load(blobs[one]) for one in ids if one in blobs):
-            if page.language not in highlighters:
-                highlighters[page.language] = Highlighter(
-                    page.language, analyzed.text, analyzed.to_highlight(page.language)
-                )
-            yield page, highlighters[page.language].excerpt(page, length)
+    def _excerpts(self, analyzed: AnalyzedQuery, ids: list[int], length: int) -> Iterator[tuple[str, str, Excerpt]]:
+        if ids:
+            blobs = {text.id: text.blob for text in self._read(ids)}
+            highlighter = Highlighter(analyzed.text, analyzed.to_highlight())
+            for page in (decode_preview(blobs[one]) for one in ids if one in blobs):
+                yield page.url, page.title, highlighter.excerpt(page, length)
 
     def spell(self, words: list[str]) -> list[Spelling]:
         return [
@@ -106,4 +131,4 @@ class View:
     def document(self, url: str) -> Document | None:
         page = self._links.resolve(url)
         found = self._read([page]) if page in self._links.inbound else []
-        return stored.document_of(stored.load(found[0].blob)) if found else None
+        return decode(found[0].blob)[1] if found else None

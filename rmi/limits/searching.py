@@ -10,19 +10,34 @@ WORD_CHARACTERS = 100
 """Words are compared by this many of their first characters."""
 
 RESULTS_PER_PAGE = 10
-"""A page of a search holds this many results."""
+"""A page of a search has this many results."""
 
 LINKS_PER_PAGE = 1000
-"""A page of backlinks or outlinks holds this many URLs."""
+"""A page of backlinks or outlinks has this many URLs."""
 
 RESCORED_MATCHES = 30
-"""Link texts and inbound links reorder this many of the best matches, and settle ties among the rest."""
+"""Anchor texts and inbound links reorder this many of the best matches, and settle ties among the rest."""
 
 RANKED_WORDS = 24
 """All words of a query must match, and this many of the first decide the order."""
 
 CORRECTED_WORDS = 12
 """Spelling is checked in this many of a query's first words."""
+
+RANKED_COMPLETIONS = 5
+"""This many of the commonest completions of an unfinished word are scored and highlighted."""
+
+NAME_INFLECTIONS = 8
+"""A title, heading or term counts as the whole query in this many combinations of its words' inflections."""
+
+SCANNED_WORDS = 2000
+"""The embedded engine looks for an English word's inflections among this many of the commonest words with its stem."""
+
+CACHED_WORDS = 2000
+"""A barrel remembers the inflections of this many query words, until its next commit."""
+
+CACHED_TERMS = 20_000
+"""It likewise remembers this many document frequencies."""
 
 WORD_FORMS = 40
 """A query word matches at most this many of its inflections in each language."""
@@ -32,6 +47,15 @@ COMMON_WORD_PAGES = 20_000
 
 SUGGESTIONS = 8
 """An unfinished query gets at most this many suggestions."""
+
+COMPLETION_CANDIDATES = 48
+"""Suggestions are chosen among this many of the commonest completions."""
+
+SNIPPET_PROBES = 200
+"""A snippet is looked for at this many places where a word's first letters occur."""
+
+SNIPPET_SCAN_BYTES = 200_000
+"""When that finds no match, this much of the page is tokenized to find one."""
 
 SNIPPET_CHARACTERS = 240
 """A result's snippet is at most this long."""
@@ -68,6 +92,9 @@ OPENSEARCH_BULK_BYTES = 4 * 2**20
 
 OPENSEARCH_PAGE_BYTES = 32 * 2**20
 """A page that would need a larger request is indexed in part, as is one that OpenSearch refuses for its size."""
+
+OPENSEARCH_VARIANTS = 100
+"""A read from OpenSearch returns at most this many stored variants for each URL that it asks for."""
 
 OPENSEARCH_CLAUSES = 1000
 """A query that would need more clauses scores each word's rarer inflections as a constant."""

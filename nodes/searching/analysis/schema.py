@@ -1,44 +1,50 @@
-"""A page as the engines index it: the fields, and the tokens that are not plain words. Stored, like `words`."""
+"""The fields that the engines index, and how a document fills them. Runs in downloaders, and in barrels to re-index.
+
+Tokens are stored in the index, so changing these rules needs a new format version.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
+from itertools import repeat
+from typing import Literal, get_args
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from msgspec import Struct
 from xxhash import xxh32_hexdigest
 
-from nodes.searching.analysis import tokenizer
-from nodes.searching.analysis.analyzer import END, FORMS, PARTS, STEMS, Analyzer, Memo, Tokens
+from nodes.searching.analysis import stemming
+from nodes.searching.analysis.compounds import camel_lines, chunks_of, compounds
+from nodes.searching.analysis.tokenizer import tokenize
 from rmi.documents import Document
 
-Field = Literal["text", "title", "headings", "terms", "url", "forms", "tags"]
+Field = Literal["text", "title", "headings", "terms", "url", "compounds", "spellings", "tags"]
 PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")
-"""Stems with their positions."""
-SETS: tuple[Field, ...] = ("forms", "tags")
-"""Tokens that a page has or lacks. `forms` holds its words unstemmed; `tags` what it is and what it names."""
+"""Folded words with their positions. `text` includes the title, and decides what matches."""
+SETS: tuple[Field, ...] = ("compounds", "spellings", "tags")
+"""Tokens without positions. `tags` has the page's filters and the hashes of its names."""
 
 Filter = Literal["site", "type", "language"]
-Name = Literal["link", "title", "heading", "typed", "term", "id", "member"]
+Name = Literal["anchor text", "title", "heading", "typed heading", "term", "id", "member"]
+"""A short text that counts when the query is all of it. The order is stored."""
 
 GAP = "|"
-"""No word gives this token, so no phrase matches across it. Every field of prose holds it."""
-_GAP = GAP + " "
-_TITLE_PARTS = re.compile(r"\s+[-–—|·•»:]+\s+")
-_NUMBERING = re.compile(r"^(?:[A-Za-z][. ](?=\d))?(?:\d+[.)\s]\s*)+(?=[^\d\s])")
-_is_worded = re.compile(r"[^\W\d_]{3}").search
-"""Generated ids such as `id-1.9.3` say nothing."""
+"""No word gives this token, so no phrase matches across it. Every prose field has it."""
+_SEEDS = {kind: seed for seed, kind in enumerate(get_args(Name))}
+_TITLE_PARTS = re.compile(r"\s[-–—|·•»:]+\s")
+_NUMBERING = re.compile(r"\n(?:[A-Za-z][. ](?=\d))?(?:\d+[.) \xa0] *)+(?=[^\d\s])")
+_ARGUMENTS = re.compile(r"\((?<=[^\n]\().*")
+_has_word = re.compile(r"[^\W\d_]{3}").search
+"""False for generated ids such as `id-1.9.3`."""
 _PORT = re.compile(r":\d+$")
 _LONGEST_TAG = 300
 _CACHED_FOLDERS = 256
 
 
 class AnalyzedPage(Struct, frozen=True, array_like=True, gc=False):
-    """One page, ready for an engine."""
+    """One page, ready for an engine, which only splits each field at white space."""
 
     id: int
-    language: str
     fields: dict[str, str]
     stored: bytes
 
@@ -47,21 +53,29 @@ def tag(kind: Filter, value: str) -> str:
     return f"{kind}={value[:_LONGEST_TAG]}"
 
 
-def name_tag(kind: Name, key: str) -> str:
-    """Hashed, since an engine pays for each byte of a new token, and a rare collision only nudges a score."""
-    return xxh32_hexdigest(f"{kind}={key}".encode())
+def name_tags(kind: Name, lines: str) -> list[str]:
+    """A token for each line, however its words are spaced. Hashed, since a rare collision only nudges a score."""
+    # 0xFF is a safe separator, as it never occurs in UTF-8.
+    keys = b" ".join(f"\n{lines}\n".encode().replace(b"\n", b" \xff ").split()).split(b"\xff")[1:-1]
+    return list(map(xxh32_hexdigest, keys, repeat(_SEEDS[kind])))
 
 
-def _label(text: str) -> str:
-    text = text[:_LONGEST_TAG]
-    return name_tag(
-        "link",
-        " ".join(tokenizer.split(text.lower()) if text.isascii() else map(tokenizer.fold, tokenizer.split(text))),
-    )
+def anchor_hashes(texts: Iterable[str]) -> list[str]:
+    """Each anchor text as one token, whatever its case and punctuation."""
+    return name_tags("anchor text", tokenize("\n".join(map(str.replace, texts, repeat("\n"), repeat(" ")))))
 
 
-label = Memo(_label).__getitem__
-"""A whole link text as one token, whatever its case and punctuation."""
+def unnumbered(lines: str) -> str:
+    """Removes the section number from the start of each line."""
+    return _NUMBERING.sub("\n", "\n" + lines)[1:]
+
+
+def typed_keys(lines: str) -> str:
+    return lines.casefold().replace("\xa0", " ")
+
+
+def id_keys(lines: str) -> str:
+    return (lines + "\n").casefold().replace("::", ".").replace("()\n", "\n").replace(" ", "")[:-1]
 
 
 def site_tag(host: str, path: str = "") -> str:
@@ -70,81 +84,65 @@ def site_tag(host: str, path: str = "") -> str:
 
 def _site_tags(parts: SplitResult) -> list[str]:
     """Each name under which `site:` finds the URL: its host and the domains above, and each folder of its path."""
-    return [
-        *_folder_tags(parts.netloc, parts.path.rpartition("/")[0]),
-        *[site_tag(name, parts.path) for name in _names(parts.netloc)],
-    ]
+    hosts, tags = _folder_tags(parts.netloc, parts.path.rpartition("/")[0])
+    return tags + [site_tag(host, parts.path) for host in hosts]
 
 
 @lru_cache(_CACHED_FOLDERS)
-def _folder_tags(netloc: str, folder: str) -> list[str]:
+def _folder_tags(netloc: str, folder: str) -> tuple[set[str], list[str]]:
+    hosts = {netloc, _PORT.sub("", netloc), netloc.removeprefix("www.")}
     labels, steps = _PORT.sub("", netloc).split("."), folder.split("/")
     domains = [site_tag(".".join(labels[start:])) for start in range(1, len(labels))]
     folders = ["/".join(steps[:stop]) for stop in range(1, len(steps) + 1)]
-    return domains + [site_tag(name, path) for name in _names(netloc) for path in folders]
+    return hosts, domains + [site_tag(host, path) for host in hosts for path in folders]
 
 
-def _names(netloc: str) -> set[str]:
-    return {netloc, _PORT.sub("", netloc), netloc.removeprefix("www.")}
+def _id_tags(ids: str) -> list[str]:
+    """An id such as `module.Class.method` is also found by its last part or two."""
+    keys = id_keys(ids).split()
+    endings = [key.rsplit(".", 2)[-2:] for key in keys if "." in key]
+    # An id with many hyphens is a heading's slug, and adds nothing to the heading.
+    names = [key for key in keys if key.count("-") < 3] + list(map(".".join, endings))
+    return name_tags("id", "\n".join(names)) + name_tags("member", "\n".join([member for _, member in endings]))
 
 
-def stems_key(stems: str) -> str:
-    """A whole line, without the number of its section."""
-    return _NUMBERING.sub("", stems, 1).strip()
+def _lines_field(lines: str) -> str:
+    """No phrase matches from one line into the next."""
+    parts = "" if lines.islower() else camel_lines(lines.encode().split())
+    return tokenize(f"{lines}\n{parts}").replace("\n", f" {GAP} ")
 
 
-def typed_key(text: str) -> str:
-    return " ".join(_NUMBERING.sub("", text, 1).casefold().split())
+def fields_of(url: str, document: Document) -> dict[str, str]:
+    language, parts, title = stemming.stemmer_for(document.language), urlsplit(url), document.title
+    chunks, spellings = chunks_of(f"{title} {document.text}"), set[str]()
+    camel = tokenize(camel_lines(chunks), spellings).replace("\n", f" {GAP} ")
+    text = f"{tokenize(title, spellings)} {GAP} {tokenize(document.text, spellings)} {GAP} {camel}"
+    entries = stemming.accent_entries(spellings) if spellings else []
+    if language != stemming.ENGLISH:
+        spellings.update(filter(str.isascii, text.split()))
+    entries += stemming.stem_entries(language, spellings) if spellings else []
 
-
-def id_key(name: str) -> str:
-    return "".join(name.casefold().replace("::", ".").removesuffix("()").split())
-
-
-def _lines(analyzer: Analyzer, lines: Iterable[str]) -> tuple[str, list[str]]:
-    """The field that holds the lines, and the stems of each."""
-    tokens = analyzer.tokens(lines)
-    stems = "".join(map(STEMS, tokens)).split(END)[:-1]
-    return _GAP.join([*stems, "".join(map(PARTS, tokens))]) + _GAP * (not stems), stems
-
-
-def _id_tags(ids: list[str]) -> Iterator[str]:
-    """An id such as `module.Class.method` is also asked for by its last part or two."""
-    for key in map(id_key, ids):
-        # A heading's slug says what the heading does.
-        if key.count("-") < 3:
-            yield name_tag("id", key)
-        if "." in key:
-            *_, owner, name = key.split(".")
-            yield from (name_tag("id", f"{owner}.{name}"), name_tag("member", name))
-
-
-def fields_of(url: str, document: Document, analyzer: Analyzer, tokens: list[Tokens]) -> dict[str, str]:
-    """`tokens` are those of the page's text. The `text` field takes in the title, and decides what matches."""
-    every = tokens + analyzer.tokens([document.title])
-    parts, ids = urlsplit(url), list(filter(_is_worded, document.ids))
-    title, _ = _lines(analyzer, [document.title])
-    headings, heading_stems = _lines(analyzer, document.headings)
-    terms, term_stems = _lines(analyzer, [term.partition("(")[0] or term for term in document.terms])
-    titles = list({document.title, _TITLE_PARTS.split(document.title)[0], *document.headings[:1]})
-    _, title_stems = _lines(analyzer, titles)
-    text = "".join(map(STEMS, tokens)).replace(END, "")
+    headings, ids = "\n".join(document.headings), "\n".join(filter(_has_word, document.ids))
+    terms = _ARGUMENTS.sub("", "\n".join(document.terms))
+    titles = unnumbered("\n".join({title, _TITLE_PARTS.split(title, 1)[0], *document.headings[:1]}))
+    all_headings = f"{titles}\n{unnumbered(headings)}"
     tags = [
         tag("type", document.type),
-        tag("language", analyzer.language),
+        tag("language", language),
         *_site_tags(parts),
-        *[name_tag("title", stems_key(stems)) for stems in title_stems],
-        *[name_tag("heading", stems_key(stems)) for stems in title_stems + heading_stems],
-        *[name_tag("typed", typed_key(heading)) for heading in titles + document.headings],
-        *[name_tag("term", stems_key(stems)) for stems in term_stems],
-        *_id_tags(ids),
+        *name_tags("title", tokenize(titles)),
+        *name_tags("heading", tokenize(all_headings)),
+        *name_tags("typed heading", typed_keys(all_headings)),
+        *(name_tags("term", tokenize(unnumbered(terms))) if terms else ()),
+        *(_id_tags(ids) if ids else ()),
     ]
     return {
-        "text": _GAP.join([title + text, *sorted(set(filter(None, map(PARTS, every))))]),
-        "title": title,
-        "headings": headings,
-        "terms": terms + _lines(analyzer, ids)[0],
-        "url": _lines(analyzer, [unquote(f"{parts.path} {parts.query}").replace("/", " ")])[0],
-        "forms": "".join(set(map(FORMS, every))),
+        "text": text,
+        "title": _lines_field(title),
+        "headings": _lines_field(headings),
+        "terms": _lines_field(f"{terms}\n{ids}" if terms else ids),
+        "url": _lines_field(unquote(f"{parts.path} {parts.query}")),
+        "compounds": " ".join(compounds(chunks)),
+        "spellings": " ".join(entries),
         "tags": " ".join(tags),
     }

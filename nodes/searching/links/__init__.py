@@ -1,1 +1,1 @@
-"""The link graph: backlinks, anchor text and aliases. It runs in barrels."""
+"""The link graph: backlinks, anchor text and aliases. Runs in barrels."""

@@ -29,7 +29,7 @@ class LinkGraph:
 
     def _load(self) -> None:
         guests = LinkView(self.store, FOR_GUESTS, self.is_own).load()
-        differ = self.store.reader().has("guests") or self.store.reader().has("readers")
+        differ = self.store.reader().has_audience("guests") or self.store.reader().has_audience("readers")
         self.guests, self.readers = guests, LinkView(self.store, FOR_READERS, self.is_own).load() if differ else guests
 
     def put(self, row: LinkRow) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from nodes.searching.analysis.schema import label
+from nodes.searching.analysis.schema import anchor_hashes
 from rmi.codec import compress, decompress
 from rmi.pages import StoredPage
 
@@ -50,7 +50,7 @@ def is_hub(page: StoredPage) -> bool:
 
 def link_record(page: StoredPage, hub: bool) -> LinkRecord:
     urls, texts = zip(*page.link_texts, strict=True) if page.link_texts else ((), ())
-    anchor_texts = " ".join(map(add, map(label, texts), id_tokens(urls).split()))
+    anchor_texts = " ".join(map(add, anchor_hashes(texts), id_tokens(urls).split()))
     stored = compress(StoredPage(page.url, None, page.links, page.link_texts, page.alias_of))
     return LinkRecord(targets_of(page), anchor_texts, hub, stored)
 

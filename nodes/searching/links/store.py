@@ -84,8 +84,14 @@ class LinkReader:
     def _among(self, field: str, values: Sequence[int] | Sequence[str]) -> Query:
         return Query.term_set_query(self._schema, field, values)
 
-    def has(self, audience: Audience) -> bool:
+    def has_audience(self, audience: Audience) -> bool:
         return audience in self._shown and count(self._searcher, self._term("audience", audience)) > 0
+
+    def has_page(self, page: int) -> bool:
+        """Whether there is a page or an alias with this id."""
+        return (
+            self._searcher.doc_freq("id", page) > 0 and count(self._searcher, self._visible(self._term("id", page))) > 0
+        )
 
     def nodes(self, ids: Sequence[int] | None = None) -> Iterator[tuple[int, int, int]]:
         """The id, alias target and hub flag of these pages and aliases, or of all."""

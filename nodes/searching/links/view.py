@@ -16,13 +16,16 @@ class LinkView:
     def __init__(self, store: LinkStore, audiences: Collection[Audience], is_own: Callable[[int], bool]) -> None:
         self.audiences = audiences
         self._store, self._is_own = store, is_own
-        self._reader: LinkReader = store.reader(audiences)
         self._aliases = Aliases()
         self.inbound: dict[int, int] = {}
         """For each page of this partition, how many other pages link to it."""
         self.hubs: set[int] = set()
         """Those of them that are mostly links."""
         self._by_links: list[int] = []
+
+    @property
+    def _reader(self) -> LinkReader:
+        return self._store.reader(self.audiences)
 
     def load(self) -> "LinkView":
         self._add(self._reader.nodes())
@@ -47,7 +50,6 @@ class LinkView:
 
     def update(self, changed: Collection[int], link_changes: Counter[str]) -> None:
         """Follows a commit, given the ids that it changed and the change in the number of links to each id token."""
-        self._reader = self._store.reader(self.audiences)
         nodes = list(self._reader.nodes(list(changed)))
         unsure = set(map(self._aliases.resolve, changed))
         for page in set(changed).difference(page for page, target, _ in nodes if target == NO_ALIAS):
@@ -68,13 +70,17 @@ class LinkView:
         self._by_links = []
 
     def _recount(self, pages: Iterable[int]) -> None:
+        reader = self._reader
         for page in pages:
             if page in self.inbound:
-                self.inbound[page] = self._reader.count_sources(page, self._aliases.names(page))
+                self.inbound[page] = reader.count_sources(page, self._aliases.names(page))
 
     def resolve(self, url: str) -> int:
         """The id of the page that a URL stands for."""
         return self._aliases.resolve(page_id(url))
+
+    def has_page(self, url: str) -> bool:
+        return self._reader.has_page(page_id(url))
 
     def by_links(self, most: int) -> list[int]:
         """At least `most` of this partition's pages, by descending inbound count and then by descending id."""

@@ -1,4 +1,4 @@
-"""From a query to an engine's plan: which pages match."""
+"""Builds the query plan that decides which pages match. Runs in barrels."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -7,10 +7,10 @@ from itertools import pairwise
 from ada_url import URL
 
 from nodes.searching.analysis import tokenizer
-from nodes.searching.analysis.analyzer import ENGLISH
+from nodes.searching.analysis.compounds import camel_parts, compounds_in, flags_in
 from nodes.searching.analysis.schema import Field, site_tag, tag
-from nodes.searching.engines.base import Boolean, ConstantScore, IdFilter, Phrase, Plan, Prefix
-from nodes.searching.query.analyzed import COMPLETIONS, Reading, Stems, is_filter, is_loose, unfinished
+from nodes.searching.engines.base import MATCH_ALL, Boolean, ConstantScore, DisMax, IdFilter, Plan, Prefix, Terms
+from nodes.searching.query.analyzed import AnalyzedQuery, is_filter, is_optional, unfinished
 from nodes.searching.query.signals import signals
 from rmi.limits import searching as limits
 from rmi.queries import Clause
@@ -19,104 +19,90 @@ _URL_SCORE = 100.0
 """Puts the page at a pasted URL before those that mention it."""
 _TYPE_NAMES = {"htm": "html", "txt": "text", "md": "markdown"}
 
-Resolve = Callable[[str], int]
 
+class PlanBuilder:
+    """`page_at` gives the id of the page at an address as it was typed, if there is one."""
 
-def matching(reading: Reading, resolve: Resolve) -> Plan:
-    """Gives no scores."""
-    return ConstantScore(_plan(reading, resolve, scored=False))
+    def __init__(self, analyzed: AnalyzedQuery, page_at: Callable[[str], int | None]) -> None:
+        self._analyzed, self._page_at = analyzed, page_at
 
+    def matching(self) -> Plan:
+        """Gives no scores."""
+        return ConstantScore(self._plan([]))
 
-def scoring(reading: Reading, resolve: Resolve) -> Plan:
-    return _plan(reading, resolve, scored=True)
+    def scoring(self) -> Plan:
+        return self._plan(list(signals(self._analyzed)))
 
+    def _plan(self, should: list[Plan]) -> Plan:
+        must, must_not = self._required(), list(map(self._excluded, self._analyzed.query.excluded))
+        return Boolean(must, should, must_not) if must else Boolean([MATCH_ALL] if must_not else [], [], must_not)
 
-def _plan(reading: Reading, resolve: Resolve, scored: bool) -> Plan:
-    """Each page is matched by the stems of its own language."""
-    plans, stemmings = [], reading.stemmed()
-    for stems in stemmings:
-        matcher = _Matcher(reading, stems, resolve)
-        must, must_not = matcher.required(), list(map(matcher.unwanted, reading.query.excluded))
-        if (must and len(stemmings) > 1) or (must_not and not must):
-            must.append(ConstantScore(_any([Phrase("tags", (tag("language", name),)) for name in stems.languages])))
-        plans.append(Boolean(must, list(signals(reading, stems)) if must and scored else [], must_not))
-    return _any(plans)
-
-
-class _Matcher:
-    def __init__(self, reading: Reading, stems: Stems, resolve: Resolve) -> None:
-        self._reading, self._tokens, self._resolve = reading, stems.tokens, resolve
-
-    def required(self) -> list[Plan]:
-        groups = self._reading.query.required
-        if self._reading.words:
-            # Beside words, a stray sign such as a dash is no condition.
+    def _required(self) -> list[Plan]:
+        groups = self._analyzed.query.required
+        if self._analyzed.words:
+            # Beside words, a stray sign such as a dash is not a condition.
             groups = [group for group in groups if any(is_filter(c) or tokenizer.split(c.text) for c in group)]
-        relaxed = self._reading.query.relaxed
-        strict = [group for group in groups if not (relaxed and any(map(is_loose, group)))]
+        relaxed = self._analyzed.query.relaxed
+        strict = [group for group in groups if not (relaxed and any(map(is_optional, group)))]
         must = [_any(list(map(self._match, group))) for group in strict]
-        if loose := [clause for group in groups if group not in strict for clause in group] if relaxed else []:
-            some = [plan for index, clause in enumerate(loose) for plan in self._partial(clause, index)]
-            must.append(_any(some))
+        if optional := [clause for group in groups if group not in strict for clause in group] if relaxed else []:
+            must.append(_any([plan for index, clause in enumerate(optional) for plan in self._partial(clause, index)]))
         return must
 
-    def unwanted(self, clause: Clause) -> Plan:
-        if clause.kind == "words" and (found := tokenizer.split(clause.text)):
-            return self._tokens(_field(clause), found)
+    def _excluded(self, clause: Clause) -> Plan:
+        if clause.kind == "words" and (words := tokenizer.split(clause.text)):
+            return self._run(_field(clause), words)
         return self._match(clause)
 
     def _match(self, clause: Clause) -> Plan:
         if is_filter(clause):
-            return ConstantScore(Phrase("tags", (_filter_tag(clause),)))
-        field, found = _field(clause), tokenizer.split(clause.text)
-        if not found:
-            return Boolean([_form(sign) for sign in tokenizer.compounds_in(clause.text)])
+            return ConstantScore(Terms("tags", (_filter_tag(clause),)))
+        field, words = _field(clause), tokenizer.split(clause.text)
+        if not words:
+            return Boolean(list(map(_compound, compounds_in(clause.text))))
         if clause.kind in ("phrase", "url"):
-            forms = dict.fromkeys([*map(tokenizer.fold, found), *tokenizer.flags_in(clause.text)])
-            phrase = Boolean([self._tokens(field, found), *map(_form, forms)])
-            return _any([phrase, *self._page_at(clause.text)]) if clause.kind == "url" else phrase
-        must = [self._run(field, run) for run in _runs(clause.text, found)]
-        if clause.kind == "prefix":
-            begun = ConstantScore(Prefix("title" if clause.in_title else "forms", unfinished(clause)))
-            likely = [self._tokens(field, [form], 1 / COMPLETIONS) for form in self._reading.completions]
-            must = [
-                *(self._run(field, [word]) for word in found[:-1]),
-                _any([self._run(field, found[-1:]), begun, *likely]),
-            ]
-        return must[0] if len(must) == 1 else Boolean(must)
+            phrase = _all([self._analyzed.phrase(field, words), *map(_compound, flags_in(clause.text))])
+            page = self._page_at(clause.text) if clause.kind == "url" else None
+            return phrase if page is None else _any([phrase, ConstantScore(IdFilter([page]), _URL_SCORE)])
+        if clause.kind == "words":
+            return _all([self._run(field, run) for run in _runs(clause.text, words)])
+        *finished, last = (self._run(field, [word]) for word in words)
+        weight = 1 / limits.RANKED_COMPLETIONS
+        likely = [self._analyzed.phrase(field, [token], weight) for token in self._analyzed.completions]
+        return _all([*finished, _any([last, ConstantScore(Prefix(field, unfinished(clause))), *likely])])
 
     def _run(self, field: Field, run: list[str]) -> Plan:
-        stemmed = self._tokens(field, run)
-        if self._reading.languages == [ENGLISH] or field != "text" or len(run) > 1:
-            return stemmed
-        # With and without its accents, a word may have two stems.
-        return _any([stemmed, _form(tokenizer.fold(run[0]))])
+        """Several words as a phrase, or one in any inflection of the page's own language."""
+        if len(run) > 1:
+            return self._analyzed.phrase(field, run)
+        share, plans = self._analyzed.shares.get(run[0], 1.0), list[Plan]()
+        for tags, forms in self._analyzed.expanded[run[0]].by_language.items():
+            terms = Terms(field, forms, share)
+            plans.append(Boolean([terms, ConstantScore(Terms("tags", tags))]) if tags else terms)
+        return plans[0] if len(plans) == 1 else DisMax(plans)
 
     def _partial(self, clause: Clause, index: int) -> Iterator[Plan]:
-        if not is_loose(clause) or clause.kind == "prefix":
+        """The ways in which a page may match a part of the clause, in a relaxed search."""
+        if not is_optional(clause) or clause.kind == "prefix":
             yield self._match(clause)
             return
         for run in _runs(clause.text, tokenizer.split(clause.text)):
             if len(run) > 1:
-                yield from (self._tokens("text", list(pair)) for pair in pairwise(run))
+                yield from (self._analyzed.phrase("text", list(pair)) for pair in pairwise(run))
                 continue
             yield self._run("text", run)
             if index < limits.RANKED_WORDS:
-                yield from (ConstantScore(self._tokens(field, run)) for field in ("url", "terms"))
-                if humps := tokenizer.humps(run[0]):
-                    yield Boolean([self._tokens("text", [part], 1 / len(humps)) for part in humps])
-
-    def _page_at(self, typed: str) -> Iterator[Plan]:
-        with suppress(ValueError):
-            yield ConstantScore(IdFilter([self._resolve(URL(typed).href.partition("#")[0])]), _URL_SCORE)
+                yield from (ConstantScore(self._analyzed.terms(field, run[0])) for field in ("url", "terms"))
+                if parts := camel_parts(run[0]):
+                    yield Boolean([self._analyzed.terms("text", part, 1 / len(parts)) for part in parts])
 
 
 def _field(clause: Clause) -> Field:
     return "title" if clause.in_title else "text"
 
 
-def _form(form: str) -> Plan:
-    return ConstantScore(Phrase("forms", (form,)))
+def _compound(token: str) -> Plan:
+    return ConstantScore(Terms("compounds", (token,)))
 
 
 def _filter_tag(clause: Clause) -> str:
@@ -130,11 +116,11 @@ def _filter_tag(clause: Clause) -> str:
     return site_tag(typed)
 
 
-def _runs(text: str, found: list[str]) -> list[list[str]]:
-    """A chunk's words, with those together that mean nothing apart: unspaced characters, and the digits of `3.11`."""
+def _runs(text: str, words: list[str]) -> list[list[str]]:
+    """Groups the words that mean nothing apart: characters of unspaced scripts, and the numbers of `3.11`."""
     runs: list[list[str]] = []
     end = 0
-    for word in found:
+    for word in words:
         start = text.find(word, end)
         last = runs[-1][-1] if runs else ""
         unspaced = start == end and tokenizer.is_unspaced(last) and tokenizer.is_unspaced(word)
@@ -148,3 +134,7 @@ def _runs(text: str, found: list[str]) -> list[list[str]]:
 
 def _any(plans: Sequence[Plan]) -> Plan:
     return plans[0] if len(plans) == 1 else Boolean(should=plans)
+
+
+def _all(plans: Sequence[Plan]) -> Plan:
+    return plans[0] if len(plans) == 1 else Boolean(plans)

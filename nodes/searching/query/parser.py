@@ -1,14 +1,16 @@
-"""The query language. Whatever is typed means something: what is no operator is words."""
+"""Parses the query language. Nothing is a syntax error: what is not an operator is words. Runs in the gateway."""
 
 import re
 from itertools import pairwise
 
 from nodes.searching.analysis import tokenizer
+from nodes.searching.analysis.compounds import flags_in
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
 from rmi.queries import Clause, ClauseKind, Query
 
 _QUOTES = '"“”„«»'
+_CLOSING = {"“": "”", "„": "“", "«": "»", "»": "«"}
 # A minus before one letter, a number or another minus is a flag or a sign, as in `python -m venv`.
 _PIECE = re.compile(
     rf"""(?P<minus>-(?![a-z](?!\S))(?=[^\W\d]|\d+[^\W\d]|[{_QUOTES}]))?
@@ -22,7 +24,7 @@ _FILTERS: dict[str, ClauseKind] = {"site": "site", "type": "type", "filetype": "
 
 
 def printable(typed: str) -> str:
-    """The same length, with spaces for what no page holds and no wire carries."""
+    """The same length, with spaces for control characters and lone surrogates."""
     return _UNPRINTABLE.sub(" ", typed)
 
 
@@ -49,7 +51,28 @@ def parse(typed: str, prefix: bool = False, command: bool = False) -> Query:
         elif clause.text.strip():
             required.append([clause])
         joining = False
-    return Query(required, excluded)
+    return Query(_with_alternative_filters(required), excluded)
+
+
+def _with_alternative_filters(groups: list[list[Clause]]) -> list[list[Clause]]:
+    """Several filters of one kind mean any of them, since no page is on two sites or of two types."""
+    merged: dict[str | int, list[Clause]] = {}
+    for number, group in enumerate(groups):
+        kind = group[0].kind
+        alike = kind in _FILTERS and all(clause.kind == kind for clause in group)
+        merged.setdefault(kind if alike else number, []).extend(group)
+    return list(merged.values())
+
+
+def open_quote(typed: str) -> tuple[int, str] | None:
+    """The offset of a quote that is never closed, and the sign that would close it."""
+    quotes = [at for at, sign in enumerate(typed) if sign in _QUOTES]
+    return (quotes[-1], _CLOSING.get(typed[quotes[-1]], '"')) if len(quotes) % 2 else None
+
+
+def flags_of(typed: str) -> list[str]:
+    """The exclusions that `parse` takes for flags in a command."""
+    return [piece[0] for piece in _PIECE.finditer(printable(typed)) if _is_flag(piece)]
 
 
 def as_command(typed: str) -> Query | None:
@@ -60,7 +83,7 @@ def as_command(typed: str) -> Query | None:
 
 
 def _is_flag(piece: re.Match[str]) -> bool:
-    return bool(piece["minus"] and piece["bare"] and not piece["operator"] and tokenizer.flags_in(piece[0]))
+    return bool(piece["minus"] and piece["bare"] and not piece["operator"] and flags_in(piece[0]))
 
 
 def _check(typed: str) -> None:

@@ -1,53 +1,70 @@
-"""What each signal in a page's own text is worth. BM25 of the whole query in the text gives at most 2.2."""
+"""The ranking signals in a page's own text, and their weights. Runs in barrels.
+
+For scale: BM25 of the whole query in the text, which the matching plan gives, is at most 2.2.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import islice, product
 
 from nodes.searching.analysis import tokenizer
-from nodes.searching.analysis.schema import Field, Name, id_key, name_tag, stems_key, typed_key
-from nodes.searching.engines.base import ConstantScore, Phrase, Plan
-from nodes.searching.query.analyzed import COMPLETIONS, Reading, Stems
+from nodes.searching.analysis.compounds import compounds_in
+from nodes.searching.analysis.schema import Field, Name, id_keys, name_tags, typed_keys, unnumbered
+from nodes.searching.engines.base import ConstantScore, Plan, Terms
+from nodes.searching.query.analyzed import AnalyzedQuery
 from rmi.limits import searching as limits
 
 WORDS: dict[Field, float] = {"title": 0.8, "headings": 0.3, "terms": 0.2, "url": 0.3}
-"""BM25 of each word."""
+"""BM25 of each word, in any inflection."""
 PHRASES: dict[Field, float] = {"text": 0.6, "title": 0.4, "headings": 0.6, "terms": 0.3}
-"""BM25 of all the words in a row."""
-NAMES: dict[Name, float] = {"title": 0.3, "heading": 2.0, "typed": 2.0, "term": 0.8, "id": 3.0, "member": 0.5}
+"""BM25 of all the words in a row, as typed."""
+NAMES: dict[Name, float] = {"title": 0.3, "heading": 2.0, "typed heading": 2.0, "term": 0.8, "id": 3.0, "member": 0.5}
 """A title, heading, defined term or element id that is the query and nothing more."""
-FORMS = 0.7
-"""The words unstemmed."""
+TYPED_FORMS = 0.7
+"""The words as typed, rather than other inflections."""
 COMPOUNDS = 2.0
 """The words with the signs that join them."""
 
-_CROWD = 20_000
-"""When even the rarest word is on more pages, looking for the phrase in all their texts takes too long."""
 _IDENTIFIER = re.compile(r"[^\W_]+(?:_+[^\W_]+)+")
 
 
-def signals(reading: Reading, stems: Stems) -> Iterator[Plan]:
-    ranked = reading.words[: limits.RANKED_WORDS]
-    for unit in _units(reading.text, ranked):
-        yield from (stems.tokens(field, unit, weight) for field, weight in WORDS.items())
+def signals(query: AnalyzedQuery) -> Iterator[Plan]:
+    ranked = query.words[: limits.RANKED_WORDS]
+    identifiers, words = _units(query.text, ranked)
+    for field, weight in WORDS.items():
+        yield from [query.terms(field, word, weight) for word in words]
+        yield from [query.phrase(field, parts, weight) for parts in identifiers]
     for word in dict.fromkeys(ranked):
-        yield ConstantScore(Phrase("forms", (tokenizer.fold(word),)), FORMS * stems.shares[word])
-    for form in reading.completions:
-        yield stems.tokens("title", [form], WORDS["title"] / COMPLETIONS)
+        yield ConstantScore(Terms("text", query.expanded[word].forms[:1]), TYPED_FORMS * query.shares[word])
+    for token in query.completions:
+        yield query.terms("title", token, WORDS["title"] / limits.RANKED_COMPLETIONS)
     if len(ranked) > 1:
-        for field, weight in PHRASES.items():
-            if field != "text" or stems.fewest < _CROWD:
-                yield stems.tokens(field, ranked, weight)
-    wholes = tokenizer.compounds_in(reading.text)[: limits.RANKED_WORDS]
-    yield from (ConstantScore(Phrase("forms", (form,)), COMPOUNDS / len(wholes)) for form in wholes)
-    line, name = stems_key(" ".join([stems.of[word] for word in ranked])), id_key(reading.text)
-    keys: dict[Name, str] = {"typed": typed_key(reading.text), "id": name, "member": name}
-    yield from (
-        ConstantScore(Phrase("tags", (name_tag(kind, keys.get(kind, line)),)), score) for kind, score in NAMES.items()
-    )
+        common = min([query.expanded[word].frequency for word in ranked]) > limits.COMMON_WORD_PAGES
+        yield from [query.phrase(field, ranked, w) for field, w in PHRASES.items() if field != "text" or not common]
+    wholes = compounds_in(query.text)[: limits.RANKED_WORDS]
+    yield from [ConstantScore(Terms("compounds", (whole,)), COMPOUNDS / len(wholes)) for whole in wholes]
+    if query.text:
+        yield from _names(query)
 
 
-def _units(text: str, ranked: list[str]) -> list[list[str]]:
-    """The parts of `snake_case` count only together: a title that holds one of them is about something else."""
-    names = [parts for name in _IDENTIFIER.findall(text) if set(parts := tokenizer.split(name)) <= set(ranked)]
-    alone = set(tokenizer.split(_IDENTIFIER.sub(" ", text))) if names else ranked
-    return names[: limits.RANKED_WORDS] + [[word] for word in dict.fromkeys(ranked) if word in alone]
+def _names(query: AnalyzedQuery) -> Iterator[Plan]:
+    line, name = unnumbered(query.text), id_keys(query.text)
+    forms = [query.expanded[word].forms for word in query.words[-len(tokenizer.split(line)) :]]
+    inflected = "\n".join(map(" ".join, islice(product(*forms), limits.NAME_INFLECTIONS)))
+    keys: dict[Name, str] = {
+        "title": inflected.partition("\n")[0],
+        "typed heading": typed_keys(line),
+        "id": name,
+        "member": name,
+    }
+    for kind, score in NAMES.items():
+        if key := keys.get(kind, inflected):
+            yield ConstantScore(Terms("tags", name_tags(kind, key)), score)
+
+
+def _units(text: str, ranked: list[str]) -> tuple[list[list[str]], list[str]]:
+    """Separates `snake_case` identifiers from other words: a title with only one part is about something else."""
+    found = _IDENTIFIER.findall(text) if "_" in text else []
+    identifiers = [parts for name in found if set(parts := tokenizer.split(name)) <= set(ranked)]
+    alone = tokenizer.split(_IDENTIFIER.sub(" ", text)) if identifiers else ranked
+    return identifiers[: limits.RANKED_WORDS], [word for word in dict.fromkeys(ranked) if word in alone]

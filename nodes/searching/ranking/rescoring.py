@@ -1,12 +1,12 @@
-"""What links add to the order of matches. It runs wherever the matches of all partitions meet."""
+"""Rescores the best matches by their links. Runs in the gateway, or in the barrel if there is one partition."""
 
 from math import log1p
 
 from rmi.limits import searching as limits
 from rmi.queries import Hit
 
-LINK_TEXT = 0.8
-"""Times the logarithm of the number of pages whose link text is the query."""
+ANCHOR_TEXT = 0.8
+"""Times the logarithm of the number of pages whose anchor text is the query."""
 PRIOR_SHARE = 0.25
 """The most that inbound links add to a score, as a share of it. Half of that is reached at `PRIOR_LINKS`."""
 PRIOR_LINKS = 10
@@ -14,9 +14,9 @@ PRIOR_LINKS = 10
 
 def final_score(hit: Hit) -> float:
     prior = PRIOR_SHARE * hit.inbound / (hit.inbound + PRIOR_LINKS)
-    score = (hit.score + LINK_TEXT * log1p(hit.called)) * (1 + prior)
-    # However many link to a table of contents, it gets no more than its text earned.
-    return score / (1 + PRIOR_SHARE) if hit.listing else score
+    score = (hit.score + ANCHOR_TEXT * log1p(hit.anchor_votes)) * (1 + prior)
+    # However many pages link to a hub, such as a table of contents, it gets no more than its text score.
+    return score / (1 + PRIOR_SHARE) if hit.hub else score
 
 
 def in_order(hits: list[Hit]) -> list[Hit]:

@@ -1,24 +1,31 @@
-"""The passage of a page that best shows why it matched."""
+"""Chooses the passage of a page that best shows why it matched, and highlights the query in it. Runs in barrels.
+
+Places in a page are byte offsets into its UTF-8 text. Highlights are character offsets into the passage.
+"""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice, repeat
 
 from msgspec import Struct
 
-from nodes.searching.analysis.analyzer import analyzer, mark
-from nodes.searching.snippets.matches import Range, Spotter
-from nodes.searching.stored.format import SECTION, Stored, section_marks, sketch_of, spans_from
+from nodes.searching.analysis.schema import id_keys
+from nodes.searching.query.vocabulary import Word
+from nodes.searching.snippets.matches import Locator, MatchFinder, Range, haystack_of
+from nodes.searching.stored.format import Preview
+from rmi.limits import searching as limits
 
 _PLACES = 8
 """How many occurrences of a word or phrase are compared."""
-_REACH = 14
-"""Words this near to each other fit in one snippet."""
-_HEADING_WORDS = 5
 _ATTEMPTS = 3
-_SCANNED_CHARACTERS = 20_000
-_SENTENCE_ENDS = ("\n", ". ", "? ", "! ", "。")
-_TO_LAST_SENTENCE = re.compile(f".*(?:{'|'.join(map(re.escape, _SENTENCE_ENDS))})", re.S)
+_NEAR = 90
+"""Words this near to a third fit in one snippet with it."""
+_HEADING = 32
+"""A match this near to a section's start is taken to be in its heading."""
+_SCANNED_AT_ONCE = 2000
+_SENTENCE_END = re.compile(b"\n| [.?!]|" + "。".encode()[::-1])
+"""Matches reversed text, to find the last one quickly."""
 _ELLIPSIS = "…"
 
 
@@ -29,132 +36,122 @@ class Excerpt(Struct, frozen=True, gc=False):
 
 
 class Highlighter:
-    """Finds one query's stems in pages of one language."""
+    """Serves one query, whose `words` come in order, each with its share of the IDF."""
 
-    def __init__(self, language: str, sought: str, weighed: list[tuple[str, str, float]]) -> None:
-        """`weighed` has the words of what is sought, in order, each with its stem and how much it says."""
-        self._section = section_marks(sought)
-        self._analyzer = analyzer(language)
-        self._find = Spotter(language, [(word, stem) for word, stem, _ in weighed]).find
-        self._phrase = "".join([mark(stem) for _, stem, _ in weighed])
-        self._marks = {mark(stem): weight for _, stem, weight in sorted(weighed, key=lambda one: -one[2])}
+    def __init__(self, typed: str, words: list[tuple[Word, float]]) -> None:
+        self._name = ".".join(id_keys(typed).split(".")[-2:])
+        self._finder = MatchFinder([word for word, _ in words])
+        self._phrase = haystack_of(typed.encode(), self._finder.ascii_only).strip()
+        distinct = {word.forms[0]: (word, share) for word, share in sorted(words, key=lambda one: -one[1])}
+        self._words = [(Locator(word).places, share) for word, share in islice(distinct.values(), limits.RANKED_WORDS)]
 
-    def excerpt(self, page: Stored, length: int) -> Excerpt:
-        """Two words can share a mark, so a place in the sketch counts only once its text bears it out."""
-        sketch = sketch_of(page)
-        for position in islice(self._places(sketch), _ATTEMPTS):
-            if (found := self._read(page, sketch, position, length)).highlights:
-                return found
-        return self._read(page, sketch, 0, length)
+    def excerpt(self, page: Preview, length: int) -> Excerpt:
+        """A place is only likely, so it counts once its passage has a highlight."""
+        if self._words:
+            for places in (self._likely_places, self._scanned_places):
+                for place in islice(places(page), _ATTEMPTS):
+                    if (found := self._cut(page, place, length)).highlights:
+                        return found
+        return self._cut(page, (0, 0), length)
 
-    def _places(self, sketch: str) -> Iterator[int]:
-        """Positions in the sketch, best first: the section so named, or the words in a row or close together."""
-        if (named := _first(sketch, self._section)) >= 0:
-            yield named
-        if self._phrase and (places := _occurrences(sketch, self._phrase)):
-            if len(places) == _PLACES and (opening := sketch.find(SECTION + self._phrase)) >= 0:
-                yield opening
-            plain = []
-            for place in places:
-                if SECTION in sketch[place - _HEADING_WORDS if place > _HEADING_WORDS else 0 : place]:
-                    yield place
-                else:
-                    plain.append(place)
-            yield from plain
-        if len(self._marks) > 1:
-            yield from self._gatherings(sketch)
+    def _likely_places(self, page: Preview) -> Iterator[Range]:
+        """Best first: the section that the query names, the words in a row, the words close together."""
+        sections = page.section_starts
+        if sections and (named := self._named_section(page.fragments)) is not None:
+            yield sections[named], sections[named]
+        haystack = haystack_of(page.text, self._finder.ascii_only)
+        most = _PLACES if sections else 2
+        if len(self._words) == 1:
+            starts = self._words[0][0](haystack, 0, len(haystack), most)
+        else:
+            starts = _occurrences(haystack, self._phrase, most)
+        if starts and sections:
+            headed = [at for at in starts if 0 <= at - sections[bisect_right(sections, at) - 1] < _HEADING]
+            if not headed and len(starts) == most:
+                headed = list(compress(sections, map(haystack.startswith, repeat(b" %b " % self._phrase), sections)))
+            starts = headed[:1] + starts
+        for start in starts[:2]:
+            yield start, start + len(self._phrase)
+        if len(self._words) > 1:
+            yield from self._clusters(haystack)
 
-    def _gatherings(self, sketch: str) -> Iterator[int]:
-        marks = [one for one in self._marks if one in sketch]
-        scored: list[tuple[float, int]] = []
-        for rare in marks[:2]:
-            for place in _occurrences(sketch, rare):
-                start = place - _REACH if place > _REACH else 0
-                near = sketch[start : place + _REACH]
-                first, weight, present = place, 0.0, 0
-                for one in marks:
-                    if one in near:
-                        first = min(first, start + near.find(one))
-                        weight += self._marks[one]
-                        present += 1
-                if present == len(marks):
-                    yield first
-                else:
-                    scored.append((-weight, first))
-        for _, place in sorted(scored):
-            yield place
+    def _named_section(self, fragments: str) -> int | None:
+        """The number of the section whose id is the query or ends in it, as `os.path.join` ends in `path.join`."""
+        ids = f"\n{id_keys(fragments)}\n"
+        for lead in "\n." if "." in self._name else "\n":
+            if (at := ids.find(f"{lead}{self._name}\n")) >= 0:
+                return ids.count("\n", 1, at + 1)
+        return None
 
-    def _read(self, page: Stored, sketch: str, position: int, length: int) -> Excerpt:
-        spans = spans_from(page, position)
-        (text, anchor), first, end = next(spans, (("", None), 0, 0))
-        text = text[:_SCANNED_CHARACTERS]
-        found = self._find(text, sketch[first:end])
-        start = _opening(text, self._densest(text, found, length), length) if found else 0
-        while len(text) <= start + length and (following := next(spans, None)):
-            (more, _), first, end = following
-            more = more[:_SCANNED_CHARACTERS]
-            for left, right in self._find(more, sketch[first:end]):
-                found.append((len(text) + left, len(text) + right))
-            text += more
-        before = _ELLIPSIS if start and not text.endswith(_SENTENCE_ENDS, 0, start) else ""
-        text = text.replace("\n", " ").rstrip()
-        stop, after = len(text), ""
-        if stop - start + len(before) > length:
-            stop, after = start + length - len(before) - 1, _ELLIPSIS
-            if (space := text.rfind(" ", 0, stop + 1)) > stop - length // 6:
-                stop = space
-        return Excerpt(f"{before}{text[start:stop]}{after}", _shown(found, start, stop, len(before) - start), anchor)
+    def _clusters(self, haystack: bytes) -> list[Range]:
+        """The surroundings of the two rarest words that the page has, those with most of the query first."""
+        scored: list[tuple[float, int, int]] = []
+        tried = 0
+        for index, (rare, own_share) in enumerate(self._words):
+            found, others = rare(haystack, 0, len(haystack), _PLACES), self._words[index + 1 :]
+            for place in found:
+                first, last, weight, missing = place, place, own_share, index
+                for places, share in others:
+                    if near := places(haystack, place - _NEAR if place > _NEAR else 0, place + _NEAR, 1):
+                        first, last, weight = min(first, near[0]), max(last, near[0]), weight + share
+                    else:
+                        missing += 1
+                if not missing:
+                    return [(first, last), (place, place)]
+                scored.append((-weight, first, last))
+            tried += bool(found)
+            # The last word alone cannot do better than a rarer one has.
+            if tried == 2 or (tried and len(others) < 2):
+                break
+        return [(first, last) for _, first, last in sorted(scored)]
 
-    def _densest(self, text: str, found: list[Range], length: int) -> Range:
-        """The stretch that fits in a snippet and holds the most different words, as close together as they come."""
-        reach = length * 3 // 4
-        if found[-1][1] - found[0][0] <= reach:
-            return found[0][0], found[-1][1]
-        best, best_score = found[0], (0, 0)
-        for index, (first, _) in enumerate(found[: _PLACES * 4]):
-            seen = set()
-            for start, end in found[index:]:
-                if end - first > reach:
-                    break
-                seen.add(self._analyzer.word(text[start:end])[0])
-                if (score := (len(seen), first - end)) > best_score:
-                    best, best_score = (first, end), score
-        return best
+    def _scanned_places(self, page: Preview) -> Iterator[Range]:
+        """The slow way, for a part of a word in camel case and for spellings that only folding reveals."""
+        text = page.text[: limits.SNIPPET_SCAN_BYTES].decode(errors="ignore")
+        for start in range(0, len(text), _SCANNED_AT_ONCE):
+            piece = text[start : start + _SCANNED_AT_ONCE + limits.WORD_CHARACTERS]
+            if self._finder.may_match(piece):
+                for left, right in self._finder.find(piece)[:1]:
+                    yield len(text[: start + left].encode()), len(text[: start + right].encode())
 
-
-def _first(sketch: str, marks: str) -> int:
-    """As `str.find`, which is many times as fast for one character as for two."""
-    start = sketch.find(marks[0])
-    return start if start < 0 else sketch.find(marks, start)
+    def _cut(self, page: Preview, place: Range, length: int) -> Excerpt:
+        text, section = page.text, bisect_right(page.section_starts, place[0])
+        floor = page.section_starts[section - 1] if section else 0
+        start, opens_sentence = _passage_start(text, floor, place, length)
+        # White space collapses, and a character may take several bytes, so more is read than is shown.
+        for stop in (start + length * 5 // 4, start + length * 8):
+            shown = " ".join(text[start:stop].decode(errors="ignore").split())
+            if len(shown) > length or stop >= len(text):
+                break
+        before, after = "" if opens_sentence else _ELLIPSIS, ""
+        if len(shown) > (room := length - len(before)) or stop < len(text):
+            space = shown.rfind(" ", room * 5 // 6, room)
+            shown, after = shown[: space if space > 0 else room - 1], _ELLIPSIS
+        highlights: list[Range] = []
+        for left, right in self._finder.find(shown):
+            touching = highlights and highlights[-1][1] == left + len(before)
+            highlights.append((highlights.pop()[0] if touching else left + len(before), right + len(before)))
+        anchor = page.fragments.split("\n", section)[section - 1] if section else None
+        return Excerpt(f"{before}{shown}{after}", highlights, anchor)
 
 
-def _occurrences(sketch: str, marks: str) -> list[int]:
+def _occurrences(haystack: bytes, phrase: bytes, most: int) -> list[int]:
     found: list[int] = []
-    position = _first(sketch, marks)
-    while position >= 0:
-        found.append(position)
-        position = sketch.find(marks, position + 1) if len(found) < _PLACES else -1
+    at = -1
+    while len(found) < most and (at := haystack.find(phrase, at + 1)) > 0:
+        if not haystack[at - 1 : at].isalnum():
+            found.append(at - 1)
     return found
 
 
-def _opening(text: str, stretch: Range, length: int) -> int:
-    """Where to begin so that the stretch shows: at its sentence if there is room, else a few words before it."""
-    first, end = stretch
-    earliest = min(max(end - length * 5 // 6, 0), first)
-    if sentence := _TO_LAST_SENTENCE.match(text, earliest, first):
-        return sentence.end()
-    if not earliest:
-        return 0
+def _passage_start(text: bytes, floor: int, place: Range, length: int) -> tuple[int, bool]:
+    """Where to begin so that the place shows, and whether that is a sentence's start rather than a few words before."""
+    first, end = place
+    earliest = min(max(end - length * 2 // 3, floor), first)
+    lead = text[earliest:first]
+    if sentence := _SENTENCE_END.search(lead[::-1]):
+        return first - sentence.start(), True
+    if earliest == floor:
+        return floor, True
     earliest = max(earliest, first - length // 4)
-    return text.find(" ", earliest, first) + 1 or earliest
-
-
-def _shown(ranges: list[Range], start: int, stop: int, shift: int) -> list[Range]:
-    """Those within the excerpt, as its own offsets, and joined where they touch."""
-    shown: list[Range] = []
-    last = -1
-    for left, right in ranges:
-        if left >= start and right <= stop:
-            shown.append((shown.pop()[0] if left == last else left + shift, right + shift))
-            last = right
-    return shown
+    return text.find(b" ", earliest, first) + 1 or (first if lead.isascii() else earliest), False

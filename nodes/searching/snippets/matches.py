@@ -1,86 +1,122 @@
-"""Where a query's words stand in a stretch of a page's text."""
+"""Finds a query's words in a page's text, without tokenizing all of it. Runs in barrels."""
 
+from collections.abc import Collection
+from functools import reduce
 from itertools import pairwise
 
 from rapidfuzz.distance import Prefix
 
 from nodes.searching.analysis import tokenizer
-from nodes.searching.analysis.analyzer import analyzer, mark
-from nodes.searching.stored.format import SECTION
+from nodes.searching.analysis.compounds import camel_parts
+from nodes.searching.query.vocabulary import Word
+from rmi.limits import searching as limits
 
 Range = tuple[int, int]
 
+_ASCII_WORD_BYTES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(128)).lower()
+_ASCII_ONLY = _ASCII_WORD_BYTES + b" " * 128
+_ALL_SCRIPTS = _ASCII_WORD_BYTES + bytes(range(128, 256))
 
-class Spotter:
-    """For one query, and the pages of one language."""
 
-    def __init__(self, language: str, sought: list[tuple[str, str]]) -> None:
-        """`sought` has each word with its stem, in the query's order."""
-        stems = [stem for _, stem in sought]
-        self._analyzer = analyzer(language)
-        self._stems = {stem + " " for stem in stems}
-        self._clues = {mark(stem): stem[: Prefix.similarity(word.lower(), stem)] or stem for word, stem in sought}
-        """For each mark, the letters that most of its words hold."""
-        self._unspaced = tokenizer.is_unspaced("".join(stems))
-        self._pairs = set(pairwise(stems))
-        self._pieces: dict[str, list[Range]] = {}
+def haystack_of(text: bytes, ascii_only: bool) -> bytes:
+    """UTF-8 text in lower case, with spaces for signs and one more at each end, and otherwise at the same offsets."""
+    if ascii_only:
+        return b" %b " % text.translate(_ASCII_ONLY)
+    return b" %b " % text.decode().lower().encode().translate(_ALL_SCRIPTS)
 
-    def find(self, text: str, marks: str) -> list[Range]:
-        """`marks` is the text's part of the sketch, which says how many words there are to find.
 
-        Stemming all of the text is slow, so that is done only when the clues lead to too few.
-        """
-        marks = marks.rpartition(SECTION)[2]
-        found: list[Range] = []
-        expected, lowered = 0, ""
-        for one, clue in self._clues.items():
-            if one in marks:
-                expected += marks.count(one)
-                lowered = lowered or text.lower().replace("\n", " ") + " "
-                found += self._around(text, lowered, clue)
-        if len(self._clues) > 1:
-            found = sorted(set(found))
-        if expected and (len(found) < expected or len(lowered) != len(text) + 1):
-            found = self._scan(text)
-        return self._in_company(text, found) if self._unspaced else found
+def _shared_prefix(forms: Collection[str]) -> str:
+    """Failing one, the first form."""
+    return reduce(lambda one, other: one[: Prefix.similarity(one, other)], forms) or next(iter(forms))
 
-    def _around(self, text: str, lowered: str, clue: str) -> list[Range]:
-        """In those pieces between spaces that hold the clue. The same ones recur from page to page."""
-        found = []
-        end = 0
-        while (start := lowered.find(clue, end)) >= 0:
-            if self._unspaced and tokenizer.is_unspaced(clue):
-                letter = tokenizer.word_pattern(clue).match(text, start)
-                end = letter.end() if letter else start + 1
-            else:
-                start, end = lowered.rfind(" ", 0, start) + 1, lowered.find(" ", start + 1)
-            piece = text[start:end]
-            if (ranges := self._pieces.get(piece)) is None:
-                ranges = self._pieces[piece] = self._scan(piece)
-            for left, right in ranges:
-                found.append((start + left, start + right))
+
+class Locator:
+    """Finds the likely places of one word in a haystack: it looks for the prefix that all its spellings share."""
+
+    def __init__(self, word: Word) -> None:
+        spellings = [spelling.rstrip("+#") for spelling in (word.forms[0], *word.spellings)]
+        self._spellings = None if tokenizer.is_unspaced(spellings[0]) else set(map(str.encode, spellings))
+        self._needle = (" " * bool(self._spellings) + _shared_prefix(spellings)).encode()
+
+    def places(self, haystack: bytes, start: int, stop: int, most: int) -> list[int]:
+        """Offsets into the text."""
+        found: list[int] = []
+        for _ in range(limits.SNIPPET_PROBES):
+            if (at := haystack.find(self._needle, start, stop)) < 0:
+                break
+            start = at + 1
+            if self._spellings is None or haystack[start : haystack.find(b" ", start)] in self._spellings:
+                found.append(at if self._spellings else at - 1)
+                if len(found) == most:
+                    break
         return found
 
-    def _scan(self, text: str) -> list[Range]:
+
+class MatchFinder:
+    """Gives the exact ranges of a query's words in a short text, camel-case parts included."""
+
+    def __init__(self, words: list[Word]) -> None:
+        self._forms = {form for word in words for form in word.forms}
+        self._prefixes = {_shared_prefix(word.forms).rstrip("+#") for word in words}
+        self._pairs = set(pairwise(word.forms[0] for word in words))
+        self.ascii_only = all("".join(word.spellings).isascii() for word in words)
+        self._unspaced = tokenizer.is_unspaced("".join(self._forms))
+
+    def may_match(self, text: str) -> bool:
+        """A cheaper test than `find`, with no false negatives."""
+        tokens = tokenizer.tokenize(text)
+        return any(form in tokens for form in self._forms)
+
+    def find(self, text: str) -> list[Range]:
+        if self.ascii_only and (found := self._find_ascii(text)):
+            return found
+        if tokenizer.has_ascii_words(text):
+            return self._find_ascii(text)
+        found = self._scan(text, 0)
+        return self._without_stray_characters(text, found) if self._unspaced else found
+
+    def _find_ascii(self, text: str) -> list[Range]:
+        """Examines only the words that contain one of the prefixes."""
+        found, words = [], text.encode("ascii", "replace").translate(_ASCII_ONLY).decode() + " "
+        for prefix in self._prefixes:
+            end = 0
+            while (start := words.find(prefix, end)) >= 0:
+                start, end = words.rfind(" ", 0, start) + 1, words.find(" ", start)
+                left = start - 1 if start else 0
+                # The tokenizer decides on a letter such as the start of `c++`, and on a word beside another script.
+                if not 1 < end - start <= limits.WORD_CHARACTERS or not text[left : end + 1].isascii():
+                    found += [one for one in self._scan(text[left : end + 2], left) if start <= one[0] < end]
+                elif words[start:end] in self._forms:
+                    found.append((start, end))
+                elif text[start + 1 : end] != words[start + 1 : end]:
+                    found += self._parts(text[start:end], start)
+        return sorted(set(found)) if len(self._prefixes) > 1 else found
+
+    def _scan(self, text: str, offset: int) -> list[Range]:
+        spans = [match.span() for match in tokenizer.word_pattern(text).finditer(text)]
+        words = [text[start:end] for start, end in spans]
+        tokens = tokenizer.unaccent(tokenizer.lower("\n".join(words))).split("\n")
         found = []
-        tokens_of, stems = self._analyzer.word, self._stems
-        for match in tokenizer.word_pattern(text).finditer(text):
-            tokens = tokens_of(match[0])
-            if tokens[0] in stems:
-                found.append(match.span())
-            elif tokens[3]:
-                offset = match.start()
-                for part in tokenizer.humps(match[0]):
-                    if tokens_of(part)[0] in stems:
-                        found.append((offset, offset + len(part)))
-                    offset += len(part)
+        for (start, end), word, token in zip(spans, words, tokens, strict=False):
+            if (token[: limits.WORD_CHARACTERS] or "\ufffd") in self._forms:
+                found.append((offset + start, offset + end))
+            elif word[1:] != token[1:]:
+                found += self._parts(word, offset + start)
         return found
 
-    def _in_company(self, text: str, found: list[Range]) -> list[Range]:
-        """One unspaced character says little, so it is shown only beside a neighbour that it has in the query."""
+    def _parts(self, word: str, offset: int) -> list[Range]:
+        found = []
+        for part in camel_parts(word):
+            if tokenizer.fold(part) in self._forms:
+                found.append((offset, offset + len(part)))
+            offset += len(part)
+        return found
+
+    def _without_stray_characters(self, text: str, found: list[Range]) -> list[Range]:
+        """One character of an unspaced script means little, so it counts only beside its neighbour in the query."""
         kept: set[Range] = set()
         for first, second in pairwise(found):
-            pair = (self._analyzer.stem(text[slice(*first)]), self._analyzer.stem(text[slice(*second)]))
+            pair = (tokenizer.fold(text[slice(*first)]), tokenizer.fold(text[slice(*second)]))
             if first[1] == second[0] and pair in self._pairs:
                 kept.update((first, second))
         if not kept:

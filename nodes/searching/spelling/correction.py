@@ -1,4 +1,4 @@
-"""Respells a query from what all partitions know of its words."""
+"""Corrects a query's typos from the candidates of all partitions. Runs in the gateway."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -9,15 +9,15 @@ from msgspec import Struct
 from rapidfuzz.distance import OSA
 
 from nodes.searching.analysis import tokenizer
-from nodes.searching.spelling.candidates import RARER
+from nodes.searching.spelling.candidates import COMMONER
 from rmi.limits import searching as limits
 from rmi.queries import Query, Spelling
 
-_RESPELLINGS = 4
-_SHORTEST_FREE = 4
-"""Nearly any edit turns a shorter word, or a code with digits, into another. There only swapped letters are mended."""
+_CANDIDATE_QUERIES = 4
+_ANY_EDIT_FROM = 4
+"""Nearly any edit turns a shorter word, or a code with digits, into another. Only swaps are corrected there."""
 _EDIT_COST, _SWAP_COST = 6.0, 3.0
-"""Against the logarithm of how many pages hold the word."""
+"""Weighed against the logarithm of the word's document frequency."""
 
 
 class Suspect(Struct, frozen=True):
@@ -32,7 +32,7 @@ class _Choice(NamedTuple):
 
 
 def suspects(query: Query) -> list[Suspect]:
-    """The words that may be respelt: not those in quotes, nor numbers."""
+    """The words that may be corrected: not those in quotes, nor numbers."""
     found = [
         Suspect(match[0], clause.start + match.start())
         for group in query.required
@@ -44,8 +44,8 @@ def suspects(query: Query) -> list[Suspect]:
     return [suspect for suspect in found if not tokenizer.is_unspaced(suspect.word)][: limits.CORRECTED_WORDS]
 
 
-def respellings(typed: str, found: list[Suspect], answers: Collection[list[Spelling]]) -> tuple[str, list[str]]:
-    """The query with each unknown word at its likeliest, and a few other readings to try. Each partition answered."""
+def corrections(typed: str, found: list[Suspect], answers: Collection[list[Spelling]]) -> tuple[str, list[str]]:
+    """The query with the likeliest correction of each unknown word, and a few alternatives to try."""
     likeliest: dict[Suspect, str] = {}
     others: list[tuple[float, Suspect, str]] = []
     for suspect, spellings in zip(found, zip(*answers, strict=True), strict=True):
@@ -54,27 +54,29 @@ def respellings(typed: str, found: list[Suspect], answers: Collection[list[Spell
         if not pages:
             sure = choices
         else:
-            # A slip can happen to have the stem of another word.
+            # A typo can happen to have the stem of another word.
             sure = [] if any(one.seen for one in spellings) else [one for one in choices if _swapped(form, one.word)]
         if sure:
             likeliest[suspect] = sure[0].word
             others += [(one.cost - sure[0].cost, suspect, one.word) for one in sure[1:]]
         else:
-            others += [(one.cost + log(pages), suspect, one.word) for one in choices if one.pages >= pages * RARER]
+            others += [(one.cost + log(pages), suspect, one.word) for one in choices if one.pages >= pages * COMMONER]
     others.sort(key=lambda other: (other[0], other[2]))
-    readings = [_respelt(typed, likeliest | {suspect: word}) for _, suspect, word in others[: _RESPELLINGS - 1]]
-    return _respelt(typed, likeliest), readings
+    alternatives = [
+        _corrected(typed, likeliest | {suspect: word}) for _, suspect, word in others[: _CANDIDATE_QUERIES - 1]
+    ]
+    return _corrected(typed, likeliest), alternatives
 
 
 def _choices(form: str, spellings: tuple[Spelling, ...]) -> list[_Choice]:
     counts: Counter[str] = Counter()
     for spelling in spellings:
         counts.update(dict(spelling.neighbours))
-    free = len(form) >= _SHORTEST_FREE and not any(map(str.isdigit, form))
+    any_edit = len(form) >= _ANY_EDIT_FROM and not any(map(str.isdigit, form))
     return sorted(
         _Choice(OSA.distance(form, word) * (_SWAP_COST if swapped else _EDIT_COST) - log(pages), word, pages)
         for word, pages in counts.items()
-        if (swapped := _swapped(form, word)) or free
+        if (swapped := _swapped(form, word)) or any_edit
     )
 
 
@@ -82,14 +84,14 @@ def _swapped(form: str, word: str) -> bool:
     return sorted(form) == sorted(word) and list(filter(str.isdigit, form)) == list(filter(str.isdigit, word))
 
 
-def _respelt(typed: str, changes: dict[Suspect, str]) -> str:
+def _corrected(typed: str, changes: dict[Suspect, str]) -> str:
     for suspect in sorted(changes, key=lambda suspect: -suspect.start):
         end = suspect.start + len(suspect.word)
-        typed = typed[: suspect.start] + _in_letters_of(suspect.word, changes[suspect]) + typed[end:]
+        typed = typed[: suspect.start] + _styled_like(suspect.word, changes[suspect]) + typed[end:]
     return typed
 
 
-def _in_letters_of(typed: str, form: str) -> str:
+def _styled_like(typed: str, form: str) -> str:
     """The folded word with the capitals and accents that were typed."""
     spare: dict[str, list[str]] = {}
     for letter in reversed(typed):

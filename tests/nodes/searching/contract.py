@@ -1,8 +1,9 @@
-"""What a search does, whichever engine holds the pages. A subclass gives the `make` fixture, which makes a Corpus."""
+"""What a search does, whichever engine has the pages. A subclass gives the `make` fixture, which makes a Corpus."""
 
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from nodes.searching import coordinator
 from nodes.searching.ranking import collector
@@ -106,6 +107,32 @@ class Contract:
         assert words.order("runs")[:2] == ["runs", "running"]
         assert words.order('"running"') == ["running"]
 
+    def test_a_page_matches_by_the_stems_of_its_own_language(self, make):
+        corpus = make().add(
+            page("en", "Take care, hoping for happiness."),
+            page("it", "Le care amiche.", language="it"),
+            page("id", "Dia membaca buku.", language="id"),
+            page("undeclared", "والكتاب"),
+        )
+        found = [corpus.found(word) for word in ("caro", "caring", "hope happy", "dibaca", "كتاب")]
+        assert found == [{"it"}, {"en"}, {"en"}, {"id"}, {"undeclared"}]
+        assert marked(corpus.search("baca").results[0]) == ["membaca"]
+
+    def test_a_long_query_is_answered_with_ten_languages(self, make):
+        roots = [first + second + "lont" for first in "bcdfgh" for second in "aeio"]
+        text = " ".join(
+            root + ending
+            for root in roots
+            for ending in ["a", "e", "o", "s", "as", "es", "os", "en", "er", "ed", "ing", "i", "ar", "ene", "ur"]
+        )
+        corpus = make().add(
+            *(
+                page(code, text, text, language=code)
+                for code in ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "fi"]
+            )
+        )
+        assert len(corpus.found(" ".join(root + "a" for root in roots))) == 10
+
     def test_common_words_and_signs_are_searchable(self, words):
         assert words.order("to be or not to be") == ["hamlet", "shuffled"]
         assert words.order("+=") == ["signs"]
@@ -132,6 +159,12 @@ class Contract:
             ("cats site:docs.other.test/gui", set()),
             ("cats site:her.test", set()),
             ("-site:site.test", {PDF}),
+            ("cats site:other.test site:site.test/both", {PDF, "both"}),
+            ("type:pdf cats type:html site:site.test", {"cats", "both"}),
+            ("site.test/pricing/plans", {"pricing/plans"}),
+            ("site.test/dogs/#top", {"dogs"}),
+            ("docs.other.test:81/guide/cats.pdf", {PDF}),
+            ("cats.purr", {"cats"}),
             ("http://site.test/dogs#top", {"dogs"}),
             ("TypeError: unsupported operand type(s) for +: 'int' and 'str'", {"error"}),
             ('""', set()),
@@ -179,6 +212,20 @@ class Contract:
         assert coordinator.suggest("unsup", language) == ["unsupported"]
         assert coordinator.suggest(" ", language) == []
 
+    def test_a_suggestion_closes_an_open_quote_and_finds_the_phrase(self, language):
+        assert coordinator.suggest('"static se', language) == ['"static search"']
+        assert coordinator.suggest("tool “static p", language) == ["tool “static pages”"]
+        assert coordinator.suggest('"purr ca', language) == coordinator.suggest('-"static se', language) == []
+
+    def test_exclusions_and_filters_apply_to_passages(self, language):
+        for question in ("cats -dogs -type:pdf", 'why cats -"chase dogs" site:site.test', "do cats bark title:pets"):
+            assert names(coordinator.passages(question, language, 5)) == ["cats"]
+
+    def test_a_snippet_collapses_white_space(self, make):
+        corpus = make().add(page("code", "Name\tValue\n\ndef f():\n" + " " * 400 + "return walrus\n\n  pass"))
+        (result,) = corpus.search("value return").results
+        assert result.snippet.endswith("return walrus pass") and "  " not in result.snippet
+
     def test_a_question_gets_passages(self, language):
         found = coordinator.passages('Why do "all dogs" bark -loudly?', language, 2)
         assert (names(found), found[0].text) == (["dogs", "both"], "Dogs bark at pets.")
@@ -224,6 +271,7 @@ class Contract:
         )
         assert corpus.found("gcc -Wall -O2") == {"build"}
         assert corpus.search("gcc -Wall mian.c").corrected == "gcc -Wall main.c"
+        assert [corpus.search(typed).flags for typed in ("gcc -Wall", "gcc -snake")] == [["-Wall"], []]
         assert corpus.found("gcc -snake") == {"build", "bare"}
         assert corpus.found('gcc -"Wall"') == {"prose", "bare"}
 
@@ -310,6 +358,7 @@ class Contract:
         monkeypatch.setattr(limits, "CHUNK_BYTES", 100)
         text = "Top\n" + FILLER[:9000] + "End"
         rich = page("rich", text, "T", ["cats"], [("dogs", "Dogs")], headings=["Top"], anchors=[(0, "top")], ids=["x"])
+        rich = replace(rich, document=replace(rich.document, layout="1c", date="2026-03-01", tags=["t"]))
         source, copy = make().add(rich, *LANGUAGE, aliases=[("old", "cats")]), make()
         read, after = [], -1
         while after is not None:

@@ -1,15 +1,18 @@
-"""What holds for any text, any query and any history of links."""
+"""Properties of any text, any query and any history of links."""
 
+import sys
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nodes.searching import coordinator
-from nodes.searching.analysis import tokenizer
+from nodes.searching.analysis import stemming, tokenizer
+from nodes.searching.indexer import pack
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
 from tests.nodes.searching.contract import LANGUAGE, WORDS
@@ -86,7 +89,39 @@ def test_any_word_of_any_text_is_found_and_highlighted_and_the_text_kept(corpus,
     for word in tokenizer.split(text)[-3:]:
         (result,) = corpus.search(f'"{word}" {url("any")}').results
         assert marked(result) and len(result.snippet) <= limits.SNIPPET_CHARACTERS
-        assert result.snippet.strip("…") in text.replace("\n", " ")
+        assert result.snippet.strip("…") in " ".join(text.split())
+
+
+@settings(max_examples=500)
+@given(
+    prose | st.text(st.characters(exclude_categories=["Cc", "Cs"])) | st.text("aZ9+# é_\n") | st.just("é" + "x" * 150)
+)
+def test_a_page_and_a_query_are_tokenized_alike(text):
+    tokens = [[token for token in line.split(" ") if token] for line in tokenizer.tokenize(text).split("\n")]
+    assert tokens == [list(map(tokenizer.fold, tokenizer.split(line))) for line in text.split("\n")]
+
+
+def test_an_english_stem_predicts_how_its_inflections_begin():
+    words = set(tokenizer.tokenize(" ".join(topics.values()) + " dying skies hoping possibility happy").split())
+    words = sorted(word for word in words if word.isascii() and word.isalpha())
+    for word, stem in zip(words, stemming.stems(stemming.ENGLISH, words), strict=True):
+        assert len(stem) < 2 or word.startswith(tuple(stemming.english_beginnings(stem)))
+
+
+def test_the_python_work_of_packing_does_not_grow_with_the_words_of_an_ascii_page():
+    def calls(words):
+        text = " ".join(f"word{n} someName{n} a_b{n}.c, c++ --flag{n}" for n in range(words))
+        packed, events = page("a", text, link_texts=[(f"p{n}", f"Link {n}") for n in range(words)]), []
+        previous = sys.getprofile()
+        sys.setprofile(lambda *event: events.append(event))
+        try:
+            pack(packed)
+        finally:
+            sys.setprofile(previous)
+        return len(events)
+
+    calls(1)
+    assert calls(2000) < calls(10) + 200
 
 
 NAMES = list("abcdef")

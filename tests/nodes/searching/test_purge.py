@@ -37,7 +37,7 @@ def corpus(tmp_path):
 
 
 def traces(folder, pages):
-    """Pieces of the pages' stored form in any file, their deleted documents, and files of segments that are not in use."""
+    """Pieces of the stored pages in any file, their deleted documents, and files of segments that are not in use."""
     files = [file for file in folder.rglob("*") if file.is_file()]
     content = b"".join(file.read_bytes() for file in files)
     others = b"".join(BLOBS[one.url] for one in PAGES if one not in pages)

@@ -44,7 +44,7 @@ class DocumentStore:
             "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0"
         )
         self._reader = sqlite3.connect(file, check_same_thread=False)
-        self._reading = threading.Lock()
+        self._reader_lock = threading.Lock()
         self.read([0], ())
 
     def write(self, pages: Sequence[StoredText], removed: Sequence[int] = ()) -> None:
@@ -74,7 +74,7 @@ class DocumentStore:
             self.write(rows, [page.key for page in rows])
             self.commit()
             yield
-        with self._reading:
+        with self._reader_lock:
             self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def clear(self) -> None:
@@ -82,7 +82,7 @@ class DocumentStore:
         self.commit()
 
     def close(self) -> None:
-        with self._reading:
+        with self._reader_lock:
             self._reader.close()
         self._writer.close()
 
@@ -91,7 +91,7 @@ class DocumentStore:
         among = ",".join(f"?{number}" for number in range(1, len(ids) + 1))
         select = f"SELECT {_COLUMNS} FROM pages WHERE"
         query = f"{select} key IN ({among}) UNION ALL {select} id IN ({among}) AND key != id"
-        with self._reading:
+        with self._reader_lock:
             rows = self._reader.execute(query, ids).fetchall()
         return [self._verified(*row) for row in rows if row[2] in audiences]
 
@@ -99,7 +99,7 @@ class DocumentStore:
         """The next chunk of committed rows, each with its serial number. A rewritten row gets a higher one."""
         rows, size = [], 0
         query = f"SELECT serial, {_COLUMNS} FROM pages WHERE serial > ? ORDER BY serial"
-        with self._reading, closing(self._reader.execute(query, [serial])) as found:
+        with self._reader_lock, closing(self._reader.execute(query, [serial])) as found:
             for number, *row in found:
                 rows.append((number, page := self._verified(*row)))
                 if (size := size + len(page.blob)) >= limits.CHUNK_BYTES:

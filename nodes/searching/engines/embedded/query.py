@@ -1,11 +1,13 @@
 """Translates query plans into tantivy queries. Runs in barrels."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tantivy import Occur, Query, Schema, Searcher
 
 from nodes.searching.analysis.schema import GAP
 from nodes.searching.engines.base import Boolean, ConstantScore, DisMax, Phrase, Plan, Prefix, Terms, idf
+from rmi.limits import searching as limits
 
 _MUST, _SHOULD, _MUST_NOT = Occur.Must, Occur.Should, Occur.MustNot
 _NOTHING = Query.empty_query()
@@ -14,14 +16,18 @@ _NOTHING = Query.empty_query()
 class Translator:
     """Prunes the clauses whose tokens are not in the index, as is true of most ranking signals of a query.
 
-    tantivy's BM25 always multiplies by its own IDF, which is divided out here. Scores are therefore right only for the
-    searcher that is passed in.
+    tantivy's BM25 always multiplies by its own IDF, which is divided out here. Scores are therefore right only while
+    the index has the same documents, deleted ones included, as the searcher that is passed in.
     """
 
     def __init__(self, schema: Schema, searcher: Searcher) -> None:
         self._schema = schema
-        self._frequency = searcher.doc_freq
-        self._pages = searcher.doc_freq("text", GAP)
+        self._frequency = lru_cache(limits.CACHED_TERMS)(searcher.doc_freq)
+        self._pages, self._segments = searcher.doc_freq("text", GAP), searcher.num_segments
+
+    def suits(self, searcher: Searcher) -> bool:
+        """False after a merge too, so that the files of merged segments are released."""
+        return (searcher.doc_freq("text", GAP), searcher.num_segments) == (self._pages, self._segments)
 
     def query(self, plan: Plan, scored: bool) -> Query:
         if isinstance(plan, Terms):

@@ -1,6 +1,7 @@
 """Queries on one tier of the embedded engine. Runs in barrels."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress, islice
 from string import ascii_lowercase
 
 import tantivy
@@ -8,6 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from tantivy import Query
 
+from nodes.searching.analysis import stemming
 from nodes.searching.analysis.schema import GAP, Field
 from nodes.searching.engines.base import Plan
 from nodes.searching.engines.embedded.query import Translator
@@ -15,11 +17,13 @@ from nodes.searching.engines.embedded.tantivy_index import TantivyIndex, count, 
 from rmi.limits import searching as limits
 
 _TRUSTED_LETTERS = 3
+_ENGLISH = f"{stemming.ENGLISH}="
 
 
 class EmbeddedSearcher:
     def __init__(self, index: TantivyIndex) -> None:
         self._index = index
+        self._translator = Translator(index.schema, index.searcher)
 
     def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
         searcher = self._index.searcher
@@ -50,21 +54,32 @@ class EmbeddedSearcher:
 
     def lookup(self, field: Field, prefixes: Collection[str]) -> list[str]:
         scan = self._index.searcher.terms_with_prefix
-        return [token for prefix in prefixes for token, _ in scan(field, prefix, None, limits.WORD_FORMS)]
+        found = [token for prefix in prefixes for token, _ in scan(field, prefix, None, limits.WORD_FORMS)]
+        for prefix in prefixes:
+            if field == "spellings" and prefix.startswith(_ENGLISH) and prefix.isascii():
+                # The entries of English words are not indexed, but derived from the vocabulary.
+                stem = prefix[len(_ENGLISH) : -1]
+                for beginning in stemming.english_beginnings(stem):
+                    words = [word for word, _ in scan("text", beginning, None, limits.SCANNED_WORDS) if word.isalpha()]
+                    inflected = compress(words, map(stem.__eq__, stemming.stems(stemming.ENGLISH, words)))
+                    found += map(prefix.__add__, islice(inflected, limits.WORD_FORMS))
+        return found
 
     def neighbours(self, word: str, edits: int) -> list[tuple[str, int]]:
         """tantivy lists terms only by prefix, so typos in the first letters are enumerated, and only single ones."""
         searcher = self._index.searcher
         trusted = min(_TRUSTED_LETTERS, len(word) - 1)
-        alike = [term for term, _ in searcher.terms_with_prefix("forms", word[:trusted])]
+        alike = [term for term, _ in searcher.terms_with_prefix("text", word[:trusted])]
         near = {
             term for term, _, _ in process.extract(word, alike, scorer=OSA.distance, score_cutoff=edits, limit=None)
         }
-        found = sorted(near.union(term for term in _early_edits(word, trusted) if searcher.doc_freq("forms", term)))
-        return [pair for pair in zip(found, self.frequencies("forms", found), strict=True) if pair[1]]
+        found = sorted(near.union(term for term in _early_edits(word, trusted) if searcher.doc_freq("text", term)))
+        return [pair for pair in zip(found, self.frequencies("text", found), strict=True) if pair[1]]
 
     def _query(self, searcher: tantivy.Searcher, plan: Plan, scored: bool = False) -> Query:
-        return Translator(self._index.schema, searcher).query(plan, scored)
+        if not (translator := self._translator).suits(searcher):
+            translator = self._translator = Translator(self._index.schema, searcher)
+        return translator.query(plan, scored)
 
 
 def _deleted(searcher: tantivy.Searcher) -> int:

@@ -77,6 +77,7 @@ class TantivyIndex:
         # A merge that is still reading a dropped segment keeps its files.
         self._writer.garbage_collect_files()
         while stale.intersection(name.partition(".")[0] for name in os.listdir(self._folder)):
+            time.sleep(limits.PURGE_STEP_SECONDS)
             yield
             self._writer.garbage_collect_files()
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from nodes.searching.engines.base import Write
 from nodes.searching.engines.opensearch import mapping
 from nodes.searching.engines.opensearch.connection import Connection, RequestTooLarge
-from nodes.searching.indexer import decode
+from nodes.searching.stored.format import decode
 from rmi.backoff import Backoff
 from rmi.errors import ServiceUnavailable
 from rmi.limits import searching as limits

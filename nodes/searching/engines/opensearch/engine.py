@@ -141,7 +141,8 @@ class OpenSearch:
             if not self._send("GET", f"/{self._index}/_stats/docs")["_all"]["total"].get("docs", {}).get("deleted"):
                 return
             due = time.monotonic() + limits.OPENSEARCH_PURGE_SECONDS
-            while time.monotonic() < due:
+            while (left := due - time.monotonic()) > 0:
+                time.sleep(min(left, limits.PURGE_STEP_SECONDS))
                 yield
 
     def clear(self) -> None:
@@ -165,5 +166,6 @@ class OpenSearch:
         if not ids:
             return []
         query = {"bool": {"filter": [{"terms": {"id": ids}}, {"terms": {"audience": list(audiences)}}]}}
-        answer = self._search({"query": query, "size": RESULT_WINDOW, "stored_fields": mapping.STORED_FIELDS})
+        size = min(len(ids) * limits.OPENSEARCH_VARIANTS, RESULT_WINDOW)
+        answer = self._search({"query": query, "size": size, "stored_fields": mapping.STORED_FIELDS})
         return list(map(mapping.stored_text, answer["hits"]["hits"]))

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from nodes.searching.analysis.schema import GAP, PROSE, SETS, AnalyzedPage
+from nodes.searching.analysis.schema import GAP, PROSE, SETS, AnalyzedPage, tag
+from nodes.searching.analysis.stemming import ENGLISH, stem_entries
 from nodes.searching.engines.base import GUESTS_ONLY, TIER_OF, TIERS, StoredText, Write
 from nodes.searching.engines.opensearch.connection import Json
-from nodes.searching.indexer import analyze, decode
+from nodes.searching.indexer import analyze
 from nodes.searching.manifest import FORMAT
+from nodes.searching.stored.format import decode
 from rmi.documents import Document
 
 # Lucene's BM25 with tantivy's factor of k1 + 1, and without the IDF.
@@ -18,13 +20,15 @@ _SATURATION = (
     "return query.boost * 2.2 * doc.freq / (doc.freq + 1.2 * (0.25 + 0.75 * doc.length / usual));"
 )
 _SHORTEST_CUT = 1000
+WORDS = "words"
+"""A field with the distinct tokens of `text`, because OpenSearch can count only keywords."""
 STORED_FIELDS = ["id", "audience", "stored"]
 
 
 def definition(alias: str, shards: int, meta: Json) -> Json:
     """Each tier has its own fields, because Lucene keeps the vocabulary and the statistics by field."""
     fields: Json = {name: {"type": "text", "analyzer": "whitespace", "similarity": "saturation"} for name in PROSE}
-    fields |= {name: {"type": "keyword", "doc_values": name != "tags"} for name in SETS}
+    fields |= {name: {"type": "keyword", "doc_values": name != "tags"} for name in (*SETS, WORDS)}
     properties = {f"{tier}_{name}": kind for tier in TIERS for name, kind in fields.items()} | {
         "id": {"type": "long", "store": True},
         "version": {"type": "long"},
@@ -52,6 +56,10 @@ def source(write: Write, page: AnalyzedPage, version: int) -> Json:
     if not (tier := TIER_OF.get(write.audience)):
         return stored
     fields: Json = {field: list(set(text.split())) if field in SETS else text for field, text in page.fields.items()}
+    fields[WORDS] = list(set(fields["text"].split()))
+    if tag("language", ENGLISH) in fields["tags"]:
+        # The embedded engine finds these by scanning its vocabulary, which OpenSearch cannot do quickly.
+        fields["spellings"] += stem_entries(ENGLISH, filter(str.isascii, fields[WORDS]))
     if write.audience == "guests":
         fields["tags"].append(GUESTS_ONLY)
     return stored | {"tier": tier} | {f"{tier}_{field}": value for field, value in fields.items()}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from nodes.searching.analysis.schema import Field
 from nodes.searching.engines.base import MATCH_ALL, Boolean, Plan, Prefix, Tier
 from nodes.searching.engines.opensearch.connection import Json
+from nodes.searching.engines.opensearch.mapping import WORDS
 from nodes.searching.engines.opensearch.query import translate
 from rmi.errors import ServiceUnavailable
 from rmi.limits import searching as limits
@@ -53,7 +54,8 @@ class OpenSearchSearcher:
         query = translate(Boolean([Prefix(field, prefix), within or MATCH_ALL]), self._tier)
         # In Lucene's regular expressions, a backslash before a letter would name a class.
         pattern = "".join(sign if sign.isalnum() else "\\" + sign for sign in prefix) + ".*"
-        terms = {"terms": {"field": f"{self._tier}_{field}", "include": pattern, "size": most}}
+        name = f"{self._tier}_{WORDS if field == 'text' else field}"
+        terms = {"terms": {"field": name, "include": pattern, "size": most}}
         answer = self._search({"query": {"bool": {"filter": query}}, "size": 0, "aggs": {"terms": terms}})
         return [(bucket["key"], bucket["doc_count"]) for bucket in answer["aggregations"]["terms"]["buckets"]]
 
@@ -76,7 +78,7 @@ class OpenSearchSearcher:
 
     def neighbours(self, word: str, edits: int) -> list[tuple[str, int]]:
         term = {
-            "field": f"{self._tier}_forms",
+            "field": f"{self._tier}_text",
             "suggest_mode": "always",
             "max_edits": edits,
             "prefix_length": 0,
@@ -86,4 +88,4 @@ class OpenSearchSearcher:
         answer = self._search({"size": 0, "suggest": {"near": {"text": word, "term": term}}})
         near = [option["text"] for entry in answer["suggest"]["near"] for option in entry["options"]]
         # The suggester's own counts include deleted pages.
-        return [pair for pair in zip(near, self.frequencies("forms", near), strict=True) if pair[1]]
+        return [pair for pair in zip(near, self.frequencies("text", near), strict=True) if pair[1]]

@@ -102,7 +102,7 @@ def writer(folder, largest_file=2**40):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT)
 
 
-def assert_replay_mends(folder):
+def assert_replay_repairs(folder):
     with closing(Corpus(folder)) as corpus:
         last = corpus.seq + 3
         while corpus.seq < last:
@@ -117,14 +117,14 @@ def test_a_killed_writer_leaves_a_position_to_replay_from(tmp_path):
         with writer(tmp_path) as process:
             assert all(process.stdout.readline() for _ in range(commits))
             process.kill()
-        assert_replay_mends(tmp_path)
+        assert_replay_repairs(tmp_path)
 
 
 @pytest.mark.parametrize("largest_file", [200, 5000])
 def test_a_disk_that_refuses_writes_is_named_and_loses_nothing(tmp_path, largest_file):
     with writer(tmp_path, largest_file) as process:
         assert "Cannot write the index" in process.stdout.read()
-    assert_replay_mends(tmp_path)
+    assert_replay_repairs(tmp_path)
 
 
 DAMAGE = {

@@ -194,7 +194,7 @@ def test_what_a_busy_node_rejects_is_sent_again(make, node, serve):
     assert (corpus.add(page("a", "word")).found("word"), replies) == ({"a"}, [])
 
 
-@pytest.mark.parametrize("words", [1300, 60_000])
+@pytest.mark.parametrize("words", [3000, 60_000])
 def test_a_page_past_the_request_limit_blocks_no_other_and_is_still_found(make, node, serve, caplog, words):
     def meddle(handler, body):
         return len(body) > 50_000 and Reply("", 413)
@@ -206,7 +206,7 @@ def test_a_page_past_the_request_limit_blocks_no_other_and_is_still_found(make, 
         *(page(f"p{n}", "word " * 500) for n in range(30)), page("huge", f"walrus {text} tusk"), page("z", "word")
     )
     assert (len(corpus.found("word")), corpus.found("walrus"), corpus.index.position.seq) == (32, {"huge"}, 1)
-    assert corpus.found("tusk") == ({"huge"} if words == 1300 else set())
+    assert corpus.found("tusk") == ({"huge"} if words == 3000 else set())
     assert f"refused {url('huge')}, so only a part of it is indexed" in caplog.text
 
 
@@ -214,9 +214,9 @@ def test_a_purge_expunges_deleted_pages(make, node, monkeypatch):
     monkeypatch.setattr(limits, "OPENSEARCH_PURGE_SECONDS", 0.1)
     corpus = make().add(page("kept", "word"), page("gone", "secret"))
     corpus.apply(Remove(url("gone"), 0), purge=True)
-    merges = node.http.get(f"/{alias_of(corpus)}/_stats/flush").json()["_all"]["total"]["flush"]["total"]
+    flushes = node.http.get(f"/{alias_of(corpus)}/_stats/flush").json()["_all"]["total"]["flush"]["total"]
     until(lambda: corpus.index.purge_step() or not corpus.index.purging)
-    assert node.http.get(f"/{alias_of(corpus)}/_stats/flush").json()["_all"]["total"]["flush"]["total"] > merges
+    assert node.http.get(f"/{alias_of(corpus)}/_stats/flush").json()["_all"]["total"]["flush"]["total"] > flushes
     assert corpus.found("word") == {"kept"}
 
 

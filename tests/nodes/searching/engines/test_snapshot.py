@@ -41,7 +41,7 @@ def test_a_copy_of_a_changing_index_is_level_after_a_replay(source, tmp_path, mo
         if next(calls) % 3 == 2 and len(missed) < 30:
             missed.append(edit := next(journal))
             source.add(*edit[0], **edit[1])
-        # A listing is far smaller than a real chunk.
+        # A list of segments is far smaller than a real chunk.
         if part.endswith(".json"):
             return (source.folder / "0" / part).read_bytes()
         return source.index.read_snapshot(part, offset)
