@@ -38,8 +38,11 @@ _WORD_BYTES = bytes(
     {1: ord("+"), 2: ord("#"), 10: 10}.get(byte, byte if byte > 127 or chr(byte).isalnum() else 32)
     for byte in range(256)
 ).lower()
+_ASCII_WORD_BYTES = _WORD_BYTES[:128] + b" " * 128
+_ASCII = bytes(range(128))
 _SHAPE = bytes(32 if byte in b" \n" else ord("x") if byte < 128 else ord("u") for byte in range(256))
 _OVERLONG = re.compile(rf"(?<!\S)(\S{{{limits.WORD_CHARACTERS}}})\S+")
+_OVERLONG_LINE = re.compile(rf"(\n.{{{limits.WORD_CHARACTERS}}}).+")
 
 
 def word_pattern(text: str) -> "re.Pattern[str] | regex.Pattern[str]":
@@ -68,6 +71,8 @@ def lower(words: str) -> str:
     """Removes case, width and invisible characters from one word, or from one on each line. Keeps accents."""
     if words.isascii():
         return words.lower()
+    # Normalising a long run of combining marks takes quadratic time.
+    words = _OVERLONG_LINE.sub(r"\1", "\n" + words)[1:] if len(words) > limits.WORD_CHARACTERS else words
     return _HINDI_NASAL.sub("\u0902", _IGNORED.sub("", unicodedata.normalize("NFKC", words).casefold()))
 
 
@@ -94,7 +99,8 @@ def tokenize(text: str, spellings: set[str] | None = None) -> str:
         data = _PLUSES.sub(b"\1\1 ", data)
     if b"#" in data:
         data = _SHARP.sub(b"\2 ", data)
-    data = data.translate(_WORD_BYTES)
+    ascii_words = text.isascii() or has_ascii_words(data.translate(None, _ASCII).decode())
+    data = data.translate(_ASCII_WORD_BYTES if ascii_words else _WORD_BYTES)
     shape = data.translate(_SHAPE) + b" "
     overlong = b"x" * (limits.WORD_CHARACTERS + 1) in shape
     # The pieces alternate: ASCII text, then a chunk with other characters.
