@@ -40,7 +40,7 @@ class Shards(Protocol):
 class _Search:
     """The calls of one search, and whether any partition missed one."""
 
-    def __init__(self, shards: Shards, guest: bool = False) -> None:
+    def __init__(self, shards: Shards, guest: bool) -> None:
         self._shards, self._guest = shards, guest
         self.partial = False
 
@@ -178,7 +178,7 @@ def _completions(words: str, run: _Search) -> list[str]:
 
 def passages(question: str, shards: Shards, most: int) -> list[Passage]:
     """A page need not have all the words of a question, nor its quotes as phrases. Exclusions and filters apply."""
-    run = _Search(shards)
+    run = _Search(shards, guest=False)
     parsed = parse(question, command=run.is_command(question))
     strict = [group for group in parsed.required if all(is_filter(clause) or clause.in_title for clause in group)]
     texts = [clause.text for group in parsed.required if group not in strict for clause in group]

@@ -92,6 +92,11 @@ class Index:
         return self._manifest.position
 
     @property
+    def size_bytes(self) -> int:
+        """The folder is measured at each call, since merges shrink it between commits."""
+        return folder_bytes(self._folder) + self._remote_bytes
+
+    @property
     def purging(self) -> bool:
         """A purge was committed, and `purge_step` has not finished it yet."""
         return self._manifest.purging
@@ -184,7 +189,7 @@ class Index:
         self._views = {True: guests, False: readers}
         """By whether the caller is a guest."""
         self.pages, self.public_pages = readers.pages, guests.pages
-        self.size_bytes = folder_bytes(self._folder) + engine.remote_bytes()
+        self._remote_bytes = engine.remote_bytes()
 
     def close(self) -> None:
         """Drops what was applied and not committed."""

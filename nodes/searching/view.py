@@ -39,18 +39,13 @@ class View:
         self._vocabulary = Vocabulary(text)
 
     def _analyze(self, query: Query) -> AnalyzedQuery:
-        required = [list(map(self._recognise_address, group)) for group in query.required]
+        required = [list(map(self._recognize_address, group)) for group in query.required]
         return AnalyzedQuery(replace(query, required=required), self._text, self._vocabulary, self.pages)
 
-    def _recognise_address(self, clause: Clause) -> Clause:
+    def _recognize_address(self, clause: Clause) -> Clause:
         """Without its scheme, an address is told from a name such as `os.path` only by a page that is there."""
-        if (
-            clause.kind in ("words", "prefix")
-            and _ADDRESS.match(clause.text)
-            and self._page_at(clause.text) is not None
-        ):
-            return replace(clause, kind="url")
-        return clause
+        plausible = clause.kind in ("words", "prefix") and _ADDRESS.match(clause.text)
+        return replace(clause, kind="url") if plausible and self._page_at(clause.text) is not None else clause
 
     def _page_at(self, typed: str) -> int | None:
         for scheme in [""] if "://" in typed else ["https://", "http://"]:
@@ -67,9 +62,8 @@ class View:
     def search(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
         analyzed = self._analyze(query)
         total, hits = self._best(analyzed, sort, stop if start < self.pages else 0)
-        return ResultPage(
-            total, self._results(analyzed, [hit.id for hit in in_order(hits)[start:stop]]), analyzed.unseen()
-        )
+        ids = [hit.id for hit in in_order(hits)[start:stop]]
+        return ResultPage(total, self._results(analyzed, ids), analyzed.unseen())
 
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
         analyzed = self._analyze(query)
@@ -79,9 +73,8 @@ class View:
         builder = PlanBuilder(analyzed, self._page_at)
         if sort == "links":
             return collector.by_links(self._text, self._links, builder.matching(), most)
-        return collector.by_relevance(
-            self._text, self._links, builder.scoring(), anchor_hashes([analyzed.text])[0], most
-        )
+        (anchor_hash,) = anchor_hashes([analyzed.text])
+        return collector.by_relevance(self._text, self._links, builder.scoring(), anchor_hash, most)
 
     def show(self, query: Query, ids: list[int]) -> list[Result]:
         return self._results(self._analyze(query), ids)

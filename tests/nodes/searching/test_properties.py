@@ -94,7 +94,10 @@ def test_any_word_of_any_text_is_found_and_highlighted_and_the_text_kept(corpus,
 
 @settings(max_examples=500)
 @given(
-    prose | st.text(st.characters(exclude_categories=["Cc", "Cs"])) | st.text("aZ9+# é_\n") | st.just("é" + "x" * 150)
+    prose
+    | st.text(st.characters(exclude_categories=["Cc", "Cs"]))
+    | st.text("aZ9+# é_\n")
+    | st.sampled_from(["é" + "x" * 150, "x" * 150, "a" + "\u0301\u0323" * 150])
 )
 def test_a_page_and_a_query_are_tokenized_alike(text):
     tokens = [[token for token in line.split(" ") if token] for line in tokenizer.tokenize(text).split("\n")]
