@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -33,6 +34,8 @@ def frozen_gateway(up):
     pid = up.gateway.status().gateway.pid
     os.kill(pid, signal.SIGSTOP)
     try:
+        # The signal takes a moment to stop every thread.
+        until(lambda: subprocess.check_output(["ps", "-o", "stat=", "-p", str(pid)]).strip().startswith(b"T"))
         yield
     finally:
         os.kill(pid, signal.SIGCONT)
