@@ -51,6 +51,8 @@ def search_notices(reply: SearchReply) -> list[str]:
     notices = []
     if reply.corrected:
         notices.append(f"Showing results for “{plain(reply.corrected)}”.")
+    if reply.flags:
+        notices.append(f'Searched for {plain(" ".join(reply.flags))} as typed. To exclude a word, write -"word".')
     if reply.relaxed:
         notices.append("No page has all the words. These have some of them.")
     if reply.partial:

@@ -12,13 +12,14 @@ import msgspec
 from msgspec.structs import replace
 
 from nodes.searching import rebuild
+from nodes.searching.analysis.schema import reanalyze
 from nodes.searching.engines.base import TIERS, Engine, Write
 from nodes.searching.engines.embedded import engine as embedded
 from nodes.searching.engines.embedded import snapshot
 from nodes.searching.engines.embedded.errors import translated, verify
 from nodes.searching.engines.embedded.tantivy_index import folder_bytes
 from nodes.searching.engines.merged import MergedSearcher
-from nodes.searching.indexer import reanalyze, unpack_links, unpack_text
+from nodes.searching.indexer import unpack_links, unpack_text
 from nodes.searching.keys import AUDIENCES, FOR_GUESTS, FOR_READERS, variant_key
 from nodes.searching.links.graph import LinkGraph, row_of
 from nodes.searching.links.store import LinkRow

@@ -2,25 +2,14 @@
 
 import msgspec
 
-from nodes.searching.analysis.schema import AnalyzedPage, fields_of
+from nodes.searching.analysis.schema import AnalyzedPage, analyze
 from nodes.searching.links.records import LinkRecord, is_hub, link_record
-from nodes.searching.stored.format import decode, encode
 from rmi.codec import compress, decompress
-from rmi.documents import Document
 from rmi.journal import Alias, Put
-from rmi.pages import PackedPage, StoredPage, page_id
+from rmi.pages import PackedPage, StoredPage
 
 _LINKS = msgspec.msgpack.Decoder(LinkRecord)
 _TEXT = msgspec.msgpack.Decoder(AnalyzedPage)
-
-
-def analyze(url: str, document: Document) -> AnalyzedPage:
-    return AnalyzedPage(page_id(url), fields_of(url, document), encode(url, document))
-
-
-def reanalyze(blob: bytes) -> AnalyzedPage:
-    """Analyses a page of the document store again."""
-    return analyze(*decode(blob))
 
 
 def pack(page: StoredPage) -> PackedPage:

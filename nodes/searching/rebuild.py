@@ -15,11 +15,11 @@ from msgspec.structs import replace
 from tantivy import FieldType, Order, Query
 from xxhash import xxh3_64_digest
 
+from nodes.searching.analysis.schema import analyze
 from nodes.searching.engines.base import Write
 from nodes.searching.engines.embedded import engine as embedded
 from nodes.searching.engines.embedded.errors import translated, verify
 from nodes.searching.engines.embedded.tantivy_index import in_file_order
-from nodes.searching.indexer import analyze
 from nodes.searching.keys import variant_key
 from nodes.searching.links.graph import row_of
 from nodes.searching.links.store import LinkStore

@@ -50,11 +50,11 @@ class _StatusChecker(PageProcessor):
 class _Check:
     def __init__(self, walk: Walk, external: bool) -> None:
         self._walk, self._external = walk, external
-        self._referrers: dict[str, list[str]] = defaultdict(list)
+        self._referrers: dict[str, set[str]] = defaultdict(set)
         """The pages that refer to each URL."""
-        self._fragments: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self._fragments: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         """The same for each fragment of each URL."""
-        self._malformed: dict[str, list[str]] = defaultdict(list)
+        self._malformed: dict[str, set[str]] = defaultdict(set)
         self._ids: dict[str, frozenset[str]] = {}
         self._scripted: set[str] = set()
         self._absent_hosts: set[str] = set()
@@ -80,13 +80,13 @@ class _Check:
         if not isinstance(page, Fetched):
             return visit
         for target in {*page.links, *page.nofollow, *page.assets}:
-            self._referrers[target].append(visit.url)
+            self._referrers[target].add(visit.url)
         if inspection := processed.inspection:
             self._ids[visit.url] = inspection.ids
             for target, fragment in inspection.fragments:
-                self._fragments[target][fragment].append(visit.url)
+                self._fragments[target][fragment].add(visit.url)
             for href in inspection.malformed:
-                self._malformed[href].append(visit.url)
+                self._malformed[href].add(visit.url)
         return replace(visit, outcome=replace(page, links=page.links + page.nofollow, nofollow=[]))
 
     async def _check_uncrawled(self, site: CrawlView, run: Run[Fault]) -> None:
@@ -159,14 +159,14 @@ class _Check:
         referrers = dict(self._referrers)
         for url, entry in self._crawls[0].entries.items():
             if entry.state == "failed" and entry.found_on and not entry.hops:
-                referrers.setdefault(url, [entry.found_on])  # A sitemap, or a page that names it as canonical.
+                referrers.setdefault(url, {entry.found_on})  # A sitemap, or a page that names it as canonical.
         for url, pages in referrers.items():
             if fault := self._link_fault(url, pages):
                 yield fault
         for url, fragments in self._fragments.items():
             yield from self._anchor_faults(url, fragments)
 
-    def _link_fault(self, url: str, pages: list[str]) -> Fault | None:
+    def _link_fault(self, url: str, pages: set[str]) -> Fault | None:
         end = self._redirect_chain(url)[-1]
         entry = self._entry(end)
         if entry is None or not (entry.state == "failed" or entry.reason in _NOT_REQUESTABLE):
@@ -174,7 +174,7 @@ class _Check:
         certain = entry.state == "failed" and is_broken(entry, self._is_own(end), host_of(end) in self._absent_hosts)
         return Fault(url, ("" if end == url else f"It redirects to {end}. ") + entry.detail, sorted(pages), certain)
 
-    def _anchor_faults(self, url: str, fragments: dict[str, list[str]]) -> Iterator[Fault]:
+    def _anchor_faults(self, url: str, fragments: dict[str, set[str]]) -> Iterator[Fault]:
         *redirects, end = self._redirect_chain(url)
         # A browser keeps the fragment over a redirect, but not over a refresh.
         if end not in self._ids or any((entry := self._entry(hop)) and entry.status == 200 for hop in redirects):

@@ -16,7 +16,9 @@ from xxhash import xxh32_hexdigest
 from nodes.searching.analysis import stemming
 from nodes.searching.analysis.compounds import camel_lines, chunks_of, compounds
 from nodes.searching.analysis.tokenizer import tokenize
+from nodes.searching.stored.format import decode, encode
 from rmi.documents import Document
+from rmi.pages import page_id
 
 Field = Literal["text", "title", "headings", "terms", "url", "compounds", "spellings", "tags"]
 PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")
@@ -146,3 +148,12 @@ def fields_of(url: str, document: Document) -> dict[str, str]:
         "spellings": " ".join(entries),
         "tags": " ".join(tags),
     }
+
+
+def analyze(url: str, document: Document) -> AnalyzedPage:
+    return AnalyzedPage(page_id(url), fields_of(url, document), encode(url, document))
+
+
+def reanalyze(blob: bytes) -> AnalyzedPage:
+    """Analyses a page of the document store again."""
+    return analyze(*decode(blob))

@@ -19,6 +19,7 @@ _PIECE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+"""Unlike in stored text, a soft hyphen stays: it must not split its word."""
 _URL = re.compile(r"https?://[^/]", re.IGNORECASE)
 _FILTERS: dict[str, ClauseKind] = {"site": "site", "type": "type", "filetype": "type"}
 

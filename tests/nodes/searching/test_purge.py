@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 import tantivy
 
-from nodes.searching.indexer import analyze, operation_for
+from nodes.searching.analysis.schema import analyze
+from nodes.searching.indexer import operation_for
 from nodes.searching.manifest import TANTIVY_FOLDERS
 from rmi.journal import Remove
 from rmi.limits import searching as limits

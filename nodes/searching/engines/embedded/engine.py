@@ -7,12 +7,11 @@ from pathlib import Path
 
 import tantivy
 
-from nodes.searching.analysis.schema import PROSE, SETS
+from nodes.searching.analysis.schema import PROSE, SETS, reanalyze
 from nodes.searching.engines.base import GUESTS_ONLY, TIER_OF, TIERS, StoredText, Tier, Write
 from nodes.searching.engines.embedded.docstore import DOCSTORE, DocumentStore
 from nodes.searching.engines.embedded.searcher import EmbeddedSearcher
 from nodes.searching.engines.embedded.tantivy_index import TOKENIZER, TantivyIndex
-from nodes.searching.indexer import reanalyze
 from rmi.journal import Position
 from rmi.limits import searching as limits
 from rmi.pages import Audience

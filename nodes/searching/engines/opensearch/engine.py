@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from nodes.searching.analysis.schema import analyze
 from nodes.searching.engines.base import StoredText, Tier, Write
 from nodes.searching.engines.opensearch import mapping
 from nodes.searching.engines.opensearch.connection import Connection, Json
 from nodes.searching.engines.opensearch.searcher import RESULT_WINDOW, OpenSearchSearcher
 from nodes.searching.engines.opensearch.writer import Writer
-from nodes.searching.indexer import analyze
 from nodes.searching.manifest import FORMAT
 from nodes.searching.stored import format1
 from rmi.errors import CannotStart, CorruptIndex, ServiceUnavailable

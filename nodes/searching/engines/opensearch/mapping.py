@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from nodes.searching.analysis.schema import GAP, PROSE, SETS, AnalyzedPage, tag
+from nodes.searching.analysis.schema import GAP, PROSE, SETS, AnalyzedPage, analyze, tag
 from nodes.searching.analysis.stemming import ENGLISH, stem_entries
 from nodes.searching.engines.base import GUESTS_ONLY, TIER_OF, TIERS, StoredText, Write
 from nodes.searching.engines.opensearch.connection import Json
-from nodes.searching.indexer import analyze
 from nodes.searching.manifest import FORMAT
 from nodes.searching.stored.format import decode
 from rmi.documents import Document
