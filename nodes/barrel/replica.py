@@ -173,7 +173,7 @@ class Replica:
 
     def _follow(self, index: Index, plan: JoinPlan) -> None:
         """Returns when the journal does not go on from here, so that the barrel must be admitted again."""
-        position, policy = index.position, CommitPolicy()
+        position, policy, crawl_ended = index.position, CommitPolicy(), False
         while True:
             if self.damage:
                 raise self.damage
@@ -181,7 +181,7 @@ class Replica:
                 if index.purging:
                     index.purge_step()
                     self._publish_state()
-                wait = 0 if index.purging else limits.POLL_SECONDS
+                wait = 0 if index.purging else limits.COMMIT_SECONDS if crawl_ended else limits.POLL_SECONDS
             try:
                 run = self._gateway.follow(self._folder.identity.partition, position, index.position.seq, wait)
             except GatewayUnavailable:
@@ -197,11 +197,16 @@ class Replica:
                 index.commit(position)
                 policy.committed()
                 self.serving |= caught_up
+                crawl_ended = bool(run and run.commit_now)
                 self._problem = None
                 self._backoff.reset()
                 self._publish_state()
             elif run and self._problem and position == index.position:
                 self._problem = None
                 self._publish_state()
+            elif run and crawl_ended and position == index.position and not index.purging:
+                # The journal has stayed quiet since then, so a merge competes with no indexing.
+                crawl_ended = False
+                index.compact()
             if run is None:
                 return

@@ -151,6 +151,11 @@ class Index:
                 self._purge_asked, self._purge = False, None
             self._publish()
 
+    def compact(self) -> None:
+        """Makes queries quicker after many commits. Call it only when nothing is uncommitted."""
+        with translated(self._folder, StorageFailed):
+            self._engine.compact()
+
     def purge_step(self) -> None:
         """Does a bounded part of erasing removed pages from the files. Call it only when nothing is uncommitted."""
         if not self.purging:

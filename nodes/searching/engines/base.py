@@ -136,6 +136,9 @@ class Engine(Protocol):
     def commit(self, position: Position) -> str:
         """Makes the writes durable and searchable, and returns a receipt."""
 
+    def compact(self) -> None:
+        """Rearranges the committed pages so that queries are quicker. Answers stay the same."""
+
     def purge(self) -> Iterator[None]:
         """Erases removed pages from the files, one bounded step at a time. Writes may be committed between steps."""
 

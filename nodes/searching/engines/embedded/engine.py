@@ -71,6 +71,10 @@ class Embedded:
             index.commit()
         return ""
 
+    def compact(self) -> None:
+        for tier, index in self._tiers.items():
+            index.compact(partial(self._rewrite, tier))
+
     def purge(self) -> Iterator[None]:
         yield from self.store.purge()
         for tier, index in self._tiers.items():

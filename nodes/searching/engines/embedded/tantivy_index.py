@@ -16,6 +16,9 @@ from rmi.limits import searching as limits
 
 TOKENIZER = "whitespace"
 _KEYS_AT_ONCE = 256
+# tantivy's merge policy merges the segments of up to this many documents once it has this many of them.
+_SMALL_SEGMENT, _MERGE_FACTOR = 10_000, 8
+_FRAGMENTED_SEGMENTS, _FRAGMENTED_DOCUMENTS = 3, 1000
 
 
 class TantivyIndex:
@@ -57,6 +60,21 @@ class TantivyIndex:
             self._index.reload()
             self._changed = False
 
+    def compact(self, rewrite: Callable[[int], None]) -> None:
+        """Starts a background merge of the small segments, since a query looks each of its terms up in each segment.
+
+        The Python binding cannot force a merge. So `rewrite` indexes a few documents again, each into a segment of its
+        own, until the merge policy sees enough of them.
+        """
+        searcher, segments = self._numbered_segments()
+        sizes = [segment["max_doc"] for segment in segments.values()]
+        small = [size for size in sizes if size <= _SMALL_SEGMENT]
+        if _FRAGMENTED_SEGMENTS <= len(small) < _MERGE_FACTOR and sum(small) >= _FRAGMENTED_DOCUMENTS:
+            keys = self._live_keys(searcher, sizes.index(max(small)), range(max(small)))
+            for key in keys[: _MERGE_FACTOR - len(small)]:
+                rewrite(key)
+                self.commit()
+
     def purge(self, rewrite: Callable[[int], None], commit: Callable[[], None]) -> Iterator[None]:
         """Drops every segment that contains deleted documents, by having `rewrite` index its other documents again.
 
@@ -83,22 +101,28 @@ class TantivyIndex:
 
     def _keys_beside_deletions(self, stale: set[str]) -> Iterator[int]:
         """Adds the names of the segments that it goes through to `stale`."""
-        segments = None
-        # A searcher numbers its segments in the listed order, unless a merge ended in between.
-        while segments != (listed := self._segments()):
-            segments = listed
-            self._index.reload()
-            searcher = self.searcher
-        for number, (name, segment) in enumerate(listed.items()):
+        searcher, segments = self._numbered_segments()
+        for number, (name, segment) in enumerate(segments.items()):
             if segment["deletes"]:
                 stale.add(name)
                 for first in range(0, segment["max_doc"], _KEYS_AT_ONCE):
                     if name not in self._segments():
                         break
-                    documents = range(first, min(first + _KEYS_AT_ONCE, segment["max_doc"]))
-                    keys = integers(searcher, "key", [DocAddress(number, one) for one in documents])
-                    live = searcher.search(Query.term_set_query(self.schema, "key", keys), len(keys)).hits
-                    yield from integers(searcher, "key", [hit[1] for hit in live if hit[1].segment_ord == number])
+                    yield from self._live_keys(searcher, number, range(segment["max_doc"])[first:][:_KEYS_AT_ONCE])
+
+    def _live_keys(self, searcher: tantivy.Searcher, segment: int, documents: range) -> list[int]:
+        keys = integers(searcher, "key", [DocAddress(segment, one) for one in documents])
+        live = searcher.search(Query.term_set_query(self.schema, "key", keys), len(keys)).hits
+        return integers(searcher, "key", [hit[1] for hit in live if hit[1].segment_ord == segment])
+
+    def _numbered_segments(self) -> tuple[tantivy.Searcher, dict[str, Any]]:
+        """A searcher numbers its segments in the listed order, unless a merge ended in between."""
+        segments = None
+        while segments != (listed := self._segments()):
+            segments = listed
+            self._index.reload()
+            searcher = self.searcher
+        return searcher, listed
 
     def _segments(self) -> dict[str, Any]:
         listed = json.loads((self._folder / META).read_bytes())["segments"]

@@ -127,6 +127,9 @@ class OpenSearch:
     def commit(self, position: Position) -> str:
         return f"{self._writer.commit(position)} {self._index} {self._place}"
 
+    def compact(self) -> None:
+        """OpenSearch merges its own segments."""
+
     def purge(self) -> Iterator[None]:
         """Asks OpenSearch to merge away its deleted documents, in the background, until it reports none."""
         expunge = "_forcemerge?only_expunge_deletes=true&wait_for_completion=false"

@@ -1,5 +1,6 @@
 """The embedded engine."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -10,14 +11,14 @@ from pathlib import Path
 import pytest
 import tantivy
 
-from nodes.searching.engines.embedded.errors import translated
+from nodes.searching.engines.embedded.errors import META, translated
 from nodes.searching.manifest import DATA, MANIFEST
 from rmi.errors import CannotStart, CorruptIndex, GoogolError
 from rmi.limits import searching as limits
 from tests.nodes.searching.audiences import AudienceContract, answers, random_history
 from tests.nodes.searching.contract import Contract
 from tests.nodes.searching.corpus import Corpus, marked, page, url
-from tests.processes import ROOT
+from tests.processes import ROOT, until
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +40,19 @@ class TestEmbedded(Contract, AudienceContract):
 def numbered(seq):
     """Entry `seq` of a journal in which each page links to the one before, and older pages are rewritten."""
     return [page(f"p{seq}", f"word n{seq}", links=[f"p{seq - 1}"]), page(f"again{seq % 3}", f"version v{seq}")]
+
+
+@pytest.mark.parametrize("commits", [3, 7])
+def test_compacting_leaves_one_segment_and_the_same_answers(make, commits):
+    corpus = make()
+    for commit in range(commits):
+        corpus.add(*(page(f"p{commit}-{n}", f"word n{n} " + "filler " * n) for n in range(400)))
+    before = corpus.search("word"), corpus.order("n7")
+    corpus.index.compact()
+    until(lambda: len(json.loads((corpus.folder / "0" / DATA / "public" / META).read_bytes())["segments"]) == 1)
+    corpus.reopen()
+    after = corpus.search("word")
+    assert (after.total, after.results, corpus.order("n7")) == (400 * commits, before[0].results, before[1])
 
 
 def test_backlinks_come_in_pages(make, monkeypatch):
