@@ -31,7 +31,7 @@ def exported(gateway: Gateway, partitions: int) -> Iterator[StoredPage]:
 
 
 def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[StoredPage]]:
-    """The pages of a file. A line that holds none is told to `refuse`, and the others go on."""
+    """The pages of a file. A line that is not a page is passed to `refuse`, and reading goes on."""
     batch: list[StoredPage] = []
     size = 0
     for number, line in enumerate(iter(lambda: file.readline(limits.IMPORT_LINE_BYTES + 1), b""), 1):

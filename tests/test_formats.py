@@ -22,6 +22,8 @@ FORMATS = Path(__file__).with_name("formats")
 PORT = 18642
 """Stored URLs contain it. It lies below the ports that the system hands out."""
 ORIGIN = f"http://127.0.0.1:{PORT}"
+LONGEST_INTERVAL = 3650 * 86400
+"""The schedule must not come due when the folder is opened years later."""
 GUIDE = html("Guide", '<h2 id="walrus">Walruses</h2>Running MyClass.doSomething() in Zürich, 这是测试', ["/docs/"])
 
 
@@ -53,7 +55,7 @@ def write_folder(name):
             up.gateway.search(SearchRequest("walrus"))
             later = up.gateway.enqueue(f"{ORIGIN}/later/", CrawlSettings(delay=2))
             up.gateway.pause(str(later.id))
-            up.crawl(f"{ORIGIN}/team/open", CrawlSettings(every=1e10))
+            up.crawl(f"{ORIGIN}/team/open", CrawlSettings(every=LONGEST_INTERVAL))
             up.crawl(f"{ORIGIN}/team/plans", CrawlSettings(headers=("X-Team: plans",)))
             for barrel in up.gateway.status().barrels:
                 os.kill(barrel.pid, signal.SIGSTOP)
@@ -98,7 +100,7 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, serve):
         states = [gateway.why(f"{ORIGIN}/docs/{name}").state for name in ("old", "copy-of-guide", "gone")]
         assert states == ["redirected", "duplicate", "failed"]
         if release != "1.0.0":
-            assert status.crawls[2].every == 1e10
+            assert status.crawls[2].every == (1e10 if version == 1 else LONGEST_INTERVAL)
             assert (found(gateway, "takeover"), found(gateway, "takeover", guest=True)) == (["/team/plans"], [])
             assert found(gateway, "narwhal", guest=True) == ["/team/open"]
             assert found(gateway, "unfinished", guest=True) == ["/journal/"]

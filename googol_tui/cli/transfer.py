@@ -19,7 +19,7 @@ from rmi.errors import InvalidRequest
 if TYPE_CHECKING:
     from rmi.discovery import Cluster
 
-_TOLD_FAULTS = 10
+_PRINTED_FAULTS = 10
 
 
 def _summary(counts: dict[str, int]) -> str:
@@ -81,7 +81,7 @@ def import_command(cluster: "Cluster", file: BinaryIO, private: bool, as_json: b
 
     def refuse(fault: str) -> None:
         counts["refused"] += 1
-        if counts["refused"] <= _TOLD_FAULTS:
+        if counts["refused"] <= _PRINTED_FAULTS:
             print_notice(fault)
 
     with progress("Importing") as bar:
@@ -100,7 +100,9 @@ def import_command(cluster: "Cluster", file: BinaryIO, private: bool, as_json: b
     else:
         click.echo(f"Imported {_summary(counts)}.")
     if counts["refused"] and not crawls:
-        raise InvalidRequest("No line holds a page. If the export is compressed: gunzip -c FILE | googol import")
+        raise InvalidRequest("No line is a page. If the export is compressed: gunzip -c FILE | googol import")
     if counts["refused"]:
-        raise InvalidRequest(f"Lines that were left out: {counts['refused']:,}. Mend them and import the file again.")
+        raise InvalidRequest(
+            f"Lines that were left out: {counts['refused']:,}. Correct them and import the file again."
+        )
     sys.exit(0 if counts["pages"] else 1)

@@ -20,8 +20,9 @@ BarrelClient = Callable[[BarrelState, float, Callable[[], bool]], Barrel]
 class Member:
     def __init__(self, state: BarrelState, connect: BarrelClient) -> None:
         self.state = state
-        self.quick = connect(state, limits.REPLICA_SECONDS, self._responsive)
-        self.patient = connect(state, limits.LAST_REPLICA_SECONDS, self._responsive)
+        self.client = connect(state, limits.REPLICA_SECONDS, self._responsive)
+        self.long_client = connect(state, limits.LAST_REPLICA_SECONDS, self._responsive)
+        """Has a longer timeout, for calls that no other replica could answer."""
         self.heard_at = float("-inf")
         self.has_called = False
         """Since the gateway started."""

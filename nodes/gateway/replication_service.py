@@ -93,10 +93,10 @@ class ReplicationService:
         return JournalRun(changes, Position(journal.epoch, seq), committed < journal.commit_requested <= seq)
 
     def copy_pages(self, peer: str, after: int) -> PageChunk:
-        return self._membership.named(peer).patient.read_pages(after)
+        return self._membership.named(peer).long_client.read_pages(after)
 
     def copy_snapshot(self, peer: str, part: str, offset: int) -> bytes:
-        return self._membership.named(peer).patient.read_snapshot(part, offset)
+        return self._membership.named(peer).long_client.read_snapshot(part, offset)
 
     def _finish(self, job: _Reconciliation) -> None:
         member, partitions = job.member, self._state.partitions

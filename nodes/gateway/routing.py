@@ -83,7 +83,7 @@ class Route:
         for member in members:
             began = time.monotonic()
             try:
-                answer = call(member.state.partition, member.patient if member is last_online else member.quick)
+                answer = call(member.state.partition, member.long_client if member is last_online else member.client)
             except (InvalidRequest, NotFound):
                 raise
             except GoogolError as error:
