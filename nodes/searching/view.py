@@ -43,7 +43,7 @@ class View:
         return AnalyzedQuery(replace(query, required=required), self._text, self._vocabulary, self.pages)
 
     def _recognize_address(self, clause: Clause) -> Clause:
-        """Without its scheme, an address is told from a name such as `os.path` only by a page that is there."""
+        """Without a scheme, an address looks like a name such as `os.path`, so it counts only if it is indexed."""
         plausible = clause.kind in ("words", "prefix") and _ADDRESS.match(clause.text)
         return replace(clause, kind="url") if plausible and self._page_at(clause.text) is not None else clause
 

@@ -25,9 +25,8 @@ class MergedSearcher:
         return list(map(sum, zip(*(tier.frequencies(field, tokens) for tier in self._tiers), strict=True)))
 
     def terms(self, field: Field, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
-        return _summed(tier.terms(field, prefix, most, _for_readers(within or MATCH_ALL)) for tier in self._tiers)[
-            :most
-        ]
+        plan = _for_readers(within or MATCH_ALL)
+        return _summed(tier.terms(field, prefix, most, plan) for tier in self._tiers)[:most]
 
     def lookup(self, field: Field, prefixes: Collection[str]) -> list[str]:
         return list(dict.fromkeys(token for tier in self._tiers for token in tier.lookup(field, prefixes)))
