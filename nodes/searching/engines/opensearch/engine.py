@@ -116,9 +116,8 @@ class OpenSearch:
         self._writer.flush()
         path = f"/{self._index}/_mget?preference=_primary&stored_fields={','.join(mapping.STORED_FIELDS)}"
         for first in range(0, len(keys), _PAGES_AT_ONCE):
-            for found in self._send("POST", path, {"ids": list(map(str, keys[first : first + _PAGES_AT_ONCE]))})[
-                "docs"
-            ]:
+            ids = list(map(str, keys[first : first + _PAGES_AT_ONCE]))
+            for found in self._send("POST", path, {"ids": ids})["docs"]:
                 if "error" in found:
                     raise ServiceUnavailable(f"{self._connection.shown} could not read a page: {found['error']}")
                 if found["found"]:
