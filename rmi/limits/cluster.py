@@ -75,7 +75,7 @@ QUEUE_SECONDS = 10.0
 COMMIT_SECONDS = 1.0
 """A barrel commits a change after this long, and at once when a crawl ends."""
 
-COMMIT_BACKLOG_PAGES = 1000
+COMMIT_BACKLOG_PAGES = 400
 """Each so many uncommitted pages add as much time again, so that a fast crawl makes fewer and larger segments."""
 
 LONGEST_COMMIT_SECONDS = 5.0

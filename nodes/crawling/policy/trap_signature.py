@@ -6,7 +6,6 @@ Signatures are made in downloaders and site tools, so that the frontier never se
 import re
 import time
 from array import array
-from itertools import pairwise
 from urllib.parse import unquote_plus
 from zlib import crc32
 
@@ -21,7 +20,12 @@ VARIABLE = re.compile(rf"(?<==)-\d+|(?<![a-z\d])[a-f\d]{{8,}}(?![a-z\d])|\d+|\b(
 """The parts in which the URLs of one generated family differ."""
 PAGING = re.compile(r"(?:[?&](?:page|paged|pg|offset|start|skip)=|/(?:page|pagina|seite)[/_-]?)\d+(?![\w-])", re.I)
 
-_CALENDAR_WORD = re.compile(rf"{_MONTHS}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?")
+_CALENDAR_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november"),
+    *("december", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
+)
+_CALENDAR_WORDS = {*_CALENDAR_NAMES, *(name[:3] for name in _CALENDAR_NAMES), "sept", "tues", "thur", "thurs"}
+_WORD_BYTES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[a-z\d]+|[^\W\da-z_]+")
 _FIGURE = re.compile(r"(?![0-5]?\d$|[12]\d{3}$)\d+")
@@ -51,15 +55,17 @@ def signature(url: str, title: str, text: str, links: list[str]) -> bytes:
     # Dated pages that differ in figures other than dates and times are records, such as a day's weather. The future
     # has no records.
     figures_count = is_dated(url) and (year_in(url) or 0) <= this_year() + 1
-    found = _WORD.findall(_REQUEST_STATISTIC.sub(" ", sample) if figures_count else sample)
-    significant = {
-        word
-        for word in set(found).difference(_WORD.findall(unquote_plus(url).lower()))
-        if (not _CALENDAR_WORD.fullmatch(word) if word.isalpha() else figures_count and _FIGURE.fullmatch(word))
-    }
-    words = ["", *filter(significant.__contains__, found), ""]
-    pairs = set(map(crc32, map(str.encode, map(" ".join, pairwise(words)))))
+    found = _words(_REQUEST_STATISTIC.sub(" ", sample) if figures_count else sample)
+    significant = set(filter(str.isalpha, found)).union(filter(_FIGURE.fullmatch, set(found)) if figures_count else ())
+    significant.difference_update(_CALENDAR_WORDS, _words(unquote_plus(url).lower()))
+    words = [b"^", *" ".join(filter(significant.__contains__, found)).encode().split(), b"$"]
+    # Each word's checksum continues from that of the word before it.
+    pairs = set(map(crc32, words[1:], map(crc32, words)))
     return array("I", sorted(pairs)[: limits.TRAP_SIGNATURE_PAIRS]).tobytes()
+
+
+def _words(lowered: str) -> list[str]:
+    return lowered.encode().translate(_WORD_BYTES).decode().split() if lowered.isascii() else _WORD.findall(lowered)
 
 
 def is_generated(url: str) -> bool:

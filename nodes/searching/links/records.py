@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable
 from itertools import repeat
-from operator import add, rshift
+from operator import add, itemgetter, rshift
 
 import msgspec
 from msgspec import Struct
@@ -13,6 +13,10 @@ from nodes.searching.analysis.schema import anchor_hashes
 from rmi.codec import compress, decompress
 from rmi.pages import StoredPage
 
+_TARGET_DIGITS = 6
+TARGET_MASK = 16**_TARGET_DIGITS - 1
+"""The bits of a target's id in an anchor token. Merging costs by the character, and a collision only nudges a score."""
+_TARGET_END = itemgetter(slice(-_TARGET_DIGITS, None))
 _PAGE = msgspec.msgpack.Decoder(StoredPage)
 
 
@@ -20,7 +24,7 @@ class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
     targets: str
     """The id token of each URL that the page links to."""
     anchor_texts: str
-    """For each anchor text, one token: its hash, then the id token of its target."""
+    """For each anchor text, one token: its hash, then the end of its target's id token."""
     hub: bool
     """The page's text is mostly links, as in a table of contents."""
     stored: bytes
@@ -50,7 +54,7 @@ def is_hub(page: StoredPage) -> bool:
 
 def link_record(page: StoredPage, hub: bool) -> LinkRecord:
     urls, texts = zip(*page.link_texts, strict=True) if page.link_texts else ((), ())
-    anchor_texts = " ".join(map(add, anchor_hashes(texts), id_tokens(urls).split()))
+    anchor_texts = " ".join(map(add, anchor_hashes(texts), map(_TARGET_END, id_tokens(urls).split())))
     stored = compress(StoredPage(page.url, None, page.links, page.link_texts, page.alias_of))
     return LinkRecord(targets_of(page), anchor_texts, hub, stored)
 

@@ -141,7 +141,7 @@ class LinkReader:
         return total(result), sorted(searcher.doc(address)["url"][0].decode() for address in in_file_order(result))
 
     def anchor_targets(self, text_hash: str, most: int) -> list[tuple[int, int]]:
-        """The commonest targets of an anchor text, with the number of pages that use it for each."""
+        """The commonest targets of an anchor text, as masked ids, with the number of pages that use it for each."""
         among = None
         if self._hidden or self._has_deletions:
             among = self._visible(Query.fuzzy_term_query(self._schema, "anchor_texts", text_hash, 0, prefix=True))

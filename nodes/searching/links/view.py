@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
 from nodes.searching.links.aliases import Aliases
+from nodes.searching.links.records import TARGET_MASK
 from nodes.searching.links.store import NO_ALIAS, LinkReader, LinkStore
 from rmi.pages import Audience, StoredPage, page_id
 
@@ -96,12 +97,11 @@ class LinkView:
             order[:] = sorted(top, key=counts.__getitem__, reverse=True)
         return order
 
-    def anchor_votes(self, text_hash: str, most: int) -> Counter[int]:
-        """The pages that links with this anchor text most often lead to, and from how many pages."""
-        votes: Counter[int] = Counter()
-        for target, pages in self._reader.anchor_targets(text_hash, most):
-            votes[self._aliases.resolve(target)] += pages
-        return votes
+    def anchor_votes(self, text_hash: str, pages: Iterable[int], most: int) -> dict[int, int]:
+        """For each page, how many others link to it with this anchor text, if it is among the commonest targets."""
+        if not (votes := Counter(dict(self._reader.anchor_targets(text_hash, most)))):
+            return {}
+        return {page: sum([votes[name & TARGET_MASK] for name in self._aliases.names(page)]) for page in pages}
 
     def sources(self, page: int, start: int, most: int) -> tuple[int, list[str]]:
         """How many pages link to this one, and the URLs of a range of them."""

@@ -20,7 +20,8 @@ _SMALLEST_PROBE, _LARGEST_PROBE = 16, 32_000
 
 def by_relevance(text: Searcher, graph: LinkView, plan: Plan, anchor_hash: str, most: int) -> tuple[int, list[Hit]]:
     total, hits = _by_text(text, graph, plan, max(most, limits.RESCORED_MATCHES))
-    votes = graph.anchor_votes(anchor_hash, limits.RESCORED_MATCHES) if hits else {}
+    rescored = [page for _, _, page in hits[: limits.RESCORED_MATCHES]]
+    votes = graph.anchor_votes(anchor_hash, rescored, limits.RESCORED_MATCHES) if hits else {}
     return total, [Hit(score, links, page, votes.get(page, 0), page in graph.hubs) for score, links, page in hits]
 
 
