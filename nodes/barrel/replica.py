@@ -181,7 +181,7 @@ class Replica:
                 if index.purging:
                     index.purge_step()
                     self._publish_state()
-                wait = 0 if index.purging else limits.COMMIT_SECONDS if crawl_ended else limits.POLL_SECONDS
+                wait = 0 if index.purging else limits.QUIET_SECONDS if crawl_ended else limits.POLL_SECONDS
             try:
                 run = self._gateway.follow(self._folder.identity.partition, position, index.position.seq, wait)
             except GatewayUnavailable:

@@ -94,7 +94,7 @@ class View:
         if ids:
             blobs = {text.id: text.blob for text in self._read(ids)}
             highlighter = Highlighter(analyzed.text, analyzed.to_highlight())
-            for page in (decode_preview(blobs[one]) for one in ids if one in blobs):
+            for page in (decode_preview(blobs[one], highlighter.ascii_spellings) for one in ids if one in blobs):
                 yield page.url, page.title, highlighter.excerpt(page, length)
 
     def spell(self, words: list[str]) -> list[Spelling]:

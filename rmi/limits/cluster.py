@@ -81,6 +81,9 @@ COMMIT_BACKLOG_PAGES = 400
 LONGEST_COMMIT_SECONDS = 5.0
 """A change is committed after this long, however large the backlog."""
 
+QUIET_SECONDS = 0.25
+"""When a crawl has ended and no change comes for this long, a barrel merges its small segments."""
+
 BACKUPS = 4
 """Backups that are made at once."""
 

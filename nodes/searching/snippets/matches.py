@@ -9,19 +9,18 @@ from rapidfuzz.distance import Prefix
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import camel_parts
 from nodes.searching.query.vocabulary import Word
+from nodes.searching.stored.blocks import ASCII_WORD_BYTES
 from rmi.limits import searching as limits
 
 Range = tuple[int, int]
 
-_ASCII_WORD_BYTES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(128)).lower()
-_ASCII_ONLY = _ASCII_WORD_BYTES + b" " * 128
-_ALL_SCRIPTS = _ASCII_WORD_BYTES + bytes(range(128, 256))
+_ALL_SCRIPTS = ASCII_WORD_BYTES[:128] + bytes(range(128, 256))
 
 
 def haystack_of(text: bytes, ascii_only: bool) -> bytes:
     """UTF-8 text in lower case, with spaces for signs and one more at each end, and otherwise at the same offsets."""
     if ascii_only:
-        return b" %b " % text.translate(_ASCII_ONLY)
+        return b" %b " % text.translate(ASCII_WORD_BYTES)
     return b" %b " % text.decode().lower().encode().translate(_ALL_SCRIPTS)
 
 
@@ -35,8 +34,8 @@ class Locator:
 
     def __init__(self, word: Word) -> None:
         spellings = [spelling.rstrip("+#") for spelling in (word.forms[0], *word.spellings)]
-        self._spellings = None if tokenizer.is_unspaced(spellings[0]) else set(map(str.encode, spellings))
-        self._needle = (" " * bool(self._spellings) + _shared_prefix(spellings)).encode()
+        self.spellings = None if tokenizer.is_unspaced(spellings[0]) else set(map(str.encode, spellings))
+        self._needle = (" " * bool(self.spellings) + _shared_prefix(spellings)).encode()
 
     def places(self, haystack: bytes, start: int, stop: int, most: int) -> list[int]:
         """Offsets into the text."""
@@ -45,8 +44,8 @@ class Locator:
             if (at := haystack.find(self._needle, start, stop)) < 0:
                 break
             start = at + 1
-            if self._spellings is None or haystack[start : haystack.find(b" ", start)] in self._spellings:
-                found.append(at if self._spellings else at - 1)
+            if self.spellings is None or haystack[start : haystack.find(b" ", start)] in self.spellings:
+                found.append(at if self.spellings else at - 1)
                 if len(found) == most:
                     break
         return found
@@ -77,7 +76,7 @@ class MatchFinder:
 
     def _find_ascii(self, text: str) -> list[Range]:
         """Examines only the words that contain one of the prefixes."""
-        found, words = [], text.encode("ascii", "replace").translate(_ASCII_ONLY).decode() + " "
+        found, words = [], text.encode("ascii", "replace").translate(ASCII_WORD_BYTES).decode() + " "
         for prefix in self._prefixes:
             end = 0
             while (start := words.find(prefix, end)) >= 0:

@@ -1,31 +1,21 @@
 """A page as the document store keeps it. Encoded in downloaders, and decoded in barrels.
 
-It has two parts, compressed apart, so that showing a result decodes only the first.
+Its parts are the blocks of its preview, their word filters if there are several, and the rest of its document. They are
+compressed apart, so that showing a result decodes only what it needs.
 """
 
+from collections.abc import Collection, Iterable
 from itertools import accumulate, repeat
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
+from nodes.searching.stored import blocks
+from nodes.searching.stored.blocks import Preview
 from rmi.codec import compress, decompress
 from rmi.documents import Document
 
-
-class Preview(Struct, frozen=True, array_like=True, gc=False):
-    """What a result needs. The text stays in UTF-8, since only its snippet has to be decoded."""
-
-    url: str
-    title: str
-    text: bytes
-    section_starts: list[int]
-    """Byte offsets into the text."""
-    fragments: str
-    """The URL fragment of each section, one to a line."""
-
-
-_PARTS = msgspec.msgpack.Decoder(tuple[memoryview, memoryview])
+_PARTS = msgspec.msgpack.Decoder(tuple[list[memoryview], list[memoryview], memoryview])
 _PREVIEW = msgspec.msgpack.Decoder(Preview)
 _DOCUMENT = msgspec.msgpack.Decoder(Document)
 
@@ -37,15 +27,26 @@ def encode(url: str, document: Document) -> bytes:
         sections = map(text.__getitem__, map(slice, (0, *starts), starts))
         starts = tuple(accumulate(map(len, map(str.encode, sections))))
     lines = "\n".join(map(str.replace, fragments, repeat("\n"), repeat(" ")))
-    preview = Preview(url, document.title, text.encode(), list(starts), lines)
-    return msgspec.msgpack.encode((compress(preview), compress(replace(document, title="", text=""))))
+    previews = list(blocks.split(Preview(url, document.title, text.encode(), list(starts), lines)))
+    filters = list(map(blocks.word_filter, previews)) if len(previews) > 1 else []
+    rest = replace(document, title="", text="")
+    return msgspec.msgpack.encode((list(map(compress, previews)), filters, compress(rest)))
 
 
-def decode_preview(blob: bytes) -> Preview:
-    return decompress(_PARTS.decode(blob)[0], _PREVIEW)
+def decode_preview(blob: bytes, words: Iterable[Collection[bytes]] = ()) -> Preview:
+    """`words` has the ASCII spellings of each word. Of a long page, only the blocks with the first that occurs."""
+    compressed, filters, _ = _PARTS.decode(blob)
+    if not filters:
+        return decompress(compressed[0], _PREVIEW)
+    for spellings in words:
+        numbers = [number for number, one in enumerate(filters) if blocks.may_have(one, spellings)]
+        likely = {number: decompress(compressed[number], _PREVIEW) for number in numbers}
+        if any(blocks.has(block, spellings) for block in likely.values()):
+            return blocks.join(likely)
+    return blocks.join({number: decompress(block, _PREVIEW) for number, block in enumerate(compressed)})
 
 
 def decode(blob: bytes) -> tuple[str, Document]:
     """The page's URL and its document."""
-    preview, rest = decode_preview(blob), decompress(_PARTS.decode(blob)[1], _DOCUMENT)
+    preview, rest = decode_preview(blob), decompress(_PARTS.decode(blob)[2], _DOCUMENT)
     return preview.url, replace(rest, title=preview.title, text=preview.text.decode())
