@@ -29,6 +29,11 @@ def _shared_prefix(forms: Collection[str]) -> str:
     return reduce(lambda one, other: one[: Prefix.similarity(one, other)], forms) or next(iter(forms))
 
 
+def _folded(words: list[str]) -> list[str]:
+    """Folding them as one string is many times quicker than folding each."""
+    return tokenizer.unaccent(tokenizer.lower("\n".join(words))).split("\n")
+
+
 class Locator:
     """Finds the likely places of one word in a haystack: it looks for the prefix that all its spellings share."""
 
@@ -94,9 +99,8 @@ class MatchFinder:
     def _scan(self, text: str, offset: int) -> list[Range]:
         spans = [match.span() for match in tokenizer.word_pattern(text).finditer(text)]
         words = [text[start:end] for start, end in spans]
-        tokens = tokenizer.unaccent(tokenizer.lower("\n".join(words))).split("\n")
         found = []
-        for (start, end), word, token in zip(spans, words, tokens, strict=False):
+        for (start, end), word, token in zip(spans, words, _folded(words), strict=False):
             if (token[: limits.WORD_CHARACTERS] or "\ufffd") in self._forms:
                 found.append((offset + start, offset + end))
             elif word[1:] != token[1:]:
@@ -114,8 +118,8 @@ class MatchFinder:
     def _without_stray_characters(self, text: str, found: list[Range]) -> list[Range]:
         """One character of an unspaced script means little, so it counts only beside its neighbour in the query."""
         kept: set[Range] = set()
-        for first, second in pairwise(found):
-            pair = (tokenizer.fold(text[slice(*first)]), tokenizer.fold(text[slice(*second)]))
+        tokens = _folded([text[start:end] for start, end in found])
+        for (first, second), pair in zip(pairwise(found), pairwise(tokens), strict=False):
             if first[1] == second[0] and pair in self._pairs:
                 kept.update((first, second))
         if not kept:
