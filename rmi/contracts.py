@@ -6,12 +6,13 @@ A call that waits for an event says that it blocks, and does so for at most `lim
 from typing import Protocol
 
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
+from rmi.curation import Curation, Pin
 from rmi.documents import Document
 from rmi.jobs import ChatService, JobFeed
 from rmi.journal import Backup, BarrelState, JoinPlan, JournalRun, Position
 from rmi.pages import PageChunk, StoredPage
 from rmi.queries import BarrelQueries
-from rmi.searches import LinkList, SearchReply, SearchRequest
+from rmi.searches import LinkList, Passage, SearchReply, SearchRequest
 from rmi.status import Status, StatusUpdate
 from rmi.visits import Task, Visit, Worker
 
@@ -23,6 +24,9 @@ class Searches(Protocol):
     """
 
     def search(self, request: SearchRequest) -> SearchReply: ...
+
+    def passages(self, request: SearchRequest) -> list[Passage]:
+        """The best passage of each of the search's results, which is longer than a snippet."""
 
     def suggest(self, words: str, guest: bool = False) -> list[str]:
         """Whole queries that finish the last word, best first."""
@@ -36,6 +40,25 @@ class Searches(Protocol):
 
     def export_pages(self, partition: int, after: int = -1) -> PageChunk:
         """The next of one partition's pages and aliases."""
+
+
+class Curating(Protocol):
+    """Synonyms and pins. Each call returns them all. A change is on disk, and in force, before the answer."""
+
+    def curation(self) -> Curation: ...
+
+    def set_curation(self, curation: Curation) -> Curation:
+        """Replaces them all."""
+
+    def add_synonyms(self, group: list[str]) -> Curation: ...
+
+    def remove_synonyms(self, group: list[str]) -> Curation:
+        """Removes the group that has just these members, if there is one."""
+
+    def add_pin(self, pin: Pin) -> Curation: ...
+
+    def remove_pin(self, pin: Pin) -> Curation:
+        """Unpins the page for those queries, or for all if none is given."""
 
 
 class Crawls(Protocol):
@@ -160,7 +183,7 @@ class Backups(Protocol):
         """The next numbered keys and values of the gateway's store, from 0 on. An empty answer ends the backup."""
 
 
-class Gateway(Searches, Crawls, Backups, Jobs, Nodes, Protocol):
+class Gateway(Searches, Curating, Crawls, Backups, Jobs, Nodes, Protocol):
     """Registered with the name server as `googol.gateway`."""
 
 

@@ -46,6 +46,16 @@ class HostQueue(Struct, frozen=True):
     queued: int
 
 
+class SemanticStatus(Struct, frozen=True):
+    """Search by meaning."""
+
+    state: Literal["ready", "embedding", "off"] = "off"
+    pending: int = 0
+    """Pages that are still to be embedded. They are found by their words meanwhile."""
+    reason: str | None = None
+    """A sentence: why it is off, or that the model is being downloaded."""
+
+
 class Status(Struct, frozen=True):
     top_searches: list[TopSearch]
     avg_response_ms: float
@@ -69,6 +79,7 @@ class Status(Struct, frozen=True):
     """What stops the cluster's work, such as a full disk."""
     public_pages: int = 0
     """Those of `pages` that guests can find."""
+    semantic: SemanticStatus = SemanticStatus()
 
 
 class StatusUpdate(Struct, frozen=True):

@@ -13,6 +13,8 @@ from rmi.discovery import Cluster
 from rmi.errors import Busy, GoogolError, NotConfigured, NotFound, ServiceUnavailable
 from rmi.jobs import ChatService, JobEvent, JobFeed
 from rmi.limits import cluster as limits
+from rmi.limits.assist import PASSAGES
+from rmi.searches import SearchRequest
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +76,8 @@ class JobService:
                 "No AI service is set. Set GOOGOL_AI_URL, GOOGOL_AI_MODEL and, if it needs one, GOOGOL_AI_KEY to an "
                 "OpenAI-compatible chat service, such as Ollama at http://localhost:11434/v1."
             )
-        return self._start(answer(question, service, self._searches.passages(question)))
+        passages = self._searches.passages(SearchRequest(question, limit=PASSAGES))
+        return self._start(answer(question, service, passages))
 
     def hackernews(self, words: str, api_url: str | None, allow_network: tuple[str, ...]) -> str:
         from nodes.assist.hackernews import index_stories

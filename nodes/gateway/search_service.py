@@ -16,7 +16,6 @@ from nodes.searching import coordinator
 from rmi.admission import BUSY, Admission
 from rmi.documents import Document
 from rmi.errors import Busy, InvalidRequest, NotFound
-from rmi.limits.assist import PASSAGES
 from rmi.limits.cluster import QUEUE_SECONDS
 from rmi.pages import PageChunk, partition_of
 from rmi.searches import LinkList, Passage, SearchReply, SearchRequest
@@ -58,11 +57,10 @@ class SearchService:
         with self._admitted("suggest", words) as route:
             return coordinator.suggest(words, route, guest)
 
-    def passages(self, question: str) -> list[Passage]:
-        """The sources for an AI answer. Typos are corrected as in a search, but only to find them."""
-        with self._admitted("passages", question) as route:
-            words = coordinator.search(SearchRequest(question), route).corrected or question
-            return coordinator.passages(words, route, PASSAGES)
+    def passages(self, request: SearchRequest) -> list[Passage]:
+        with self._admitted("passages", request.words) as route:
+            words = coordinator.search(request, route).corrected or request.words
+            return coordinator.passages(words, route, request.limit, request.guest)
 
     def backlinks(self, url: str, page: int, guest: bool) -> LinkList:
         with self._admitted("links") as route:

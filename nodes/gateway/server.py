@@ -8,6 +8,7 @@ from functools import partial
 
 from nodes.gateway.backup_service import BackupService
 from nodes.gateway.crawl_service import CrawlService
+from nodes.gateway.curation_service import CurationService
 from nodes.gateway.job_service import JobService
 from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
@@ -43,12 +44,13 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
     membership = Membership(store, state.journal, state.partitions, partial(_barrel_client, cluster))
     leases = LeaseService(state)
     top = TopSearches(store)
+    curation = CurationService(state)
     searches = SearchService(Router(membership, state.partitions), top)
     crawls = CrawlService(state, membership, leases)
     statuses = StatusService(address, state, membership, leases, crawls, searches, top)
     backups = BackupService(cluster, state, membership, searches)
     replication, jobs = ReplicationService(state, membership), JobService(cluster, crawls, searches)
-    services = (searches, crawls, leases, statuses, backups, replication, jobs)
+    services = (searches, curation, crawls, leases, statuses, backups, replication, jobs)
     listener.serve(GATEWAY_NAME, servant_for(Gateway, *services))
     with contextlib.suppress(OSError):
         cluster.publish("gateway", address)

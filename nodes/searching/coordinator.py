@@ -176,14 +176,14 @@ def _completions(words: str, run: _Search) -> list[str]:
     return [head + lead + ending for ending in run.complete(begun, within)]
 
 
-def passages(question: str, shards: Shards, most: int) -> list[Passage]:
+def passages(question: str, shards: Shards, most: int, guest: bool = False) -> list[Passage]:
     """A page need not have all the words of a question, nor its quotes as phrases. Exclusions and filters apply."""
-    run = _Search(shards, guest=False)
+    run = _Search(shards, guest)
     parsed = parse(question, command=run.is_command(question))
     strict = [group for group in parsed.required if all(is_filter(clause) or clause.in_title for clause in group)]
     texts = [clause.text for group in parsed.required if group not in strict for clause in group]
     words = [[Clause("words", chunk)] for text in texts for chunk in text.split()]
-    query = Query(strict + words, parsed.excluded, relaxed=True)
+    query = Query(strict + words, parsed.excluded, relaxed=True, guest=guest)
     return run.fetch(run.find(query, "relevance", most).hits, lambda barrel, ids: barrel.passages(query, ids))
 
 

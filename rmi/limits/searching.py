@@ -10,7 +10,19 @@ WORD_CHARACTERS = 100
 """Words are compared by this many of their first characters."""
 
 RESULTS_PER_PAGE = 10
-"""A page of a search has this many results."""
+"""A page of a search has this many results, unless it gives a `limit`."""
+
+LARGEST_RESULT_PAGE = 100
+"""A greater `limit` is refused."""
+
+CURATED_RULES = 10_000
+"""There may be this many groups of synonyms, and this many pinned queries."""
+
+SYNONYMS_IN_GROUP = 20
+"""A group of synonyms has at most this many members."""
+
+CURATED_CHARACTERS = 200
+"""A synonym, or a pin's query, is at most this long."""
 
 LINKS_PER_PAGE = 1000
 """A page of backlinks or outlinks has this many URLs."""
