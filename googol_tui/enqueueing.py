@@ -32,6 +32,8 @@ def _differences(before: CrawlInfo, after: CrawlInfo) -> list[str]:
         if sorted(old) != sorted(new):
             default = "none" if setting.repeated else setting.default or "the default"
             sentences.append(f"{setting.flag} changed from {' '.join(old) or default} to {' '.join(new) or default}.")
+        elif (setting.flag in before.flags) != (setting.flag in after.flags):
+            sentences.append(f"{setting.flag} is now {'on' if setting.flag in after.flags else 'off'}.")
     if before.visibility != after.visibility:
         sentences.append(f"Its pages are now {after.visibility}.")
     return sentences

@@ -13,7 +13,20 @@ from msgspec import Struct, structs
 from rmi.errors import InvalidRequest
 from rmi.limits.crawls import HOST_CONNECTIONS, HOST_DELAY_SECONDS
 from rmi.limits.fetching import CONNECTIONS, DELAY_SECONDS, SETTING_VALUES
-from rmi.setting_types import Choice, Duration, Glob, Header, NamedSelector, Network, Number, Selector, ValueType
+from rmi.setting_types import (
+    Address,
+    Choice,
+    Duration,
+    FormField,
+    Glob,
+    Header,
+    NamedSelector,
+    Network,
+    Number,
+    Selector,
+    Switch,
+    ValueType,
+)
 
 Scope = Literal["prefix", "host", "domain", "web"]
 Visibility = Literal["public", "private"]
@@ -59,6 +72,8 @@ class Setting(Struct, frozen=True):
     def parse(self, given: object) -> Any:
         """The field's value, from one value, a list of them, or a mapping of names to texts. Raises ValueError."""
         if isinstance(given, Mapping) and self.type.separator:
+            if not all(type(text) in (str, int, float) for text in given.values()):
+                raise ValueError("must give each name a text")
             given = [f"{name}{self.type.separator}{text}" for name, text in given.items()]
         items = given if isinstance(given, list | tuple) else [given]
         if not all(isinstance(item, str | int | float) for item in items):
@@ -81,7 +96,7 @@ class Setting(Struct, frozen=True):
             shown = self.type.format(one)
             if self.secret:
                 shown = f"{self.type.name_in(one)}{self.type.separator}…" if self.type.separator else "…"
-            yield f"{self.flag} {shlex.quote(shown)}"
+            yield self.flag if isinstance(self.type, Switch) else f"{self.flag} {shlex.quote(shown)}"
 
 
 class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -123,6 +138,18 @@ class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         "--header", "Headers", Header(), "fetching", hint="Name: value, one to a line", secret=True,
         help="A request header, sent only to the start URL's origin.",
     )] = ()
+    login: Annotated[str | None, Setting(
+        "--login", "Login page", Address(), "fetching", hint="https://example.org/login",
+        help="The page with the site's login form.",
+    )] = None
+    login_fields: Annotated[tuple[str, ...], Setting(
+        "--login-field", "Login fields", FormField(), "fetching", hint="name=value, one to a line", secret=True,
+        help="What to fill in on the login form, by the name of the field.",
+    )] = ()
+    ignore_robots: Annotated[bool, Setting(
+        "--ignore-robots", "Ignore robots", Switch(), "fetching", hint="Only for a site of your own",
+        help="For a site of your own: disregard its robots.txt, noindex and nofollow.",
+    )] = False
     content: Annotated[str | None, Setting(
         "--content", "Main content", Selector(), "indexing", hint="A selector, such as main",
         help="Where a page's main content is: CSS, or XPath if it starts with /.",

@@ -13,6 +13,7 @@ from rmi.limits.fetching import EVERY_SECONDS, SETTING_CHARACTERS
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.A | re.S)
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "upgrade", "range")
+_ON, _OFF = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
 
 
 class ValueType:
@@ -55,6 +56,21 @@ class Choice(ValueType):
     def check(self, value: Any) -> None:
         if value not in self.meanings:
             raise ValueError(f"must be one of {', '.join(self.meanings)}, not {value!r}")
+
+
+class Switch(ValueType):
+    """On or off. It is a flag with no value, a boolean in JSON and TOML, and a checkbox in a form."""
+
+    def parse(self, given: object) -> Any:
+        if (text := str(given).lower()) not in (*_ON, *_OFF):
+            raise ValueError(f"must be true or false, not {given!r:.40}")
+        return text in _ON
+
+    def check(self, value: Any) -> None:
+        pass
+
+    def format(self, value: Any) -> str:
+        return str(value).lower()
 
 
 class Number(ValueType):
@@ -122,6 +138,30 @@ class Header(ValueType):
             raise ValueError(f"has a line break or another control character in the value of {parts[1]}")
         if parts[1].lower() in _FRAMING_HEADERS:
             raise ValueError(f"cannot set {parts[1]}, which would change how responses are read")
+
+
+class Address(ValueType):
+    """A URL, or a path on the start URL's host. It is shown with the crawl's flags, so it may hold no password."""
+
+    metavar = "URL"
+
+    def check(self, value: Any) -> None:
+        super().check(value)
+        if re.match(r"(?:[^/]*//)?[^/]*@", value):
+            raise ValueError("must not contain a user name or a password")
+
+
+class FormField(ValueType):
+    """Its errors never repeat what was given, which may be a secret."""
+
+    metavar = "NAME=VALUE"
+    has_spaces = True
+    separator = "="
+
+    def check(self, value: Any) -> None:
+        super().check(value)
+        if "=" not in value or not self.name_in(value):
+            raise ValueError("must be written NAME=VALUE, with the name that the form gives the field")
 
 
 class Selector(ValueType):

@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 import click
 
-from rmi.crawl_settings import SETTINGS, SettingsChange, Stage, read_settings
+from rmi.crawl_settings import SETTINGS, Setting, SettingsChange, Stage, read_settings
 from rmi.limits.cluster import PARTITIONS
-from rmi.setting_types import Choice
+from rmi.setting_types import Choice, Switch
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -93,12 +93,18 @@ def _setting_options(
 
     decorated: Command = with_settings
     for setting in reversed(offered):
-        decorated = click.option(
-            setting.flag,
-            setting.name,
-            type=click.Choice(list(setting.type.meanings)) if isinstance(setting.type, Choice) else str,
-            multiple=setting.repeated,
-            metavar=setting.type.metavar,
-            help=setting.help + " May be repeated." * setting.repeated,
-        )(decorated)
+        decorated = _option_for(setting)(decorated)
     return decorated
+
+
+def _option_for(setting: Setting) -> Decorator:
+    if isinstance(setting.type, Switch):
+        return click.option(setting.flag, setting.name, is_flag=True, default=None, help=setting.help)
+    return click.option(
+        setting.flag,
+        setting.name,
+        type=click.Choice(list(setting.type.meanings)) if isinstance(setting.type, Choice) else str,
+        multiple=setting.repeated,
+        metavar=setting.type.metavar,
+        help=setting.help + " May be repeated." * setting.repeated,
+    )

@@ -39,7 +39,7 @@ def check_settings(settings: CrawlSettings) -> None:
 
 def sends_credentials(settings: CrawlSettings) -> bool:
     """Any header may carry a key, so every header counts except the standard ones that are known not to."""
-    return any(name.lower() not in _HARMLESS_HEADERS for name, _ in _headers(settings))
+    return bool(settings.login) or any(name.lower() not in _HARMLESS_HEADERS for name, _ in _headers(settings))
 
 
 def visibility_of(settings: CrawlSettings) -> Visibility:

@@ -23,6 +23,9 @@ EVERYTHING = CrawlSettings(
     delay=0.5,
     connections=8,
     headers=("Cookie: hunter2",),
+    login="https://a.test/login",
+    login_fields=("password=hunter2",),
+    ignore_robots=True,
     content="main > article",
     every=43200,
     allow_network=("10.0.0.0/8",),
@@ -80,6 +83,16 @@ def test_a_named_value_replaces_only_that_of_its_name():
     assert (merged.headers, merged.fields) == (("cookie: b", "X-Key: k"), ("date=meta[name=date]", "title=h2"))
 
 
+def test_a_switch_is_turned_off_by_false():
+    assert from_json(ignore_robots=False) == read_form({"ignore_robots": "off"}) == (None, ("ignore_robots",))
+    assert read_form({"ignore_robots": "on"}).settings == CrawlSettings(ignore_robots=True)
+
+
+def test_login_fields_are_a_table_in_json():
+    settings, _ = from_json(login_fields={"user[name]": "me", "pin": 1234, "password": " a=b "})
+    assert settings.login_fields == ("user[name]=me", "pin=1234", "password= a=b ")
+
+
 def test_a_form_takes_globs_with_spaces_or_commas_between():
     assert read_form({"exclude": "/a/, /b/ /c,d/"}).settings.exclude == ("/a/", "/b/", "/c,d/")
 
@@ -101,6 +114,10 @@ def test_a_form_takes_globs_with_spaces_or_commas_between():
         (lambda: from_flags("--field", "author=.by"), r"--field must be written title\|date\|tags=SELECTOR"),
         (lambda: from_flags("--field", "title="), "--field must be written"),
         (lambda: from_flags("--depth", "1", "--unset", "depth"), "--depth cannot be both given and unset"),
+        (lambda: from_json(ignore_robots="maybe"), "ignore_robots must be true or false"),
+        (lambda: from_flags("--login-field", "hunter2"), "--login-field must be written NAME=VALUE"),
+        (lambda: from_json(login_fields={"user": {"key": "hunter2"}}), "login_fields must give each name a text"),
+        (lambda: from_flags("--login", "https://me:hunter2@a.test/in"), "--login must not contain a user name"),
         (lambda: from_flags("--header", "Bearer hunter2"), "--header must be written 'Name: value'"),
     ],
 )
