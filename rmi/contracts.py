@@ -12,6 +12,7 @@ from rmi.jobs import ChatService, JobFeed
 from rmi.journal import Backup, BarrelState, JoinPlan, JournalRun, Position
 from rmi.pages import PageChunk, StoredPage
 from rmi.queries import BarrelQueries
+from rmi.search_log import SearchLogs
 from rmi.searches import LinkList, Passage, SearchReply, SearchRequest
 from rmi.status import Status, StatusUpdate
 from rmi.visits import Task, Visit, Worker
@@ -183,7 +184,7 @@ class Backups(Protocol):
         """The next numbered keys and values of the gateway's store, from 0 on. An empty answer ends the backup."""
 
 
-class Gateway(Searches, Curating, Crawls, Backups, Jobs, Nodes, Protocol):
+class Gateway(Searches, SearchLogs, Curating, Crawls, Backups, Jobs, Nodes, Protocol):
     """Registered with the name server as `googol.gateway`."""
 
 

@@ -87,7 +87,8 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, serve):
     with Up(tmp_path) as up:
         gateway, guide = up.gateway, f"{ORIGIN}/docs/guide"
         status = until(lambda: (status := gateway.status()).healthy and status.crawls[0].state == "done" and status)
-        assert [(top.query, top.count) for top in status.top_searches] == [("walrus", 1)]
+        if version == 1:  # Later formats date their searches, which expire.
+            assert [(top.query, top.count) for top in status.top_searches] == [("walrus", 1)]
         assert [(crawl.state, crawl.indexed, crawl.queued, crawl.visibility) for crawl in status.crawls[:2]] == [
             ("done", 3, 0, "private"),
             ("paused", 0, 1, "public"),

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from nodes.crawling.seed import other_slash, spellings
 from nodes.gateway.routing import Route, Router
-from nodes.gateway.top_searches import TopSearches
+from nodes.gateway.search_log import SearchLog
 from nodes.searching import coordinator
 from rmi.admission import BUSY, Admission
 from rmi.documents import Document
@@ -28,11 +28,11 @@ _REMEMBERED_ROUTES = 4096
 class SearchService:
     """Implements `rmi.contracts.Searches`. Every query passes admission control."""
 
-    def __init__(self, router: Router, top: TopSearches) -> None:
+    def __init__(self, router: Router, log: SearchLog) -> None:
         self.answered = 0
         self.seconds = 0.0
         self._router = router
-        self._top = top
+        self._log = log
         self._admission = Admission()
         # Replicas merge segments at different times, so their scores differ slightly. A search's later pages go to
         # the replicas that served its first, so that paging shows each match once.
@@ -47,7 +47,7 @@ class SearchService:
             reply = coordinator.search(request, route)
         chosen.update(route.chosen)
         if request.submitted and not request.prefix and request.page == 1:
-            self._top.count(coordinator.normalise_query(request.words))
+            self._log.record_search(request, reply.total)
         seconds = time.perf_counter() - began
         self.answered += 1
         self.seconds += seconds

@@ -14,11 +14,11 @@ from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
 from nodes.gateway.replication_service import ReplicationService
 from nodes.gateway.routing import Router
+from nodes.gateway.search_log import SearchLog
 from nodes.gateway.search_service import SearchService
 from nodes.gateway.state import GatewayState
 from nodes.gateway.status_service import StatusService
 from nodes.gateway.store import Store
-from nodes.gateway.top_searches import TopSearches
 from nodes.runtime.data_dir import claim
 from nodes.runtime.process import SHUTDOWN_HOOKS, ListenAddress, Ready, critical_thread, listen
 from rmi import tuning
@@ -43,14 +43,14 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
     tuning.freeze_heap()
     membership = Membership(store, state.journal, state.partitions, partial(_barrel_client, cluster))
     leases = LeaseService(state)
-    top = TopSearches(store)
+    log = SearchLog(store)
     curation = CurationService(state)
-    searches = SearchService(Router(membership, state.partitions), top)
+    searches = SearchService(Router(membership, state.partitions), log)
     crawls = CrawlService(state, membership, leases)
-    statuses = StatusService(address, state, membership, leases, crawls, searches, top)
+    statuses = StatusService(address, state, membership, leases, crawls, searches, log)
     backups = BackupService(cluster, state, membership, searches)
     replication, jobs = ReplicationService(state, membership), JobService(cluster, crawls, searches)
-    services = (searches, curation, crawls, leases, statuses, backups, replication, jobs)
+    services = (searches, log, curation, crawls, leases, statuses, backups, replication, jobs)
     listener.serve(GATEWAY_NAME, servant_for(Gateway, *services))
     with contextlib.suppress(OSError):
         cluster.publish("gateway", address)
@@ -64,18 +64,18 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
             leases.expire()
             state.frontier.start_due_crawls()
             membership.trim_and_save()
-            top.save()
+            log.save()
             state.stage()
             with contextlib.suppress(StorageFailed):
                 state.commit()
             if store.problem != problem:
                 state.lock.notify_all()
         time.sleep(_SAVE_SEARCHES_SECONDS)
-        top.unsaved.wait(_MAINTENANCE_SECONDS)
+        log.unsaved.wait(_MAINTENANCE_SECONDS)
 
     def save_searches() -> None:
         with contextlib.suppress(StorageFailed), state.writing():
-            top.save()
+            log.save()
 
     SHUTDOWN_HOOKS.append(save_searches)
     critical_thread(maintain)

@@ -7,9 +7,9 @@ import time
 from nodes.gateway.crawl_service import CrawlService
 from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
+from nodes.gateway.search_log import SearchLog
 from nodes.gateway.search_service import SearchService
 from nodes.gateway.state import GatewayState
-from nodes.gateway.top_searches import TopSearches
 from rmi.limits import cluster as limits
 from rmi.status import GatewayStatus, HostQueue, Status, StatusUpdate
 
@@ -26,7 +26,7 @@ class StatusService:
         leases: LeaseService,
         crawls: CrawlService,
         searches: SearchService,
-        top: TopSearches,
+        log: SearchLog,
     ) -> None:
         self._gateway = GatewayStatus(address, os.getpid())
         self._state = state
@@ -34,7 +34,7 @@ class StatusService:
         self._leases = leases
         self._crawls = crawls
         self._searches = searches
-        self._top = top
+        self._log = log
         self._refreshing = threading.Lock()
         self._refreshed_at = float("-inf")
         # Versions begin at the time, so that one from before a restart is never taken for a current one.
@@ -57,7 +57,7 @@ class StatusService:
                 )
                 pages, public_pages = pages + best.state.pages, public_pages + best.state.public_pages
         return Status(
-            top_searches=self._top.top(),
+            top_searches=self._log.top(),
             avg_response_ms=round(1000 * searches.seconds / (searches.answered or 1), 2),
             queued=sum(crawl.queued for crawl in crawls),
             gateway=self._gateway,

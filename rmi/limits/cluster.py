@@ -123,9 +123,6 @@ PARTITIONS = 64
 LOCAL_NODES = 64
 """Barrels, or downloaders, that one `googol up` starts."""
 
-COUNTED_SEARCHES = 2000
-"""Distinct searches that are counted for the top ten. When there are twice as many, the rarest half is dropped."""
-
 JOBS = 16
 """AI answers and Hacker News runs at once."""
 
