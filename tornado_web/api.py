@@ -1,10 +1,12 @@
 """The handlers of the JSON routes, in the web server. `routes.py` gives their paths and who may call them."""
 
+import asyncio
 from typing import Literal, TypedDict
 from urllib.parse import urlsplit
 
 from rmi.crawl_settings import CrawlSettings
 from rmi.errors import BarrelsUnavailable
+from rmi.markdown import PageText
 from tornado_web.crawl_request import read_crawl_request
 from tornado_web.handler import Handler
 
@@ -45,6 +47,12 @@ class Links(Handler):
     async def get(self) -> None:
         read = self.gateway.backlinks if self.route_name == "backlinks" else self.gateway.outlinks
         self.reply(await self.call(read, self.url_argument(), self.number("page", 1)))
+
+
+class Page(Handler):
+    async def get(self) -> None:
+        url = self.url_argument()
+        self.reply(await asyncio.to_thread(PageText.of, url, await self.call(self.gateway.document, url)))
 
 
 class Status(Handler):

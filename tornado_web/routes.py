@@ -11,6 +11,7 @@ from tornado.web import Application, StaticFileHandler
 
 from rmi.crawls import CrawlInfo, Why
 from rmi.limits import web as limits
+from rmi.markdown import PageText
 from rmi.searches import LinkList, SearchReply, Sort
 from rmi.status import Status
 from tornado_web import admin_pages, api, jobs, search_pages, sign_in
@@ -34,6 +35,7 @@ ROUTES = [
     Route("/api/v1/suggest", api.Suggest, GUEST, Operation("Whole queries", tuple[str, list[str]], {"words": str})),
     Route("/api/v1/backlinks", api.Links, GUEST, Operation("Pages that link to a URL", LinkList, _LINKS)),
     Route("/api/v1/outlinks", api.Links, GUEST, Operation("URLs that a page links to", LinkList, _LINKS)),
+    Route("/api/v1/page", api.Page, GUEST, Operation("A page's stored text, as Markdown", PageText, {"url": str})),
     Route("/api/v1/ask", jobs.Ask, READER, Operation("An AI answer", jobs.Event, body=jobs.JobRequest, streams=True)),
     Route("/api/v1/hackernews", jobs.HackerNews, ADMIN,
           Operation("Index top stories", jobs.Event, body=jobs.JobRequest, streams=True)),

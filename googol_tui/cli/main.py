@@ -20,6 +20,7 @@ _COMMANDS = {
     "console": "console",
     "enqueue": "crawling",
     "search": "searching",
+    "show": "show",
     "backlinks": "searching",
     "outlinks": "searching",
     "status": "status",

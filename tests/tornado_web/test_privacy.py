@@ -34,7 +34,7 @@ def views(up, zoo, wiki, headers):
     requests = [(path, {"words": query}) for path in ("/", "/search") for query in words]
     requests += [(path, {"words": "pay", "typing": 1}) for path in ("/search", "/api/v1/suggest")]
     requests += [("/search", {"words": "otter", "sort": "links"}), ("/", {}), ("/health", {})]
-    for path in ("/backlinks", "/outlinks", "/api/v1/backlinks", "/api/v1/outlinks"):
+    for path in ("/backlinks", "/outlinks", "/api/v1/backlinks", "/api/v1/outlinks", "/api/v1/page"):
         requests += [(path, {"url": url}) for url in (wiki.url(), zoo.url("/otter1"))]
     with client(up.web, headers=headers) as visitor:
         replies = [visitor.get(path, params=query) for path, query in requests]
@@ -55,6 +55,8 @@ def test_a_token_opens_the_private_pages(up, zoo, wiki, role):
     with client(up.web, headers=up.bearer(role)) as member:
         assert member.get("/search?words=payroll").json()["total"] == 2
         assert "2 results" in member.get("/?words=payroll").text
+        page = member.get("/api/v1/page", params={"url": wiki.url("/confidential")}).json()
+        assert page == up.json("show", wiki.url("/confidential")) and "More payroll." in page["markdown"]
         assert member.get("/api/v1/suggest?words=pay").json()[1] == ["payroll"]
         assert wiki.url() in member.get("/api/v1/backlinks", params={"url": zoo.url("/otter1")}).json()["urls"]
         assert wiki.url("/confidential") in member.get("/outlinks", params={"url": wiki.url()}).text
