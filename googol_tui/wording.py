@@ -2,7 +2,8 @@
 
 from urllib.parse import quote
 
-from rmi.crawls import CrawlInfo
+from rmi.condition import condition_of
+from rmi.crawls import CrawlInfo, Why
 from rmi.searches import Passage, Result, SearchReply
 from rmi.status import Status
 from rmi.text import CONTROL_CHARACTERS
@@ -66,13 +67,17 @@ def search_totals(reply: SearchReply) -> str:
 
 
 def crawl_state(crawl: CrawlInfo) -> str:
-    """The state to show. A finished crawl is `done` only if it is healthy, and otherwise `attention` or `failed`."""
-    return crawl.health if crawl.state == "done" and crawl.health != "ok" else crawl.state
+    return crawl.shown_state
 
 
 def crawl_note(crawl: CrawlInfo) -> str:
-    """The crawl's note, followed by the reason code if it is not healthy."""
+    """The crawl's note, followed by the reason code if it is not healthy. The console passes it through `reword`."""
     return " ".join(filter(None, [crawl.note, crawl.cause and f"({crawl.cause})"]))
+
+
+def explanation(why: Why) -> str:
+    """What became of a URL, and where it was found. The console passes it through `reword`."""
+    return plain(f"{why.reason} Found on {why.found_on}" if why.found_on else why.reason)
 
 
 def unhealthy_crawls(status: Status) -> str:
@@ -83,14 +88,7 @@ def unhealthy_crawls(status: Status) -> str:
 
 def crawl_counts(crawl: CrawlInfo) -> str:
     """The number of indexed pages, and each other count that is not zero."""
-    others = {
-        "queued": crawl.queued,
-        "skipped": crawl.skipped,
-        "failed": crawl.failed,
-        "redirected": crawl.redirected,
-        "duplicate": crawl.duplicates,
-    }
-    return ", ".join([f"{crawl.indexed:,} indexed", *(f"{n:,} {name}" for name, n in others.items() if n)])
+    return ", ".join(f"{count:,} {state}" for state, count in crawl.counts.items() if count or state == "indexed")
 
 
 def crawl_progress(*crawls: CrawlInfo) -> tuple[int, int]:
@@ -100,19 +98,20 @@ def crawl_progress(*crawls: CrawlInfo) -> tuple[int, int]:
 
 
 def cluster_totals(status: Status) -> str:
-    searches = f"{counted(status.searches, 'search', 'searches')}, mean {milliseconds(status.avg_response_ms)}"
+    mean = f", mean {milliseconds(status.avg_response_ms)}" if status.answered else ""
+    searches = counted(status.searches, "search", "searches") + mean
     return f"{counted(status.pages, 'page')} · {status.queued:,} queued · {searches}"
 
 
 def cluster_problems(status: Status) -> list[str]:
     """One sentence for each problem that needs the operator."""
-    problems = [status.problem] if status.problem else []
-    if not status.healthy:
-        problems.append("A partition has no barrel that is ready, so searches cannot be answered in full.")
-    if status.queued and not any(downloader.online for downloader in status.downloaders):
-        problems.append("No downloader is online, so the queue waits. Start one with 'googol node downloader'.")
-    problems += [f"{barrel.name}: {barrel.problem}" for barrel in status.barrels if barrel.problem]
-    return [plain(problem) for problem in problems]
+    return [plain(problem) for problem in condition_of(status).problems]
+
+
+def semantic_search(status: Status) -> str:
+    semantic = status.semantic
+    waiting = f", {counted(semantic.pending, 'page')} to go" if semantic.pending else ""
+    return plain(f"Search by meaning: {semantic.state}{waiting}. {semantic.reason or ''}".strip())
 
 
 def stories_added(added: int, missed: int) -> str:

@@ -55,7 +55,8 @@ def job_events(gateway: Gateway, job: str) -> Iterator[JobEvent]:
 def status_changes(gateway: Gateway) -> Iterator[Status | GoogolError | None]:
     """Follows the status for ever, through restarts of the gateway.
 
-    Yields each new status, the error of each failed attempt, and None after each poll that saw no change.
+    Yields each new status, the error of each failed attempt, and None after each poll that saw no change. To notice a
+    frozen gateway soon, pass one from `connect(cluster, STATUS_SILENCE_SECONDS)`.
     """
     version, backoff = 0, Backoff()
     while True:

@@ -77,6 +77,15 @@ class Crawls(Protocol):
     def crawl(self, crawl: str) -> CrawlInfo:
         """One crawl, or NotFound."""
 
+    def crawl_settings(self, crawl: str) -> CrawlSettings:
+        """The crawl's settings with their secrets masked, for a form. `rmi.crawl_edits` shows how to use them."""
+
+    def edit(self, crawl: str, settings: CrawlSettings) -> CrawlInfo:
+        """Gives the crawl exactly these settings, keeping each secret that is still masked. It may wait for DNS.
+
+        A change begins a round, unless only the schedule changed. A paused crawl stays paused.
+        """
+
     def watch_crawl(self, crawl: str) -> CrawlInfo:
         """Blocks until the crawl is done, or for a moment if it goes on."""
 
@@ -98,8 +107,10 @@ class Crawls(Protocol):
     def why(self, url: str) -> Why:
         """What became of a URL as typed, in the crawl that got furthest with it."""
 
-    def outcomes(self, crawl: str, state: UrlState, reason: str | None = None, limit: int = 200) -> list[Why]:
-        """The crawl's first URLs in one state, for one reason code if that is given."""
+    def outcomes(
+        self, crawl: str, state: UrlState, reason: str | None = None, limit: int = 200, offset: int = 0
+    ) -> list[Why]:
+        """The crawl's URLs in one state, for one reason code if that is given: `limit` of them, after `offset`."""
 
     def crawl_urls(self, crawl: str) -> list[str]:
         """The crawl's indexed URLs."""
@@ -138,7 +149,7 @@ class Nodes(Protocol):
         """The nodes, crawls and searches now."""
 
     def watch_status(self, version: int = 0) -> StatusUpdate | None:
-        """Blocks until the status differs from that version. None when nothing changed meanwhile."""
+        """Blocks until the status differs from that version. None when nothing changed for `STATUS_POLL_SECONDS`."""
 
     def retire(self, barrel: str) -> None:
         """Stops waiting for a barrel that is offline and will not return."""

@@ -4,6 +4,7 @@ The flags, the console's form, the web's form, the JSON keys, validation and the
 fields of `CrawlSettings`. To add a setting, add a field there and use it.
 """
 
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
@@ -31,6 +32,7 @@ from rmi.setting_types import (
 Scope = Literal["prefix", "host", "domain", "web"]
 Visibility = Literal["public", "private"]
 Stage = Literal["fetching", "following", "indexing"]
+_WORD = re.compile(r'"([^"]+)"|(\S+)')
 
 
 class Setting(Struct, frozen=True):
@@ -57,14 +59,21 @@ class Setting(Struct, frozen=True):
 
     @property
     def multiline(self) -> bool:
-        """Whether a form takes its values one to a line. Other repeated values have spaces between them."""
+        """Whether a form takes its values one to a line. Others have spaces between them, and quotes if need be."""
         return self.repeated and self.type.has_spaces
 
     def split(self, typed: str) -> list[str]:
         """The values in the text of a form field."""
         if self.repeated and not self.multiline:
-            return [value for piece in typed.split() if (value := piece.removesuffix(","))]
+            return [value for quoted, bare in _WORD.findall(typed) if (value := quoted or bare.strip(",;"))]
         return [value for line in (typed.splitlines() if self.repeated else [typed]) if (value := line.strip())]
+
+    def join(self, value: Any) -> str:
+        """The text of a form field, which `split` reads back."""
+        texts = [" ".join(self.type.format(one).splitlines()) for one in self.values(value)]
+        if self.repeated and not self.multiline:
+            return " ".join(text if self.split(text) == [text] else f'"{text}"' for text in texts)
+        return "\n".join(texts)
 
     def values(self, value: Any) -> tuple[Any, ...]:
         return value if self.repeated else () if value is None else (value,)
@@ -78,7 +87,8 @@ class Setting(Struct, frozen=True):
         items = given if isinstance(given, list | tuple) else [given]
         if not all(isinstance(item, str | int | float) for item in items):
             raise ValueError("must be text or a number")
-        values = tuple(map(self.type.parse, items))
+        pieces = (piece for item in items for piece in (self.type.pieces(item) if isinstance(item, str) else [item]))
+        values = tuple(map(self.type.parse, pieces))
         if not self.repeated and len(values) != 1:
             raise ValueError("takes one value")
         return values if self.repeated else values[0]

@@ -12,6 +12,15 @@ from rmi.crawl_settings import Visibility as Visibility
 Health = Literal["ok", "attention", "failed"]
 UrlState = Literal["indexed", "queued", "redirected", "duplicate", "skipped", "failed", "unknown"]
 
+_REASON_LABELS = {"scope": "outside the scope", "held": "change held back", "pending": "change under review"}
+
+
+def outcome_label(state: UrlState, reason: str) -> str:
+    """A few words for what became of a URL, such as `indexed`, `skipped: noindex` or `failed: HTTP 404`."""
+    if state.startswith(reason):
+        return state
+    return _REASON_LABELS.get(reason) or f"{state}: {reason.replace('_', ' ').replace('http ', 'HTTP ')}"
+
 
 class ReasonCount(Struct, frozen=True):
     state: UrlState
@@ -24,7 +33,7 @@ class CrawlInfo(Struct, frozen=True):
     id: int
     url: str
     state: Literal["running", "paused", "done"]
-    """`done` only once every page is searchable."""
+    """Of the current round: `done` only once every page is searchable. People are shown `shown_state`."""
     indexed: int
     queued: int
     skipped: int
@@ -60,6 +69,36 @@ class CrawlInfo(Struct, frozen=True):
     """When the last round ended, in ISO 8601."""
     next_run: str | None = None
     """When the next scheduled round or retry starts, in ISO 8601."""
+    paused: bool = False
+    """It waits for `resume`. A scheduled crawl that is paused between two rounds has this, and the state `done`."""
+    editable: bool = True
+    """False for a crawl of imported pages or Hacker News stories, which has no settings."""
+    changes: list[str] = []
+    """Only in the answer to `enqueue` or `edit`: a sentence for each setting of an existing crawl that changed."""
+
+    @property
+    def shown_state(self) -> Literal["running", "paused", "done", "attention", "failed"]:
+        """The one word to show. A crawl whose round has ended is `done` only if it is healthy and not paused."""
+        if self.state == "done" and self.health != "ok":
+            return self.health
+        return "paused" if self.paused else self.state
+
+    @property
+    def can_pause(self) -> bool:
+        """It is running, or waits for a scheduled round or a retry."""
+        return not self.paused and (self.state == "running" or self.next_run is not None)
+
+    @property
+    def counts(self) -> dict[UrlState, int]:
+        """The URLs in scope, by what became of them. A page that is being checked again also counts as indexed."""
+        return {
+            "indexed": self.indexed,
+            "queued": self.queued,
+            "skipped": self.skipped,
+            "failed": self.failed,
+            "redirected": self.redirected,
+            "duplicate": self.duplicates,
+        }
 
 
 class Why(Struct, frozen=True):
@@ -68,6 +107,7 @@ class Why(Struct, frozen=True):
     reason: str
     """A sentence that a user can act on."""
     found_on: str | None = None
+    """The page or sitemap that links to it. `reason` does not repeat it."""
     crawl: int | None = None
 
 
@@ -76,7 +116,7 @@ class PageLinks(Struct, frozen=True):
     external: list[str]
 
 
-class CrawledPage(Struct, frozen=True):
+class CrawledPage(Struct, frozen=True, omit_defaults=True):
     """One requested URL in a site map. A redirect's one link is its target."""
 
     url: str
@@ -85,6 +125,10 @@ class CrawledPage(Struct, frozen=True):
     title: str
     links: PageLinks
     assets: list[str]
+    state: UrlState = "unknown"
+    """What the crawl made of it. The site tools index nothing, and leave this out."""
+    reason: str = ""
+    """As in `ReasonCount`. `outcome_label` words the two."""
 
 
 class PageFeed(Struct, frozen=True):

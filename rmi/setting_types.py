@@ -12,6 +12,8 @@ from rmi.errors import InvalidRequest
 from rmi.limits.fetching import EVERY_SECONDS, SETTING_CHARACTERS
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.A | re.S)
+_BETWEEN_GLOBS = re.compile(r"\s*[,;]\s+|(?:(?<=[^*])|(?<=/\*))[,;](?=/|\*[./\w]|https?:)")
+"""As in `/a/, /b/` and `*.pdf,*.zip`. The comma of `*,*` or `/a,b/` is a part of the glob."""
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection", "upgrade", "range")
 _ON, _OFF = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
 
@@ -38,6 +40,14 @@ class ValueType:
     def format(self, value: Any) -> str:
         """Text that `parse` reads back."""
         return str(value)
+
+    def pieces(self, typed: str) -> list[str]:
+        """The values in one text, where people list several with commas."""
+        return [typed]
+
+    def text_in(self, value: str) -> str:
+        """What follows the name, in a value that has a separator."""
+        return value.partition(self.separator.strip())[2].strip()
 
     def name_in(self, value: str) -> str:
         """The name of a value that has a separator."""
@@ -111,9 +121,15 @@ class Duration(ValueType):
 class Glob(ValueType):
     metavar = "GLOB"
 
+    def pieces(self, typed: str) -> list[str]:
+        return _BETWEEN_GLOBS.split(typed)
+
 
 class Network(ValueType):
     metavar = "CIDR"
+
+    def pieces(self, typed: str) -> list[str]:
+        return re.split(r"[,;]\s*", typed)
 
     def check(self, value: Any) -> None:
         super().check(value)
@@ -186,4 +202,4 @@ class NamedSelector(ValueType):
             raise ValueError(f"must be written {self.metavar}, not {value!r}")
 
     def selector_in(self, value: Any) -> str | None:
-        return str(value.partition(self.separator)[2].strip())
+        return self.text_in(value)

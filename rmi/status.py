@@ -65,12 +65,12 @@ class Status(Struct, frozen=True):
     downloaders: list[DownloaderStatus]
     crawls: list[CrawlInfo]
     healthy: bool
-    """A search can be answered in full."""
+    """A search can be answered in full. People are shown the stricter `rmi.condition.condition_of`."""
     pages: int
     """Searchable pages, over all partitions."""
     partitions: int
     searches: int
-    """Answered since the gateway started; `avg_response_ms` is their mean."""
+    """Those in the search log, which the top searches are counted from. Search as you type is not among them."""
     fetched: int
     """Pages requested since the gateway started."""
     hosts: list[HostQueue]
@@ -80,6 +80,8 @@ class Status(Struct, frozen=True):
     public_pages: int = 0
     """Those of `pages` that guests can find."""
     semantic: SemanticStatus = SemanticStatus()
+    answered: int = 0
+    """Queries answered since the gateway started; `avg_response_ms` is their mean."""
 
 
 class StatusUpdate(Struct, frozen=True):

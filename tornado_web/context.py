@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.limits import web as limits
-from rmi.limits.cluster import CALL_SECONDS
+from rmi.limits.cluster import CALL_SECONDS, STATUS_SILENCE_SECONDS
 from tornado_web.access import Access
 from tornado_web.calls import Calls
 from tornado_web.crawl_feed import CrawlFeeds
@@ -25,7 +25,7 @@ class Context:
         self.call = Calls(cluster.gateway_pool(CALL_SECONDS))
         self.watch = Threads(limits.WATCH_THREADS, limits.WAITING_WATCHES)
         """For long polls and large replies, so that they never take a search's slot."""
-        self.status_feed = StatusFeed(self.gateway)
+        self.status_feed = StatusFeed(connect(cluster, STATUS_SILENCE_SECONDS))
         self.crawl_feeds = CrawlFeeds(self.gateway, self.watch)
         self.admin_sockets: set[Live] = set()
         self.other_sockets: set[Live] = set()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
+from rmi.condition import condition_of
 from rmi.crawls import Health
 from rmi.errors import GatewayUnavailable
 from rmi.status import Status
@@ -31,8 +32,15 @@ def _families(status: Status) -> Iterator[str]:
     yield _one("public_pages", "Those that guests can find.", status.public_pages)
     yield _one("queued_urls", "URLs that wait to be fetched.", status.queued)
     yield _one("fetched_total", "Pages requested since the gateway started.", status.fetched)
-    yield _one("searches_total", "Searches answered since the gateway started.", status.searches)
-    yield _one("search_seconds_total", "Time that they took.", status.avg_response_ms * status.searches / 1000)
+    yield _one("searches_total", "Searches answered since the gateway started.", status.answered)
+    yield _one("search_seconds_total", "Time that they took.", status.avg_response_ms * status.answered / 1000)
+    yield _one("problems", "Faults of nodes that need the operator.", len(condition_of(status).problems))
+    yield _family(
+        "semantic_state",
+        "1 for the state of search by meaning, and 0 for the other values.",
+        (({"state": state}, status.semantic.state == state) for state in ("ready", "embedding", "off")),
+    )
+    yield _one("semantic_pending_pages", "Pages that are still to be embedded.", status.semantic.pending)
 
     barrels = [({"barrel": barrel.name, "partition": barrel.partition}, barrel) for barrel in status.barrels]
     yield _family("barrel_up", "Whether the barrel is online.", ((at, b.online) for at, b in barrels))

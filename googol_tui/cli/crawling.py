@@ -11,7 +11,6 @@ from googol_tui.cli.options import change_options, cluster_options, json_option
 from googol_tui.cli.output import plain, print_json, print_notice, progress
 from googol_tui.cli.tables import coloured, crawl_line, note_lines, print_crawls
 from googol_tui.cli.waiting import wait_for
-from googol_tui.enqueueing import enqueue
 from rmi.contracts import Gateway
 from rmi.crawl_settings import SettingsChange
 from rmi.crawls import CrawlInfo
@@ -96,7 +95,7 @@ def _enqueue_all(
         for done, url in enumerate(urls):
             bar.update(done, len(urls))
             try:
-                crawl, changes = enqueue(gateway, url, change, reset)
+                crawl = gateway.enqueue(url, change.settings, reset, change.clear)
             except Unavailable as error:
                 if not crawls:
                     raise
@@ -108,7 +107,7 @@ def _enqueue_all(
                     click.echo(f"googol: {plain(str(error))}", err=True)
             else:
                 crawls[crawl.id] = crawl
-                for sentence in changes:
+                for sentence in crawl.changes:
                     print_notice(f"Crawl {crawl.id}: {sentence}")
     return list(crawls.values()), bool(refusals)
 
@@ -139,7 +138,7 @@ def crawls_command(cluster: Cluster, as_json: bool) -> None:
 @json_option
 @cluster_options
 def pause_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
-    """Pause a crawl. Its queue is kept.
+    """Pause a crawl. Its queue is kept, and no scheduled round starts.
 
     \b
     Example:
@@ -148,8 +147,7 @@ def pause_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
     info = connect(cluster).pause(crawl)
     _print_crawl(info, as_json)
     if info.state == "done":
-        effect = f"Its next round waits for: googol resume {info.id}" if info.every else "There is nothing to pause."
-        print_notice(f"Crawl {info.id} had already ended. {effect}")
+        print_notice(f"Crawl {info.id} had already ended. No further round starts until `googol resume {info.id}`.")
 
 
 @click.command("resume")
@@ -228,4 +226,4 @@ def why_command(cluster: Cluster, url: str, as_json: bool) -> None:
     if as_json:
         print_json(why)
         return
-    click.echo(f"{coloured(why.state)}: {plain(why.url)}\n{plain(why.reason)}")
+    click.echo(f"{coloured(why.state)}: {plain(why.url)}\n{wording.explanation(why)}")

@@ -8,10 +8,11 @@ from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, print_notice
 from googol_tui.cli.tables import print_status
-from rmi.client import status_changes
+from rmi import client
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError
+from rmi.limits.cluster import STATUS_SILENCE_SECONDS
 from rmi.status import Status
 
 
@@ -28,7 +29,7 @@ def status_command(cluster: Cluster, watch: bool, as_json: bool) -> None:
     """
     gateway = connect(cluster)
     if watch:
-        _watch(gateway, as_json)
+        _watch(client.connect(cluster, STATUS_SILENCE_SECONDS), as_json)
     elif as_json:
         print_json(gateway.status())
     else:
@@ -37,7 +38,7 @@ def status_command(cluster: Cluster, watch: bool, as_json: bool) -> None:
 
 def _watch(gateway: Gateway, as_json: bool) -> None:
     shown: Status | GoogolError | None = None
-    for change in status_changes(gateway):
+    for change in client.status_changes(gateway):
         if change is None or change == shown:
             continue
         if isinstance(change, GoogolError):

@@ -4,13 +4,14 @@ import click
 
 from googol_tui import wording
 from googol_tui.cli.output import plain, print_table
+from rmi.condition import condition_of
 from rmi.crawls import CrawlInfo
 from rmi.status import Status
 
 _COLOURS = {
-    "green": ("done", "ready", "online", "indexed"),
+    "green": ("done", "ready", "online", "indexed", "healthy"),
     "cyan": ("running", "queued", "redirected", "duplicate"),
-    "red": ("offline", "failed"),
+    "red": ("offline", "failed", "not healthy"),
 }
 
 
@@ -26,12 +27,10 @@ def crawl_line(crawl: CrawlInfo) -> str:
 
 
 def note_lines(crawl: CrawlInfo) -> list[str]:
-    """The crawl's note and, if it finished unhealthy, sample URLs and the command that accepts held changes."""
+    """The crawl's note and, if it finished unhealthy, sample URLs."""
     lines = [f"Crawl {crawl.id}: {note}"] if (note := wording.crawl_note(crawl)) else []
     if crawl.state == "done":
         lines += [f"  {url}" for url in crawl.sample_urls]
-        if crawl.held:
-            lines.append(f"  If the site really changed, apply the changes with: googol recrawl {crawl.id} --accept")
     return [plain(line) for line in lines]
 
 
@@ -49,10 +48,11 @@ def print_crawls(crawls: list[CrawlInfo]) -> None:
 
 
 def print_status(status: Status) -> None:
-    health = click.style("healthy", fg="green") if status.healthy else click.style("not healthy", fg="red")
+    health = coloured(condition_of(status).level)
     attention = [click.style(crawls, fg="yellow")] if (crawls := wording.unhealthy_crawls(status)) else []
     click.echo(" · ".join([health, *attention, wording.cluster_totals(status)]))
     click.secho(f"gateway {plain(status.gateway.address)}, pid {status.gateway.pid}", dim=True)
+    click.secho(wording.semantic_search(status), dim=True)
     for problem in wording.cluster_problems(status):
         click.secho(problem, fg="red")
     if _section("Top searches", status.top_searches):

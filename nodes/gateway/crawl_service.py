@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from nodes.crawling.frontier import CrawlView
 from nodes.crawling.seed import Seed, spellings
-from nodes.crawling.settings import access_for, check_settings
+from nodes.crawling.settings import access_for, check_settings, visibility_of
 from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
 from nodes.gateway.state import GatewayState
 from nodes.searching.indexer import pack
+from rmi.crawl_edits import describe_changes, masked, unmasked
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
-from rmi.errors import Busy, InvalidURL, NotFound
+from rmi.errors import Busy, InvalidRequest, InvalidURL, NotFound
 from rmi.limits import cluster as limits
 from rmi.pages import StoredPage
 from rmi.visits import Access
@@ -40,11 +41,33 @@ class CrawlService:
             known = self._frontier.find(*seed.spellings)
         if known and known.record.follows and not reset:
             seed = seed.on_top_of(known.record.url, known.record.settings, clear)
-        with self._state.writing() as frontier:
-            crawl = frontier.start(seed)
-            # New settings may have replaced a password.
-            self._state.store.erase_deleted |= known is not None
-        return self._info(crawl)
+        with self._state.writing():
+            return self._start(seed)
+
+    def crawl_settings(self, crawl: str) -> CrawlSettings:
+        return masked(self._editable(crawl).record.settings)
+
+    def edit(self, crawl: str, settings: CrawlSettings) -> CrawlInfo:
+        record = self._editable(crawl).record
+        seed = replace(Seed.of(record.url, unmasked(settings, record.settings)), whole=True)
+        with self._state.writing():
+            found = self._find(str(record.id))
+            return self._info(found) if seed.settings == found.record.settings else self._start(seed)
+
+    def _start(self, seed: Seed) -> CrawlInfo:
+        """Needs `writing`."""
+        before = known.record if (known := self._frontier.find(*seed.spellings)) else None
+        crawl = self._frontier.start(seed)
+        # New settings may have replaced a password.
+        self._state.store.erase_deleted |= known is not None
+        self._state.stage()
+        changes = _changes(before.settings, crawl.record.settings) if before and before.follows else []
+        return replace(self._info(crawl), changes=changes)
+
+    def _editable(self, crawl: str) -> CrawlView:
+        if not (found := self._find(crawl)).record.follows:
+            raise InvalidRequest(f"Crawl {found.id} holds imported pages or stories, and has no settings to edit.")
+        return found
 
     def enqueue_urls(
         self, label: str, notes: dict[str, str], must_contain: tuple[str, ...], allow_network: tuple[str, ...]
@@ -106,13 +129,14 @@ class CrawlService:
             _, entry = self._find(str(crawl)).destination(url)
         return "indexed" if entry.state == "duplicate" else entry.state, entry.reason, entry.detail
 
-    def outcomes(self, crawl: str, state: UrlState, reason: str | None, limit: int) -> list[Why]:
+    def outcomes(self, crawl: str, state: UrlState, reason: str | None, limit: int, offset: int = 0) -> list[Why]:
         with self._state.lock:
             found = self._find(crawl)
             urls = (
                 url for url, entry in found.entries.items() if entry.state == state and reason in (None, entry.reason)
             )
-            return [self._frontier.explain(found.id, url) for url in itertools.islice(urls, max(limit, 0))]
+            first, most = (min(max(number, 0), len(found.entries)) for number in (offset, limit))
+            return [self._frontier.explain(found.id, url) for url in itertools.islice(urls, first, first + most)]
 
     def crawl_urls(self, crawl: str) -> list[str]:
         with self._state.lock:
@@ -129,7 +153,11 @@ class CrawlService:
                 # A new round has started a new list.
                 cursor = 0
             urls = found.arrivals[cursor : cursor + _FEED_PAGES]
-            pages = [self._frontier.crawled_page(found.id, url, links) for url in urls if url in found.entries]
+            pages = [
+                replace(self._frontier.crawled_page(found.id, url, links), state=entry.state, reason=entry.reason)
+                for url in urls
+                if (entry := found.entries.get(url))
+            ]
             cursor += len(urls)
             ended = cursor == len(found.arrivals) and found.ended
         seconds = 0 if pages else limits.POLL_SECONDS
@@ -171,7 +199,7 @@ class CrawlService:
             return None
         if missing := self._membership.missing():
             return f"No barrel of partition {missing[0]} is up. Its pages wait on the gateway's disk until one is."
-        return None if self._leases.online else "No downloader is up. Start one with: googol node downloader"
+        return None if self._leases.online else "No downloader is up. `googol node downloader` starts one."
 
     def _wait_until_searchable(self, seq: int, seconds: float) -> bool:
         self._state.journal.request_commit(seq)
@@ -192,3 +220,8 @@ class CrawlService:
         if crawl is None:
             raise NotFound(f"There is no crawl {name}. `googol crawls` lists them.")
         return crawl
+
+
+def _changes(before: CrawlSettings, after: CrawlSettings) -> list[str]:
+    audience = visibility_of(after)
+    return describe_changes(before, after) + [f"Its pages are now {audience}."] * (audience != visibility_of(before))

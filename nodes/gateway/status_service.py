@@ -67,7 +67,8 @@ class StatusService:
             healthy=not self._membership.missing(),
             pages=pages,
             partitions=state.partitions,
-            searches=searches.answered,
+            searches=self._log.searches,
+            answered=searches.answered,
             fetched=self._leases.fetched,
             hosts=[HostQueue(*host) for host in hosts],
             problem=problem,
@@ -76,7 +77,7 @@ class StatusService:
 
     def watch_status(self, version: int) -> StatusUpdate | None:
         """However many watch, the status is put together a few times a second, and not at all while none does."""
-        deadline = time.monotonic() + limits.POLL_SECONDS
+        deadline = time.monotonic() + limits.STATUS_POLL_SECONDS
         while (update := self._refresh()).version == version:
             if time.monotonic() >= deadline:
                 return None

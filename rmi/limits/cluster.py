@@ -12,6 +12,12 @@ RECONNECT_SECONDS = 2.0
 CONNECT_SECONDS = 3.0
 """To reach another node."""
 
+STATUS_POLL_SECONDS = 1.0
+"""The same for a wait on the status."""
+
+STATUS_SILENCE_SECONDS = 4.0
+"""A live view of the status shows the gateway as not answering after this."""
+
 CALL_SECONDS = 40.0
 """For the answer to a client's call."""
 

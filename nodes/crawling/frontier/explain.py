@@ -58,6 +58,11 @@ def summary(crawl: Crawl, searchable: bool, obstacle: str | None) -> CrawlInfo:
         states["outside" if reason == "scope" else state] += count
     done = crawl.ended and searchable
     cause, sample_urls = _cause(crawl) if health != "ok" else (None, [])
+    notes = [(None if done else obstacle) or _note(crawl, health, sample_urls)]
+    if crawl.held and crawl.ended:
+        notes.append(f"If the site really changed, `googol recrawl {crawl.id} --accept` applies the changes.")
+    if record.paused:
+        notes.append(f"It is paused. `googol resume {crawl.id}` continues it.")
     return CrawlInfo(
         id=crawl.id,
         url=record.url,
@@ -74,7 +79,7 @@ def summary(crawl: Crawl, searchable: bool, obstacle: str | None) -> CrawlInfo:
         every=record.settings.every,
         flags=flags_of(record.settings) if record.follows else [],
         reasons=[ReasonCount(*key, count) for key, count in crawl.counts.most_common() if count and key[1]],
-        note=(None if done else obstacle) or _note(crawl, health, sample_urls),
+        note=" ".join(filter(None, notes)) or None,
         visibility="private" if record.private else "public",
         health=health,
         cause=cause,
@@ -82,6 +87,8 @@ def summary(crawl: Crawl, searchable: bool, obstacle: str | None) -> CrawlInfo:
         held=len(crawl.held),
         last_run=_iso_time(record.round_ended_at or record.ended_at),
         next_run=_iso_time(next_run.time if next_run else None),
+        paused=record.paused,
+        editable=record.follows,
     )
 
 
@@ -102,10 +109,10 @@ def why(spellings: list[str], crawls: Collection[Crawl], catalog: Catalog) -> Wh
             so_far = "" if crawl.ended else " so far"
             sentence = (
                 f"It is in the scope of crawl {crawl.id}, but no page or sitemap read{so_far} "
-                f"links to it. Link to it, or: googol enqueue {url}"
+                f"links to it. Link to it, or add it with `googol enqueue {url}`."
             )
         return Why(url, "unknown", sentence, crawl=crawl.id)
-    return Why(spellings[0], "unknown", f"No crawl covers its site. Add it with: googol enqueue {spellings[0]}")
+    return Why(spellings[0], "unknown", f"No crawl covers its site. Add it with `googol enqueue {spellings[0]}`.")
 
 
 def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
@@ -120,7 +127,7 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
     elif entry.is_page:
         sentence = "It is in the index."
     elif state == "queued" and crawl.record.paused:
-        sentence = f"It is waiting in a paused crawl, until `googol resume {crawl.id}`."
+        sentence = f"It is waiting in a paused crawl. `googol resume {crawl.id}` continues it."
     elif state == "queued":
         sentence = f"It is waiting its turn. {crawl.waiting_for or ''}".strip()
     elif state == "duplicate":
@@ -129,8 +136,6 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
         sentence = _redirect_sentence(crawl, url)
     else:
         sentence = entry.detail
-    if entry.found_on:
-        sentence = f"{sentence} Found on {entry.found_on}"
     return Why(url, state, sentence, entry.found_on, crawl.id)
 
 
@@ -185,7 +190,7 @@ def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
     record, counts = crawl.record, crawl.counts
     detail = crawl.entries[sample_urls[0]].detail if sample_urls else ""
     if record.paused and not crawl.ended:
-        return f"Paused. Go on with: googol resume {crawl.id}"
+        return None
     if crawl.held and (crawl.ended or not crawl.waiting_for):
         held = (
             f"The changes to {len(crawl.held):,} of {crawl.pages:,} pages are held back, and the pages stay searchable"
@@ -201,7 +206,8 @@ def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
         if last.state == "failed" and crawl.pages and last.index:
             return f"The start page could not be checked, and stays as it was last read: {last.detail}"
         if not crawl.pages and last.reason == "scope":
-            return f"Nothing was indexed: {record.url} redirects to {end}, another site. To crawl that, enqueue it."
+            advice = f"To crawl that, use `googol enqueue {end}`."
+            return f"Nothing was indexed: {record.url} redirects to {end}, another site. {advice}"
         if not crawl.pages:
             return f"Nothing was indexed from {end}: {last.detail or 'it leads to no page.'}"
     if not crawl.pages:

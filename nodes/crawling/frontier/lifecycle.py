@@ -181,6 +181,9 @@ class Lifecycle:
 
     def _change_settings(self, crawl: Crawl, seed: Seed) -> None:
         record = crawl.record
+        if record.follows and replace(seed.settings, every=record.settings.every) == record.settings:
+            crawl.update(settings=seed.settings)
+            return
         loses_login = record.login and not sends_credentials(seed.settings)
         for url, entry in list(crawl.entries.items()):
             if loses_login:

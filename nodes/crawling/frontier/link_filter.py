@@ -13,7 +13,7 @@ from rmi.visits import Skipped
 LinkCheck = Callable[[list[str]], dict[str, Skipped]]
 """Takes the new links that are in scope, and returns those that it refuses."""
 
-_NOFOLLOW = Skipped("nofollow", "Every link to it is marked nofollow. Enqueue it to crawl it all the same.")
+_NOFOLLOW = Skipped("nofollow", "Every link to it is marked nofollow. A crawl that starts at it would index it.")
 
 
 def past_max_pages(crawl: Crawl) -> Skipped:

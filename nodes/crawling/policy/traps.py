@@ -30,7 +30,7 @@ _VALUE_SEPARATOR = re.compile(r"[,+|]|%2C|%7C")
 
 
 def _trap(what: str) -> Skipped:
-    return Skipped("trap", f"It looks like a crawler trap: {what}. Enqueue the URL itself if it is a real page.")
+    return Skipped("trap", f"It looks like a crawler trap: {what}. If it is a real page, start a crawl at it.")
 
 
 _REPEATS = _trap("its path repeats itself or is endlessly deep")

@@ -1,0 +1,46 @@
+"""The filled-in form, its secrets, and the account of what changed."""
+
+import pytest
+
+from rmi.crawl_edits import MASK, describe_changes, form_texts, masked, read_whole_form, unmasked
+from rmi.crawl_settings import CrawlSettings, read_settings
+from rmi.errors import InvalidRequest
+from tests.rmi.test_crawl_settings import EVERYTHING
+
+SECRETS = CrawlSettings(headers=("Cookie: a=hunter1", "Cookie: b=hunter2", "X-Key:hunter3"))
+
+
+@pytest.mark.parametrize(
+    "settings", [CrawlSettings(), EVERYTHING, SECRETS, CrawlSettings(depth=0, exclude=("/my docs/", "*,*", "/a,"))]
+)
+def test_a_form_that_is_saved_as_shown_changes_nothing(settings):
+    texts = form_texts(masked(settings))
+    assert "hunter" not in str(texts)
+    assert unmasked(read_whole_form(texts), settings) == settings
+
+
+def test_secrets_are_kept_replaced_or_removed_by_name():
+    edited = unmasked(read_whole_form({"headers": f"Cookie: {MASK}\nX-Key: new"}), SECRETS)
+    assert edited.headers == ("Cookie: a=hunter1", "X-Key: new")
+    assert describe_changes(SECRETS, CrawlSettings(headers=("X-Key: new", "From: me"))) == [
+        "--header 'Cookie' was removed.",
+        "--header 'X-Key' was replaced.",
+        "--header 'From' was added.",
+    ]
+
+
+@pytest.mark.parametrize("line", [f"Renamed: {MASK}", f"X-Key: {MASK}typed", f"X-Key: {MASK[1:]}"])
+def test_a_mask_is_never_taken_for_a_secret(line):
+    with pytest.raises(InvalidRequest, match="has dots"):
+        unmasked(read_whole_form({"headers": line}), SECRETS)
+
+
+@pytest.mark.parametrize("typed", ["/a/, /b/", "/a/,/b/", "/a/; /b/", "/a/ , /b/"])
+def test_globs_may_be_listed_with_commas(typed):
+    assert read_whole_form({"exclude": typed}).exclude == ("/a/", "/b/")
+    assert read_settings({"exclude": typed}, name_of=str).settings.exclude == ("/a/", "/b/")
+
+
+@pytest.mark.parametrize("glob", ["*,*", "*;jsessionid=*", "/a,b/", "*tags=*,*,*", "*,*.html"])
+def test_a_comma_within_a_glob_stays(glob):
+    assert read_whole_form({"exclude": glob}).exclude == (glob,)
