@@ -125,7 +125,7 @@ def test_a_changed_flag_is_reported_and_any_flag_can_be_set_back(up, serve):
     third = up.run("enqueue", url, "--unset", "every", "--unset", "header", "--wait")
     assert third.stdout.endswith(") --exclude /b/\n") and "--every changed from 12h to the default." in third.stderr
     assert up.json("enqueue", url, "--reset", "--wait")[0]["flags"] == []
-    assert "nothing to pause" in up.run("pause", url).stderr
+    assert "had already ended" in up.run("pause", url).stderr
 
 
 def test_a_command_waits_for_a_cluster_that_is_starting(tmp_path):

@@ -211,10 +211,10 @@ def test_the_operators_own_changes_are_never_held():
     assert (web.summary(crawl).health, list(web.index)) == ("ok", [H])
 
 
-def test_another_schedule_does_not_let_an_outage_through():
+def test_another_setting_does_not_let_an_outage_through():
     web, crawl, before = crawled(site())
     web.answers = {}
-    web.start(H, every=DAY)
+    web.start(H, connections=1)
     web.run()
     assert (web.summary(crawl).held, web.index) == (41, before)
 
