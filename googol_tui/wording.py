@@ -1,10 +1,9 @@
 """Formats the text that both the commands and the console show, so that they agree."""
 
-from urllib.parse import quote
-
 from rmi.condition import condition_of
 from rmi.crawls import CrawlInfo, Why
 from rmi.searches import Passage, Result, SearchReply
+from rmi.section_links import section_link
 from rmi.status import Status
 from rmi.text import CONTROL_CHARACTERS
 
@@ -44,7 +43,7 @@ def milliseconds(ms: float) -> str:
 
 def section_url(found: Result | Passage) -> str:
     """The URL of the section that matched."""
-    return f"{found.url}#{quote(found.anchor)}" if found.anchor else found.url
+    return section_link(found.url, found.anchor)
 
 
 def search_notices(reply: SearchReply) -> list[str]:

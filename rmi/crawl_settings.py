@@ -31,6 +31,7 @@ from rmi.setting_types import (
 
 Scope = Literal["prefix", "host", "domain", "web"]
 Visibility = Literal["public", "private"]
+Render = Literal["auto", "always", "never"]
 Stage = Literal["fetching", "following", "indexing"]
 _WORD = re.compile(r'"([^"]+)"|(\S+)')
 
@@ -160,6 +161,12 @@ class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         "--ignore-robots", "Ignore robots", Switch(), "fetching", hint="Only for a site of your own",
         help="For a site of your own: disregard its robots.txt, noindex and nofollow.",
     )] = False
+    render: Annotated[Render, Setting(
+        "--render", "Run scripts",
+        Choice(auto="on pages that are empty without them", always="on every page", never="on no page"),
+        "following", hint="By default, on empty pages",
+        help="Whether pages are run in a browser. The default is auto: those that are empty without one.",
+    )] = "auto"
     content: Annotated[str | None, Setting(
         "--content", "Main content", Selector(), "indexing", hint="A selector, such as main",
         help="Where a page's main content is: CSS, or XPath if it starts with /.",

@@ -11,6 +11,7 @@ _KEYS = (
     "ai_key",
     "ai_model",
     "ai_url",
+    "browser",
     "embedding_model",
     "hackernews_allow_network",
     "hackernews_url",

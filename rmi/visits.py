@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from rmi.crawl_settings import Render
 from rmi.pages import PackedPage
 
 TaskKind = Literal["page", "robots", "sitemap"]
@@ -32,6 +33,8 @@ class ParseOptions(Struct, frozen=True, array_like=True):
     """Text to index with the page, such as the title of the Hacker News story that links to it."""
     must_contain: tuple[str, ...] = ()
     """Index the page only if it or its `note` contains all these words."""
+    render: Render = "auto"
+    """Whether the page is run in a browser."""
 
 
 class Task(Struct, frozen=True, array_like=True):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote, urlencode
 
 from rmi.searches import Result
+from rmi.section_links import section_link
 
 _NEAR_PAGES = 2
 
@@ -22,7 +23,7 @@ def outward(url: str, anchor: str | None = None) -> str:
     """The target of a link to a crawled page. Only the web's own schemes may be followed."""
     if not url.startswith(("http://", "https://")):
         return "#"
-    return f"{url}#{quote(anchor, safe='/?:@!$&()*+,;=')}" if anchor else url
+    return section_link(url, anchor)
 
 
 def readable(url: str) -> str:

@@ -26,6 +26,7 @@ EVERYTHING = CrawlSettings(
     login="https://a.test/login",
     login_fields=("password=hunter2",),
     ignore_robots=True,
+    render="always",
     content="main > article",
     every=43200,
     allow_network=("10.0.0.0/8",),

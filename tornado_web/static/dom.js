@@ -13,9 +13,9 @@ export function fill(node, attributes, ...children) {
 
 export const make = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, ...children);
 
-/** A link to a crawled page. Only the web's own schemes may be followed. */
+/** A link to a crawled page. Only the web's own schemes may be followed. A hash route takes no anchor. */
 export function outward(url, text, anchor) {
-  const href = anchor ? `${url}#${encodeURIComponent(anchor)}` : url;
+  const href = anchor && !url.includes("#") ? `${url}#${encodeURIComponent(anchor)}` : url;
   return make("a", /^https?:\/\//.test(url) ? { href, title: url } : {}, text || url);
 }
 

@@ -208,7 +208,9 @@ class Crawl:
     def parse_options(self, url: str) -> ParseOptions:
         record, settings = self.record, self.record.settings
         note = record.notes.get(url, "")
-        return ParseOptions(settings.content, settings.drop, settings.fields, note, record.must_contain)
+        return ParseOptions(
+            settings.content, settings.drop, settings.fields, note, record.must_contain, settings.render
+        )
 
     def options_hash(self, url: str) -> int:
         return xxh3_64_intdigest(msgpack.encode(self.parse_options(url)))
