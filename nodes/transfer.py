@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nodes.crawling.text import iso_date, label, labels, primary_language
-from nodes.crawling.urls import normalize
+from nodes.crawling.urls import page_url
 from rmi.contracts import Gateway
 from rmi.documents import LAYOUT_CODES, Document
 from rmi.errors import InvalidRequest
@@ -61,14 +61,14 @@ def _checked(page: StoredPage) -> StoredPage:
         return StoredPage(url, alias_of=original, audience=page.audience)
     if page.document is None:
         raise ValueError("it has neither `document` nor `alias_of`")
-    targets = {link: target for link in page.links if (target := normalize(link)) and target != url}
+    targets = {link: target for link in page.links if (target := page_url(link)) and target != url}
     texts = [(targets[link], label(text)) for link, text in page.link_texts if link in targets]
     links = list(dict.fromkeys(targets.values()))
     return StoredPage(url, _document(page.document), links, list(dict.fromkeys(texts)), audience=page.audience)
 
 
 def _url(spelt: str) -> str:
-    url = normalize(spelt)
+    url = page_url(spelt)
     if url is None or len(url) > URL_CHARACTERS:
         raise ValueError(f"{spelt[:80]!r} is not an http or https URL")
     return url

@@ -1,7 +1,6 @@
 """Service discovery, in every process. The flags or the data folder name the name server, which knows the nodes."""
 
 import logging
-import os
 import socket
 import ssl
 import threading
@@ -14,7 +13,7 @@ from rmi.backoff import Backoff
 from rmi.errors import GatewayUnavailable, GoogolError, InvalidRequest, Unavailable
 from rmi.limits import cluster as limits
 from rmi.pool import ConnectionPool
-from rmi.settings import setting
+from rmi.settings import data_folder, setting
 from rmi.transport import tls_context
 
 NAMESERVER_NAME = "Pyro.NameServer"
@@ -28,7 +27,7 @@ class Cluster:
     """Where a cluster is, and its key. What is not given comes from the environment, then from the data folder."""
 
     def __init__(self, data: Path | None = None, nameserver: str | None = None, key: Path | None = None) -> None:
-        self.data = Path(data or os.environ.get("GOOGOL_DATA") or _default_folder()).expanduser().absolute()
+        self.data = data_folder(data)
         nameserver = nameserver or setting(self.data, "nameserver")
         self.nameserver = _checked_address(nameserver) if nameserver else None
         """None for the cluster that runs from the data folder."""
@@ -134,9 +133,3 @@ def _checked_address(typed: str) -> str:
     except ValueError:
         pass
     raise InvalidRequest(f"{typed!r} is not a name server's address. Write it as HOST:PORT.")
-
-
-def _default_folder() -> str:
-    import platformdirs
-
-    return platformdirs.user_data_dir("googol")

@@ -28,6 +28,13 @@ def setting(data: Path, name: str) -> str | None:
     return os.environ.get(f"GOOGOL_{name.upper()}") or _read_file(data / "googol.toml").get(name) or None
 
 
+def data_folder(given: Path | None = None) -> Path:
+    """The given folder, or else GOOGOL_DATA, or else the platform's folder for a user's data."""
+    import platformdirs
+
+    return Path(given or os.environ.get("GOOGOL_DATA") or platformdirs.user_data_dir("googol")).expanduser().absolute()
+
+
 def _read_file(file: Path) -> dict[str, str]:
     try:
         text = file.read_text(encoding="utf-8-sig")

@@ -7,7 +7,8 @@ import string
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from nodes.crawling.urls import folder_of, normalize
+from nodes.crawling.urls import folder_of, normalize, page_url
+from rmi.hash_routes import ROUTE_MARKS
 
 _CACHED_CHARACTERS = 400
 _BARE_URL = re.compile(r"""https?://(?:[^\s<>"`()\[\]{}|\\]|\([^\s<>"()]*\))+""")
@@ -42,6 +43,16 @@ class LinkResolver:
     def target(self, href: str) -> str | None:
         """None for an empty href, and for the document's own URL."""
         return next(iter(self.targets([href])), None) if href else None
+
+
+class RouteResolver(LinkResolver):
+    """Keeps hash routes. Any other bare fragment stays on the page, whose own URL may have a route."""
+
+    def resolve(self, hrefs: Iterable[str]) -> list[str | None]:
+        return [
+            self.url if href.startswith("#") and not href.startswith(ROUTE_MARKS) else page_url(href, self._base)
+            for href in map(str.strip, hrefs)
+        ]
 
 
 def _resolve(href: str, base: str, charset: str) -> str | None:

@@ -18,6 +18,8 @@ class Source(Struct, frozen=True):
     """When false, only the title and the references are needed."""
     inspect: bool = False
     """Whether to gather an Inspection."""
+    rendered: bool = False
+    """The body is what a browser made of the page."""
 
 
 class References(Struct):
@@ -51,7 +53,10 @@ class ParsedDocument(Struct, tag=True, array_like=True):
     robots: list[str] = []
     """The contents of the robots meta elements that address Googol."""
     needs_javascript: bool = False
+    """It is only a placeholder that scripts would fill."""
     inspection: Inspection | None = None
+    may_need_javascript: bool = False
+    """It has a little text of its own, and signs that scripts would add more."""
 
 
 ParseResult = ParsedDocument | Failed | Skipped

@@ -10,6 +10,7 @@ from urllib.parse import unquote_to_bytes
 import ada_url
 
 from rmi.errors import InvalidURL
+from rmi.hash_routes import route_of, without_fragment
 from rmi.limits.fetching import URL_CHARACTERS
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -49,6 +50,15 @@ def normalize(url: str, base: str | None = None) -> str | None:
     return normalize(href) if sessions else href
 
 
+def page_url(url: str, base: str | None = None) -> str | None:
+    """As `normalize`, but a hash route stays, since it names a page of its own."""
+    document = normalize(url, base)
+    if document is None or "#" not in url:
+        return document
+    route = route_of(ada_url.join_url(document, url[url.index("#") :]))
+    return document + _ESCAPE.sub(_canonical_escape, route)
+
+
 def _canonical_escape(escape: re.Match[str]) -> str:
     if escape[1] is None:
         return "%25"
@@ -74,13 +84,13 @@ def hostname_of(url: str) -> str:
 
 
 def target_of(url: str) -> str:
-    """The path and the query."""
+    """The path, the query and any hash route."""
     return url[url.find("/", 8) :]
 
 
 def folder_of(url: str) -> str:
     """The URL up to the last slash of its path."""
-    return url[: url.partition("?")[0].rfind("/") + 1]
+    return url[: without_fragment(url).partition("?")[0].rfind("/") + 1]
 
 
 def is_address(hostname: str) -> bool:
@@ -119,14 +129,14 @@ def parse_typed(typed: str) -> TypedURL:
     if not scheme and re.match(r"[.~\\]|/(?!/)|[A-Za-z]:\\|\d+(?:\.\d+)?$", text):
         raise _invalid(text, "it names no host")
     full = text if scheme else f"https://{text}"
-    url = normalize(full)
+    url = page_url(full)
     if url is None:
         raise _invalid(text, "its host or port is missing or malformed")
     if not re.fullmatch(r"[\w:-]+(?:\.[\w-]+)*\.?", hostname_of(url)):
         raise _invalid(text, "its host is malformed")
     guessed = not scheme
     if guessed and (is_loopback(hostname_of(url)) or host_of(url).endswith(":80")):
-        url, guessed = normalize(f"http://{text}") or url, False
+        url, guessed = page_url(f"http://{text}") or url, False
     return TypedURL(url, guessed, _basic_credentials(ada_url.URL(full)))
 
 

@@ -22,6 +22,7 @@ from nodes.searching.spelling import candidates
 from nodes.searching.stored.format import decode, decode_preview
 from rmi.documents import Document
 from rmi.errors import NotFound
+from rmi.hash_routes import route_of, without_fragment
 from rmi.limits import searching as limits
 from rmi.pages import page_id
 from rmi.queries import Clause, Hit, Matches, Query, ResultPage, Spelling
@@ -50,7 +51,8 @@ class View:
     def _page_at(self, typed: str) -> int | None:
         for scheme in [""] if "://" in typed else ["https://", "http://"]:
             with suppress(ValueError):
-                url = URL(scheme + typed).href.partition("#")[0]
+                href = URL(scheme + typed).href
+                url = without_fragment(href) + route_of(href)
                 for spelling in (url, url[:-1] if url.endswith("/") else url + "/"):
                     if self._links.has_page(spelling):
                         return self._links.resolve(spelling)

@@ -8,7 +8,7 @@ import re
 from nodes.crawling.fetch import errors
 from nodes.crawling.fetch.content_encoding import GZIP_MAGIC, Damaged, TooLarge, decompress
 from nodes.crawling.text import decode
-from nodes.crawling.urls import normalize
+from nodes.crawling.urls import page_url
 from rmi.limits.fetching import SITEMAP_BYTES, SITEMAP_TAGS, SITEMAP_URLS
 from rmi.visits import Failed, SitemapFile, Skipped
 
@@ -47,4 +47,4 @@ def _xml_entries(text: str) -> tuple[list[str], list[str]]:
 
 
 def _resolved(locations: list[str], base: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, (normalize(location, base) for location in locations if location))))
+    return list(dict.fromkeys(filter(None, (page_url(location, base) for location in locations if location))))

@@ -106,10 +106,10 @@ def _is_all_content(main: Element, body: Element) -> bool:
     """False for a `main` that is only a placeholder or a teaser, with the article beside it."""
     boxes = takewhile(lambda box: box != body, (main, *main.ancestors))
     siblings = [node for box in boxes for node in (*box.previous_siblings, *box.next_siblings)]
-    beside = _size("".join([node.text for node in siblings if not isinstance(node, Comment)]))
+    beside = visible_size("".join([node.text for node in siblings if not isinstance(node, Comment)]))
     if beside < _SENTENCE_CHARACTERS and first(main, "h1"):
         return True
-    size = _size(main.text)
+    size = visible_size(main.text)
     if beside > size and any(_has_article(node) for node in siblings if isinstance(node, Element)):
         return False
     return size > _MAIN_SHARE * (size + beside)
@@ -131,11 +131,11 @@ def _remove_menus_above(headline: Element) -> None:
 
 def _measure(element: Element) -> tuple[int, int]:
     """The sizes of the prose, which is the text outside links, and of the anchor texts."""
-    linked = _size("".join(_LINK_TEXTS(element)))
-    return _size(element.text) - linked, linked
+    linked = visible_size("".join(_LINK_TEXTS(element)))
+    return visible_size(element.text) - linked, linked
 
 
-def _size(text: str) -> int:
+def visible_size(text: str) -> int:
     return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
 
 

@@ -5,36 +5,30 @@ import re
 from msgspec.structs import replace
 
 from nodes.crawling.html.boilerplate import main_content
-from nodes.crawling.html.flatten import Flattened, flatten, rendered_body
+from nodes.crawling.html.flatten import flatten, rendered_body
 from nodes.crawling.html.metadata import Metadata, page_title
 from nodes.crawling.html.references import PageReferences, element_ids
 from nodes.crawling.html.selectors import apply_rules
-from nodes.crawling.html.tree import Page, attribute, too_many_tags
+from nodes.crawling.html.shells import awaits_content, has_scripts, is_placeholder, may_be_shell
+from nodes.crawling.html.tree import Page, too_many_tags
 from nodes.crawling.parsed import ParsedDocument, Source
-from nodes.crawling.text import decode, label
+from nodes.crawling.text import decode
 from rmi.documents import Document
+from rmi.limits.rendering import SHELL_CHARACTERS
 from rmi.visits import Failed
 
-_SHORT_CHARACTERS = 200
 _DESCRIBED_BELOW_CHARACTERS = 120
-_PLACEHOLDER = re.compile(
-    r"""\W* (?: (?:loading|please[ ]wait|app(?:lication)?|\W)*+
-              | .* (?:(?:please|need[ ]to|must)[ ](?:enable|turn[ ]on)|requires|without)[ ]javascript .*
-              | .* javascript[ ](?:is[ ]required|is[ ]disabled|must[ ]be[ ]enabled) .* )""",
-    re.I | re.S | re.X,
-)
 _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][\w:-]*+)([^<>]*)/>")
-_EMPTY_MOUNT_POINT = ":is(#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #react-root, #swagger-ui):empty"
 
 
 def parse_html(source: Source, *, keep_boilerplate: bool = False) -> ParsedDocument | Failed:
     if failure := too_many_tags(source.body):
         return failure
     page = Page(source.body, source.charset)
-    metadata, references, title = Metadata(page), PageReferences(page, source.url), page_title(page)
+    metadata, references, title = Metadata(page), PageReferences(page, source), page_title(page)
     parsed = ParsedDocument(Document(title, ""), references.resolved(), robots=metadata.robots())
     parsed.inspection = references.inspection() if source.inspect else None
-    if title and not source.with_text:
+    if title and not source.with_text and not source.rendered and not may_be_shell(page):
         return parsed
     declared, options, shown = metadata.document(), source.options, page
     if options.content or options.drop or options.fields:
@@ -47,7 +41,9 @@ def parse_html(source: Source, *, keep_boilerplate: bool = False) -> ParsedDocum
     parsed.link_texts = references.anchor_texts(content)
     flat = flatten(content)
     text = flat.text
-    parsed.needs_javascript = len(text) < _SHORT_CHARACTERS and _is_shell(page, flat)
+    if len(text) < SHELL_CHARACTERS and has_scripts(page):
+        parsed.needs_javascript = is_placeholder(page, flat)
+        parsed.may_need_javascript = awaits_content(page, content, flat)
     if not text and not keep_boilerplate and not parsed.needs_javascript:
         return parse_html(source, keep_boilerplate=True)
     # Many sites give every page the same description, so it is part of the text only where there is little else.
@@ -61,17 +57,3 @@ def parse_html(source: Source, *, keep_boilerplate: bool = False) -> ParsedDocum
 def parse_xhtml(source: Source) -> ParsedDocument | Failed:
     """In XHTML any element may close itself. An HTML parser would read the rest of the page into `<script/>`."""
     return parse_html(replace(source, body=_SELF_CLOSED.sub(rb"<\1\2></\1>", source.body)))
-
-
-def _is_shell(page: Page, flat: Flattened) -> bool:
-    """Whether a page with little text is only a placeholder that scripts would fill."""
-    if all("json" in attribute(script, "type") for script in page.all("script")):
-        return False
-    # A splash screen's picture, or the site's name above "Loading", does not make it a page.
-    descriptions = {label(attribute(image, "alt")) for image in page.all("img")}
-    lines = [line for line in flat.text.split("\n") if line not in descriptions]
-    written = "\n".join([line for line in lines if line not in flat.headings] or lines)
-    if not _PLACEHOLDER.fullmatch(written):
-        return False
-    has_media = page.all("img", "video", "frame", "iframe", "embed", "object")
-    return bool(written) or not has_media or page.root.select_one(_EMPTY_MOUNT_POINT) is not None

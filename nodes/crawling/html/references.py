@@ -6,10 +6,11 @@ from urllib.parse import unquote
 from turbohtml import Element
 
 from nodes.crawling.html.tree import Page, attribute, first, strings_at
-from nodes.crawling.links import LinkResolver
-from nodes.crawling.parsed import Inspection, References
+from nodes.crawling.links import LinkResolver, RouteResolver
+from nodes.crawling.parsed import Inspection, References, Source
 from nodes.crawling.policy.directives import parse_refresh
 from nodes.crawling.text import label
+from rmi.hash_routes import route_of
 
 element_ids = strings_at("descendant-or-self::*/@id")
 _HREFS = strings_at("//a/@href")
@@ -27,6 +28,7 @@ _OPTION_URL = re.compile(r"(?:https?://|\.{0,2}/)\S+|\S+\.(?:html?|php|aspx?|pdf
 _SCRIPTED_URL = re.compile(
     r"""(?:location(?:\.href)?\s*=|(?:location\.(?:assign|replace)|window\.open)\()\s*(['"])([^'"]+)\1\s*(?:[;,)]|$)"""
 )
+_ROUTE = re.compile("#[/!]")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.I)
 _PERMALINK = re.compile(r"[¶#§🔗⚓\ue000-\uf8ff]")
 _STUB_CHARACTERS = 300
@@ -35,8 +37,8 @@ _STUB_CHARACTERS = 300
 class PageReferences:
     """Make it before anything is removed from the tree: links count wherever they stand on the page."""
 
-    def __init__(self, page: Page, url: str) -> None:
-        self._page = page
+    def __init__(self, page: Page, source: Source) -> None:
+        self._page, self._rendered = page, source.rendered
         self._nofollow = [attribute(link, "href") for link, rel in page.links_with_rel if "nofollow" in rel]
         self._links = (_FOLLOWED_HREFS if self._nofollow else _HREFS)(page.root)
         self._assets: list[str] = []
@@ -53,11 +55,17 @@ class PageReferences:
         for element in page.root.select("[onclick]"):
             self._links += [href for _, href in _SCRIPTED_URL.findall(attribute(element, "onclick"))]
         base = next(filter(None, (base.attr("href") for base in page.all("base"))), None)
-        self._resolver = LinkResolver(url, base, page.charset)
+        self._resolver = (RouteResolver if source.rendered else LinkResolver)(source.url, base, page.charset)
+        self._routes_elsewhere: list[str] = []
+        # Only fetching the other document tells whether it is an app, so a link to its route counts for both.
+        if not source.rendered and source.options.render != "never" and _ROUTE.search("".join(self._links)):
+            hrefs = [href for href in self._links if route_of(href) and not href.lstrip().startswith("#")]
+            routes = RouteResolver(source.url, base).targets(hrefs)
+            self._routes_elsewhere = [url for url in routes if "#" in url and not url.startswith(f"{source.url}#")]
 
     def resolved(self) -> References:
         resolver = self._resolver
-        links, nofollow = resolver.targets(self._links), resolver.targets(self._nofollow)
+        links, nofollow = resolver.targets(self._links) + self._routes_elsewhere, resolver.targets(self._nofollow)
         followed = set(links) if nofollow else ()
         return References(
             links,
@@ -87,7 +95,7 @@ class PageReferences:
             href, text = link.attr("href") or "#", link.text.strip()
             if len(text) == 1 and "#" in href and _PERMALINK.match(text):
                 link.extract()
-            elif text and href[0] != "#":
+            elif text and (href[0] != "#" or self._rendered):
                 hrefs.append(href)
                 # Blocks within a link, as in a card, are separate words.
                 texts.append(" ".join(link.strings) if len(link) > 1 and first(link, "div", "p", "br") else text)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from nodes.crawling.urls import origin_of, target_of
+from rmi.hash_routes import without_fragment
 from rmi.limits.fetching import CRAWL_DELAY_SECONDS
 from rmi.text import single_line
 from rmi.visits import Skipped
@@ -61,6 +62,7 @@ class Robots:
 
     def refusal(self, url: str) -> Skipped | None:
         """None if the URL may be fetched."""
+        url = without_fragment(url)
         if not self._prefixes or not (target := _comparable(target_of(url)) + "\n").startswith(self._prefixes):
             return None
         rule = next((rule for rule in self._rules if rule.matches(target)), None)

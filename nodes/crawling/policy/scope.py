@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from nodes.crawling.urls import folder_of, host_of, hostname_of, is_address, origin_of, target_of
 from rmi.crawls import CrawlSettings
+from rmi.hash_routes import route_of, without_fragment
 from rmi.limits.fetching import URL_CHARACTERS
 from rmi.visits import Skipped
 
@@ -58,7 +59,7 @@ class CrawlScope:
         if host_of(url) != self._host:
             wider = "domain" if _may_share_domain(hostname_of(url), hostname_of(self._start)) else "web"
             return f"It is not on the host {self._host} (--scope {self._kind}). --scope {wider} would include it."
-        if target_of(url).partition("?")[0] + "/" == self._folder:
+        if _path_of(url) + "/" == self._folder:
             return None
         return f"It is outside the folder {self._folder} (--scope prefix). --scope host would include it."
 
@@ -86,14 +87,18 @@ def base_after_reading(base: str, links: Iterable[str]) -> str:
     return base if any(link.partition("://")[2].startswith(below) for link in links) else folder_of(base)
 
 
+def _path_of(url: str) -> str:
+    return target_of(without_fragment(url)).partition("?")[0]
+
+
 def _scope_folder(start: str) -> str:
-    folder, _, name = target_of(start).partition("?")[0].rpartition("/")
+    folder, _, name = _path_of(start).rpartition("/")
     is_file = not name or re.search(r"\.[A-Za-z][A-Za-z\d]{1,4}$", name)
     return f"{folder}/" if is_file else f"{folder}/{name}/"
 
 
 class _Glob:
-    """Matches a whole URL or its path, with or without the query, and everything below a match."""
+    """Matches a whole URL, its path or its hash route, with or without the query, and everything below a match."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -105,6 +110,8 @@ class _Glob:
         self._match = re.compile("|".join(fnmatch.translate(start + end) for start in starts for end in ends)).match
 
     def matches(self, url: str) -> bool:
+        if "#" in url and (self.matches(without_fragment(url)) or self._match(unquote(route_of(url).lstrip("#!")))):
+            return True
         return self._match(unquote(target_of(url) if self._on_path else url)) is not None
 
 

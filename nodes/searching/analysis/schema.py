@@ -6,7 +6,7 @@ Tokens are stored in the index, so changing these rules needs a new format versi
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import Literal, get_args
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -87,7 +87,11 @@ def site_tag(host: str, path: str = "") -> str:
 def _site_tags(parts: SplitResult) -> list[str]:
     """Each name under which `site:` finds the URL: its host and the domains above, and each folder of its path."""
     hosts, tags = _folder_tags(parts.netloc, parts.path.rpartition("/")[0])
-    return tags + [site_tag(host, parts.path) for host in hosts]
+    paths = [parts.path]
+    if parts.fragment:
+        # A hash route continues the path.
+        paths += accumulate(f"{parts.path}#{parts.fragment.partition('?')[0]}".split("/"), "{}/{}".format)
+    return list(dict.fromkeys(tags + [site_tag(host, path) for host in hosts for path in paths]))
 
 
 @lru_cache(_CACHED_FOLDERS)
@@ -143,7 +147,7 @@ def fields_of(url: str, document: Document) -> dict[str, str]:
         "title": _lines_field(title),
         "headings": _lines_field(headings),
         "terms": _lines_field(f"{terms}\n{ids}" if terms else ids),
-        "url": _lines_field(unquote(f"{parts.path} {parts.query}")),
+        "url": _lines_field(unquote(f"{parts.path} {parts.query} {parts.fragment}")),
         "compounds": " ".join(compounds(chunks)),
         "spellings": " ".join(entries),
         "tags": " ".join(tags),

@@ -12,6 +12,7 @@ from nodes.searching.analysis.schema import Field, site_tag, tag
 from nodes.searching.engines.base import MATCH_ALL, Boolean, ConstantScore, DisMax, IdFilter, Plan, Prefix, Terms
 from nodes.searching.query.analyzed import AnalyzedQuery, is_filter, is_optional, unfinished
 from nodes.searching.query.signals import signals
+from rmi.hash_routes import route_of
 from rmi.limits import searching as limits
 from rmi.queries import Clause
 
@@ -112,7 +113,7 @@ def _filter_tag(clause: Clause) -> str:
     typed = clause.text.lstrip("*.").rstrip("*")
     with suppress(ValueError):
         url = URL(typed if "://" in typed else f"http://{typed}")
-        return site_tag(url.host, url.pathname)
+        return site_tag(url.host, url.pathname + route_of(url.href).partition("?")[0])
     return site_tag(typed)
 
 
