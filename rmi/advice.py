@@ -26,10 +26,16 @@ _CONTROLS: dict[str, dict[Interface, str]] = {
 _BY_FLAG = {setting.flag: setting for setting in SETTINGS.values()}
 _CHOICES = {name for setting in SETTINGS.values() if isinstance(setting.type, Choice) for name in setting.type.meanings}
 _VALUE = rf"""'[^']*'|"[^"]*"|(?:{"|".join(_CHOICES)})\b|[a-f]*[\d:](?:[\w.:/]*\w)?"""
+_FLAG = r"(?<![^\s(])--[a-z-]+"
 _COMMAND_OR_FLAG = re.compile(
     r"`googol (?P<command>\w+)(?: [^ `]+)??(?P<option> --accept)?`|`[^`]*`"
-    rf"|(?<![^\s(])(?P<flag>--[a-z-]+)(?: (?P<value>{_VALUE}))?"
+    rf"|(?P<flag>{_FLAG})(?: (?P<value>{_VALUE}))?"
 )
+
+
+def with_keys(message: str) -> str:
+    """The message with a sites file's keys in place of flags."""
+    return re.sub(_FLAG, lambda found: _BY_FLAG[found[0]].name if found[0] in _BY_FLAG else found[0], message)
 
 
 def reword(message: str, interface: Interface) -> str:

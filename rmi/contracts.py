@@ -14,6 +14,7 @@ from rmi.pages import PageChunk, StoredPage
 from rmi.queries import BarrelQueries
 from rmi.search_log import SearchLogs
 from rmi.searches import LinkList, Passage, SearchReply, SearchRequest
+from rmi.sites import Site, SiteChange
 from rmi.status import Status, StatusUpdate
 from rmi.visits import Task, Visit, Worker
 
@@ -84,6 +85,12 @@ class Crawls(Protocol):
         """Gives the crawl exactly these settings, keeping each secret that is still masked. It may wait for DNS.
 
         A change begins a round, unless only the schedule changed. A paused crawl stays paused.
+        """
+
+    def apply_sites(self, sites: list[Site], prune: bool = False, dry_run: bool = False) -> list[SiteChange]:
+        """Adds and edits crawls to match the sites, and with `prune` forgets the others. It may wait for DNS.
+
+        If one site is invalid, nothing changes. The answer has the sites in their order, and then the other crawls.
         """
 
     def watch_crawl(self, crawl: str) -> CrawlInfo:

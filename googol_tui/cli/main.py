@@ -30,6 +30,8 @@ _COMMANDS = {
     "recrawl": "crawling",
     "forget": "crawling",
     "why": "crawling",
+    "apply": "sites",
+    "config": "sites",
     "hackernews": "assist",
     "ask": "assist",
     "backup": "backup",

@@ -14,9 +14,9 @@ from googol_tui.cli.completion import offline_barrels
 from googol_tui.cli.connection import connect, marked_as_starting
 from googol_tui.cli.options import change_options, cluster_options, opensearch_option, partitions_option, web_options
 from googol_tui.cli.waiting import report_for_ever
-from googol_tui.enqueueing import enqueue
 from googol_tui.wording import plain
 from rmi.crawl_settings import SettingsChange
+from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError, InvalidRequest
 from rmi.limits import cluster as limits
 from rmi.limits.web import SIGN_IN_LINK_SECONDS
@@ -31,6 +31,7 @@ _NODES = click.IntRange(1, limits.LOCAL_NODES)
 
 @click.command("up")
 @click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option("--sites", type=click.Path(dir_okay=False), metavar="FILE", help="A sites file to apply at the start.")
 @click.option("--headless", is_flag=True, help="Do not open the console.")
 @web_options
 @click.option("--replicas", type=_NODES, metavar="N", help="Barrels for each partition. [default: 2]")
@@ -42,6 +43,7 @@ _NODES = click.IntRange(1, limits.LOCAL_NODES)
 def up_command(
     cluster: "Cluster",
     urls: tuple[str, ...],
+    sites: str | None,
     headless: bool,
     change: SettingsChange,
     replicas: int | None,
@@ -57,11 +59,15 @@ def up_command(
     \b
     Example:
       googol up docs.python.org/3/
+      googol up --sites sites.toml --headless
     """
+    from googol_tui.cli.sites import apply_file
+    from googol_tui.cli.sites_file import read_sites_file
     from nodes.runtime.local_cluster import Layout, LocalCluster
     from nodes.runtime.process import with_retries
 
     _check(urls, change)
+    sites_file = None if sites is None else read_sites_file(sites)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in web.items() if value is not None]
     console_open = threading.Event()
     opensearch = opensearch or setting(cluster.data, "opensearch")
@@ -76,13 +82,18 @@ def up_command(
             signal.signal(number, _stop)
     with LocalCluster(cluster, Layout(flags, replicas, partitions, downloaders, opensearch), notify) as local:
         try:
-            crawls = []
+            crawls: list[CrawlInfo] = []
             with marked_as_starting(cluster):
                 url = local.start()
+                if sites_file:
+                    applied = with_retries(functools.partial(apply_file, local.gateway, sites_file))
+                    crawls += [local.gateway.crawl(str(number)) for number in applied.started]
+                    for line in applied.lines():
+                        notify(line)
                 for typed in urls:
-                    crawl, changes = with_retries(functools.partial(enqueue, local.gateway, typed, change))
-                    crawls.append(crawl)
-                    for sentence in changes:
+                    enqueue = functools.partial(local.gateway.enqueue, typed, change.settings, False, change.clear)
+                    crawls.append(crawl := with_retries(enqueue))
+                    for sentence in crawl.changes:
                         notify(f"Crawl {crawl.id}: {sentence}")
             click.echo(_greeting(cluster, url))
             if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):

@@ -52,7 +52,7 @@ class CrawlService:
         seed = replace(Seed.of(record.url, unmasked(settings, record.settings)), whole=True)
         with self._state.writing():
             found = self._find(str(record.id))
-            return self._info(found) if seed.settings == found.record.settings else self._start(seed)
+            return self._start(seed) if settings_changes(found.record.settings, seed.settings) else self._info(found)
 
     def _start(self, seed: Seed) -> CrawlInfo:
         """Needs `writing`."""
@@ -61,7 +61,7 @@ class CrawlService:
         # New settings may have replaced a password.
         self._state.store.erase_deleted |= known is not None
         self._state.stage()
-        changes = _changes(before.settings, crawl.record.settings) if before and before.follows else []
+        changes = settings_changes(before.settings, crawl.record.settings) if before and before.follows else []
         return replace(self._info(crawl), changes=changes)
 
     def _editable(self, crawl: str) -> CrawlView:
@@ -114,9 +114,13 @@ class CrawlService:
         with self._state.writing() as frontier:
             info = self._info(self._find(crawl))
             frontier.forget(info.id)
+        self.wait_for_removals()
+        return info
+
+    def wait_for_removals(self) -> None:
+        """Blocks until the pages of forgotten crawls cannot be found, unless a partition is down."""
         if not self._membership.missing():
             self._wait_until_searchable(self._state.journal.head, limits.POLL_SECONDS)
-        return info
 
     def why(self, url: str) -> Why:
         urls = spellings(url)
@@ -222,6 +226,7 @@ class CrawlService:
         return crawl
 
 
-def _changes(before: CrawlSettings, after: CrawlSettings) -> list[str]:
+def settings_changes(before: CrawlSettings, after: CrawlSettings) -> list[str]:
+    """A sentence for each difference. Empty if the two mean the same."""
     audience = visibility_of(after)
     return describe_changes(before, after) + [f"Its pages are now {audience}."] * (audience != visibility_of(before))

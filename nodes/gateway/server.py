@@ -16,6 +16,7 @@ from nodes.gateway.replication_service import ReplicationService
 from nodes.gateway.routing import Router
 from nodes.gateway.search_log import SearchLog
 from nodes.gateway.search_service import SearchService
+from nodes.gateway.sites_service import SitesService
 from nodes.gateway.state import GatewayState
 from nodes.gateway.status_service import StatusService
 from nodes.gateway.store import Store
@@ -50,7 +51,18 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
     statuses = StatusService(address, state, membership, leases, crawls, searches, log)
     backups = BackupService(cluster, state, membership, searches)
     replication, jobs = ReplicationService(state, membership), JobService(cluster, crawls, searches)
-    services = (searches, log, curation, crawls, leases, statuses, backups, replication, jobs)
+    services = (
+        searches,
+        log,
+        curation,
+        crawls,
+        SitesService(state, crawls),
+        leases,
+        statuses,
+        backups,
+        replication,
+        jobs,
+    )
     listener.serve(GATEWAY_NAME, servant_for(Gateway, *services))
     with contextlib.suppress(OSError):
         cluster.publish("gateway", address)
