@@ -11,6 +11,7 @@ _KEYS = (
     "ai_key",
     "ai_model",
     "ai_url",
+    "allow_origins",
     "browser",
     "embedding_model",
     "hackernews_allow_network",
@@ -20,6 +21,8 @@ _KEYS = (
     "opensearch",
     "reader_token",
 )
+_LISTS = ("allow_origins", "hackernews_allow_network")
+"""These have commas between their items, and in the file may also be arrays."""
 
 
 def setting(data: Path, name: str) -> str | None:
@@ -56,6 +59,8 @@ def _read_file(file: Path) -> dict[str, str]:
         if name not in _KEYS:
             advice = f"Did you mean {near}?" if (near := _nearest(name)) else f"These are: {', '.join(_KEYS)}."
             raise InvalidRequest(f"{key!r} in {file} is not a setting. {advice}")
+        if name in _LISTS and isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = ",".join(value)
         if not isinstance(value, str):
             raise InvalidRequest(f"{key} in {file} must be text in quotes.")
         values[name] = value

@@ -30,19 +30,6 @@ class Health(Handler):
         self.reply(Healthy(status="healthy"))
 
 
-class Search(Handler):
-    async def get(self) -> None:
-        self.reply(await self.call(self.gateway.search, self.search_request()))
-
-
-class Suggest(Handler):
-    """Answers in the OpenSearch suggestions format, which browsers' search bars read."""
-
-    async def get(self) -> None:
-        words = self.get_argument("words", "", strip=False)
-        self.reply([words, await self.call(self.gateway.suggest, words) if words.strip() else []])
-
-
 class Links(Handler):
     async def get(self) -> None:
         read = self.gateway.backlinks if self.route_name == "backlinks" else self.gateway.outlinks

@@ -9,6 +9,7 @@ from rmi.limits.cluster import CALL_SECONDS, STATUS_SILENCE_SECONDS
 from tornado_web.access import Access
 from tornado_web.calls import Calls
 from tornado_web.crawl_feed import CrawlFeeds
+from tornado_web.origins import allowed_origins
 from tornado_web.status_feed import StatusFeed
 from tornado_web.threads import Threads
 
@@ -21,6 +22,7 @@ class Context:
         self.cluster = cluster
         self.public_url = public_url
         self.access = Access(cluster, local_only)
+        self.allowed_origins = allowed_origins(cluster.data)
         self.gateway = connect(cluster)
         self.call = Calls(cluster.gateway_pool(CALL_SECONDS))
         self.watch = Threads(limits.WATCH_THREADS, limits.WAITING_WATCHES)

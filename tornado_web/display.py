@@ -5,6 +5,7 @@ Everything here returns plain text, which the templates escape.
 
 import unicodedata
 from collections.abc import Iterator
+from datetime import date
 from urllib.parse import quote, unquote, urlencode
 
 from rmi.searches import Result
@@ -15,8 +16,8 @@ _NEAR_PAGES = 2
 
 def link(path: str, /, **query: object) -> str:
     """Relative, like every link of ours, so that a proxy may publish the server below any path."""
-    given = {name: value for name, value in query.items() if value is not None}
-    return f"./{path}?{urlencode(given)}" if given else f"./{path}"
+    given = {name: value for name, value in query.items() if value not in (None, ())}
+    return f"./{path}?{urlencode(given, doseq=True)}" if given else f"./{path}"
 
 
 def outward(url: str, anchor: str | None = None) -> str:
@@ -43,6 +44,12 @@ def marked(result: Result) -> Iterator[tuple[str, bool]]:
             yield result.snippet[max(start, position) : end], True
             position = end
     yield result.snippet[position:], False
+
+
+def day(iso: str) -> str:
+    """`2026-03-09` as `9 Mar 2026`."""
+    parsed = date.fromisoformat(iso)
+    return f"{parsed.day} {parsed:%b %Y}"
 
 
 def pager(page: int, pages: int) -> Iterator[int | None]:

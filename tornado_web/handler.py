@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable
+from functools import partial
 from types import TracebackType
 from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 
@@ -12,11 +13,12 @@ from tornado.web import HTTPError, RequestHandler, stream_request_body
 from rmi import errors
 from rmi.contracts import Gateway
 from rmi.crawls import CrawlInfo
-from rmi.errors import GoogolError, InvalidQuery, InvalidRequest, InvalidURL
+from rmi.errors import GoogolError, InvalidRequest, InvalidURL
 from rmi.limits import web as limits
 from rmi.searches import SearchRequest
 from tornado_web.access import Role, require, restrict_call
 from tornado_web.context import Context
+from tornado_web.search_request import read_search, whole_number
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -29,7 +31,6 @@ _STATUSES = {
 }
 _SHOWN_TO_ALL = (errors.InvalidRequest, errors.Forbidden, errors.NotFound, errors.NotConfigured, errors.Busy)
 """The messages of other errors may name folders, addresses or pages, and are for the admin only."""
-_LARGEST_NUMBER = 2**31 - 1
 
 
 class Problem(msgspec.Struct, frozen=True):
@@ -143,12 +144,7 @@ class Handler(RequestHandler):
         return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
 
     def number(self, name: str, default: int) -> int:
-        typed = self.get_argument(name, "")
-        if not typed:
-            return default
-        if not (typed.isdecimal() and len(typed) <= 10 and 1 <= int(typed) <= _LARGEST_NUMBER):
-            raise InvalidQuery(f"{name} must be a whole number from 1 to {_LARGEST_NUMBER:,}.")
-        return int(typed)
+        return whole_number(name, self.get_argument(name, ""), default)
 
     def url_argument(self) -> str:
         if url := self.get_argument("url", ""):
@@ -156,18 +152,8 @@ class Handler(RequestHandler):
         raise InvalidURL("Name a page, as in ?url=https://example.org/docs/.")
 
     def search_request(self) -> SearchRequest:
-        sort = self.get_argument("sort", "") or "relevance"
-        if sort not in ("relevance", "links"):
-            raise InvalidQuery("sort must be relevance or links.")
-        typing = self.get_argument("typing", "").lower() in ("1", "true")
-        return SearchRequest(
-            # While the user types, a trailing space says that the last word is complete.
-            self.get_argument("words", "", strip=not typing),
-            self.number("page", 1),
-            "links" if sort == "links" else "relevance",
-            prefix=typing,
-            submitted=not typing and self.request.method == "GET",
-        )
+        request = read_search(partial(self.get_arguments, strip=False))
+        return request if self.request.method == "GET" else msgspec.structs.replace(request, submitted=False)
 
     def log_exception(
         self, typ: type[BaseException] | None, value: BaseException | None, tb: TracebackType | None

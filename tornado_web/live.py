@@ -15,6 +15,7 @@ from tornado_web.access import Role, require
 from tornado_web.crawl_request import read_crawl_request
 from tornado_web.handler import Handler, json_object
 from tornado_web.messages import error_message, message
+from tornado_web.search_request import read_search_message
 
 _POLICY_VIOLATION = 1008
 SIGNED_OUT = 4401
@@ -92,6 +93,8 @@ class Live(Handler, WebSocketHandler):
                 self._begin("status", partial(self.context.status_feed.relay, self.send))
             case "unsubscribe":
                 self._end("status")
+            case "search":
+                await self.send(message("results", await self.call(self.gateway.search, read_search_message(fields))))
             case "crawl":
                 require(self.role, Role.ADMIN)
                 links = fields.pop("links", True) is not False
@@ -107,7 +110,7 @@ class Live(Handler, WebSocketHandler):
                 self._end("crawl")
                 await self.send(message("stopped"))
             case _:
-                raise InvalidRequest('"action" must be subscribe, unsubscribe, crawl, watch or stop.')
+                raise InvalidRequest('"action" must be search, subscribe, unsubscribe, crawl, watch or stop.')
 
     def _follow(self, crawl: CrawlInfo, links: bool) -> None:
         self._begin("crawl", partial(self.context.crawl_feeds.relay, crawl, links, self.send))

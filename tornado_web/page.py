@@ -6,6 +6,7 @@ from rmi.errors import NotFound
 from tornado_web import display
 from tornado_web.access import Role
 from tornado_web.handler import ErrorReply, Handler, Problem
+from tornado_web.origins import origin_of
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -40,6 +41,9 @@ class Page(Handler):
             "admin": self.role is Role.ADMIN,
             "guest": self.role is Role.GUEST,
             "xsrf": self.context.access.xsrf_token(self.request),
+            "base_url": self.base_url,
+            "allowed_origins": self.context.allowed_origins,
+            "origin_of": origin_of,
             "root": root or "./",
             "static": lambda name: root + self.static_url(name).lstrip("/"),
         }

@@ -1,7 +1,7 @@
 """The web server's route table. It makes both the Tornado application and the OpenAPI description."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from msgspec import Meta
@@ -10,11 +10,13 @@ from tornado.routing import Matcher, Rule
 from tornado.web import Application, StaticFileHandler
 
 from rmi.crawls import CrawlInfo, Why
+from rmi.curation import Curation, Pin
 from rmi.limits import web as limits
 from rmi.markdown import PageText
-from rmi.searches import LinkList, SearchReply, Sort
+from rmi.search_log import SearchReport
+from rmi.searches import LinkList, SearchReply
 from rmi.status import Status
-from tornado_web import admin_pages, api, jobs, search_pages, sign_in
+from tornado_web import admin_pages, api, jobs, search_admin, search_api, search_pages, sign_in
 from tornado_web.access import Role
 from tornado_web.context import Context
 from tornado_web.handler import TooLarge
@@ -22,17 +24,20 @@ from tornado_web.live import Live
 from tornado_web.metrics import Metrics
 from tornado_web.openapi import OpenApi, Operation, Route
 from tornado_web.page import Missing
+from tornado_web.search_request import PARAMETERS
 
 GUEST, READER, ADMIN = Role
 _Page = Annotated[int, Meta(ge=1)]
-_SEARCH = {"words": str, "page": _Page, "sort": Sort, "typing": bool}
+_BEACON = {"words": str, "event": list[Literal["search", "click"]]}
 _LINKS = {"url": str, "page": _Page}
 
 # fmt: off
 ROUTES = [
-    Route("/search", api.Search, GUEST, Operation("One page of results", SearchReply, _SEARCH)),
+    Route("/search", search_api.Search, GUEST, Operation("One page of results", SearchReply, PARAMETERS)),
     Route("/health", api.Health, GUEST, Operation("Whether a search can be answered in full", api.Healthy)),
-    Route("/api/v1/suggest", api.Suggest, GUEST, Operation("Whole queries", tuple[str, list[str]], {"words": str})),
+    Route("/api/v1/suggest", search_api.Suggest, GUEST,
+          Operation("Whole queries", tuple[str, list[str]], {"words": str})),
+    Route("/api/v1/beacon", search_api.Beacon, GUEST, Operation("Log a finished search or a click", None, _BEACON)),
     Route("/api/v1/backlinks", api.Links, GUEST, Operation("Pages that link to a URL", LinkList, _LINKS)),
     Route("/api/v1/outlinks", api.Links, GUEST, Operation("URLs that a page links to", LinkList, _LINKS)),
     Route("/api/v1/page", api.Page, GUEST, Operation("A page's stored text, as Markdown", PageText, {"url": str})),
@@ -51,10 +56,17 @@ ROUTES = [
     Route("/api/v1/crawls/{crawl}/recrawl", api.CrawlAction, ADMIN,
           Operation("Crawl again; with accept, apply the held changes first", CrawlInfo, {"accept": bool})),
     Route("/api/v1/crawls/{crawl}/forget", api.CrawlAction, ADMIN, Operation("Forget a crawl", CrawlInfo)),
+    Route("/api/v1/searches", search_admin.Report, ADMIN,
+          Operation("What people searched for", SearchReport, {"since": str, "limit": _Page})),
+    Route("/api/v1/curation", search_admin.CurationList, ADMIN, Operation("The synonyms and pins", Curation)),
+    *(Route(f"/api/v1/{name}/{action}", search_admin.CurationChange, ADMIN,
+            Operation(f"{action.title()} {name}", Curation, body=body))
+      for name, body in (("synonyms", search_admin.Synonyms), ("pins", Pin)) for action in ("add", "remove")),
     Route("/metrics", Metrics, ADMIN),
     Route("/ws", Live, GUEST),
     Route("/openapi.json", OpenApi, GUEST),
     Route("/opensearch.xml", search_pages.OpenSearchDescription, GUEST),
+    Route("/widget.js", search_api.WidgetScript, GUEST),
     Route("/", search_pages.SearchPage, GUEST),
     Route("/backlinks", search_pages.LinksPage, GUEST),
     Route("/outlinks", search_pages.LinksPage, GUEST),
@@ -64,6 +76,8 @@ ROUTES = [
     *(Route(path, admin_pages.CrawlActionPage, ADMIN) for path in ("/pause", "/resume", "/recrawl", "/forget")),
     Route("/why", admin_pages.WhyPage, ADMIN),
     Route("/status", admin_pages.StatusPage, ADMIN),
+    Route("/searches", search_admin.SearchesPage, ADMIN),
+    Route("/curation", search_admin.CurationPage, ADMIN),
 ]
 # fmt: on
 

@@ -14,3 +14,6 @@ LOGGED_QUERIES = 100_000
 
 CLICK_HOURS = 24
 """A click counts if its query was searched for within this many hours."""
+
+LISTED_QUERIES = 50
+"""A report has this many queries in each list, unless it is given a `limit`."""

@@ -21,7 +21,7 @@ from tornado_web.routes import ROUTES
 
 OPEN_TO_GUESTS = {
     *("/", "/search", "/backlinks", "/outlinks", "/api/v1/suggest", "/api/v1/backlinks", "/api/v1/outlinks"),
-    *("/health", "/ws", "/openapi.json", "/opensearch.xml", "/signin", "/signout"),
+    *("/health", "/ws", "/openapi.json", "/opensearch.xml", "/signin", "/signout", "/widget.js", "/api/v1/beacon"),
 }
 ADMIN_ACTIONS = [
     {"action": "subscribe", "topic": "status"},

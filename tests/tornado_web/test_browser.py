@@ -104,7 +104,7 @@ def test_search_needs_no_javascript(browser, up, zoo):
         page.goto(up.web)
         page.get_by_label("Search words").fill("waesel")
         page.keyboard.press("Enter")
-        expect(page.locator(".notice:visible")).to_have_text("Showing results for weasel")
+        expect(page.locator(".notice:visible")).to_have_text("Showing results for weasel. Search instead for waesel.")
         expect(page.locator(".results h2")).to_have_text(HOSTILE)
         expect(page.locator("mark")).to_have_text("weasel")
         expect(page.locator("#ask")).to_be_hidden()

@@ -68,7 +68,13 @@ def test_enqueue_takes_settings_as_people_send_them(up, http, serve, spell):
         ("GET /search?words=a&page=0", None, 400, "invalid_query"),
         ("GET /search?words=a&page=two", None, 400, "invalid_query"),
         ("GET /search?words=a&page=" + "9" * 30, None, 400, "invalid_query"),
-        ("GET /search?words=a&sort=date", None, 400, "invalid_query"),
+        ("GET /search?words=a&sort=size", None, 400, "invalid_query"),
+        ("GET /search?words=a&match=most", None, 400, "invalid_query"),
+        ("GET /search?words=a&limit=101", None, 400, "invalid_query"),
+        ("GET /api/v1/beacon?words=a", None, 400, "invalid_query"),
+        ("GET /api/v1/searches?since=lately", None, 400, "invalid_request"),
+        ("POST /api/v1/synonyms/add", '{"group": ["alone"]}', 400, "invalid_request"),
+        ("POST /api/v1/pins/add", '{"query": "a"}', 400, "invalid_request"),
         ("GET /search?words=%ff", None, 400, "invalid_request"),
         ("GET /api/v1/backlinks", None, 400, "invalid_url"),
         ("GET /api/v1/num/999", None, 404, "not_found"),
@@ -155,6 +161,12 @@ def test_every_route_answers_as_its_description_says(up, http, guest, zoo, serve
     spare = up.crawl(serve({"/": html("Spare", "spare")}).url())
     described = http.get("/openapi.json").json()
     values = {"words": "otter", "url": zoo.url(), "page": 1, "sort": "links", "typing": True, "accept": True}
+    values |= {"limit": 5, "match": "all", "facets": True, "event": "click", "since": "7d"}
+    values |= {"site": "127.0.0.1", "type": "html", "lang": "en", "after": "2020", "before": "2030"}
+    bodies = {"/enqueue": {"url": spare.url, "depth": 2}}
+    for action in ("add", "remove"):
+        bodies[f"/api/v1/synonyms/{action}"] = {"group": ["stoat", "ermine"]}
+        bodies[f"/api/v1/pins/{action}"] = {"url": zoo.url(), "queries": ["stoat"]}
 
     def check(document, content):
         schema = content["application/json"]["schema"]
@@ -164,8 +176,7 @@ def test_every_route_answers_as_its_description_says(up, http, guest, zoo, serve
     for path, operations in described["paths"].items():
         ((method, operation),) = operations.items()
         query = {given["name"]: values[given["name"]] for given in operation["parameters"] if given["in"] == "query"}
-        body = {"url": spare.url, "depth": 2} if path == "/enqueue" else None
-        if body:
+        if body := bodies.get(path):
             check(body, operation["requestBody"]["content"])
         reply = http.request(method, path.format(crawl=spare.id), params=query if method == "get" else None, json=body)
         check(

@@ -1,0 +1,67 @@
+"""The result page's filters, in the web server: those in force, and the facets' links that narrow a search."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from rmi.searches import SearchReply, SearchRequest
+from tornado_web.search_request import FILTERS
+
+_HEADINGS = {"site": "Site", "type": "Type", "lang": "Language", "year": "Year"}
+
+
+class FilterLink(NamedTuple):
+    kind: str
+    value: str
+    changes: dict[str, Any]
+    """The parameters that following the link replaces."""
+    matches: int = 0
+
+    @property
+    def label(self) -> str:
+        if self.kind in ("after", "before"):
+            return f"{'from' if self.kind == 'after' else 'before'} {self.value}"
+        return self.value.upper() if self.kind == "type" else self.value
+
+
+def active_filters(request: SearchRequest) -> Iterator[FilterLink]:
+    """A link that removes each filter."""
+    year = "".join(request.after[:1])
+    whole_year = len(year) == 4 and year.isdecimal() and _only("year", year) == _dates(request)
+    for kind in FILTERS:
+        if not (whole_year and kind in ("after", "before")):
+            values = getattr(request, kind)
+            for value in values:
+                yield FilterLink(kind, value, {kind: tuple(other for other in values if other != value)})
+    if whole_year:
+        yield FilterLink("year", year, {"after": (), "before": ()})
+
+
+def facet_links(request: SearchRequest, reply: SearchReply) -> Iterator[tuple[str, list[FilterLink]]]:
+    """Each facet's heading and links. A value that every match has would narrow nothing, and is left out."""
+    for kind, heading in _HEADINGS.items():
+        counts = getattr(reply.facets, kind) if reply.facets else []
+        if links := [
+            FilterLink(kind, facet.value, _narrowed(request, kind, facet.value), facet.count)
+            for facet in counts
+            if facet.count < reply.total
+        ]:
+            yield heading, links
+
+
+def _narrowed(request: SearchRequest, kind: str, value: str) -> dict[str, tuple[str, ...]]:
+    """A filter that is narrower than the value stays, such as a folder of the site or a month of the year."""
+    changes = _only(kind, value)
+    if kind == "site":
+        return {"site": tuple(site for site in request.site if site.startswith(f"{value}/")) or (value,)}
+    if kind == "year":
+        changes["after"] = (max(value, min(request.after, default=value)),)
+        changes["before"] = (min(*changes["before"], max(request.before, default="9999")),)
+    return changes
+
+
+def _only(kind: str, value: str) -> dict[str, tuple[str, ...]]:
+    return {"after": (value,), "before": (str(int(value) + 1),)} if kind == "year" else {kind: (value,)}
+
+
+def _dates(request: SearchRequest) -> dict[str, tuple[str, ...]]:
+    return {"after": request.after, "before": request.before}
