@@ -21,7 +21,17 @@ from tornado_web.routes import ROUTES
 
 OPEN_TO_GUESTS = {
     *("/", "/search", "/backlinks", "/outlinks", "/api/v1/suggest", "/api/v1/backlinks", "/api/v1/outlinks"),
-    *("/health", "/ws", "/openapi.json", "/opensearch.xml", "/signin", "/signout", "/widget.js", "/api/v1/beacon"),
+    *(
+        "/health",
+        "/ws",
+        "/openapi.json",
+        "/opensearch.xml",
+        "/signin",
+        "/signout",
+        "/widget.js",
+        "/api/v1/beacon",
+        "/api/v1/page",
+    ),
 }
 ADMIN_ACTIONS = [
     {"action": "subscribe", "topic": "status"},
