@@ -10,6 +10,17 @@ from rmi.pages import PackedPage
 TaskKind = Literal["page", "robots", "sitemap"]
 
 
+class Cookie(Struct, frozen=True, array_like=True):
+    name: str
+    value: str
+    domain: str
+    """With a leading dot, the cookie is for subdomains too."""
+    path: str = "/"
+    secure: bool = False
+    expires: int | None = None
+    """In seconds since 1970. None lasts for the round, and 0 deletes the cookie."""
+
+
 class Access(Struct, frozen=True, array_like=True):
     """What one crawl may reach, and with which secrets."""
 
@@ -18,6 +29,10 @@ class Access(Struct, frozen=True, array_like=True):
     headers: tuple[tuple[str, str], ...] = ()
     networks: tuple[str, ...] = ()
     """Private networks that may be dialled, in CIDR form. The start URL's own addresses are among them."""
+    cookies: tuple[Cookie, ...] = ()
+    """Only in a task: the crawl's cookies for the task's host."""
+    login_origins: tuple[str, ...] = ()
+    """Only in a task: if the cookies are those of a form login, the origins that they may go to."""
 
 
 class ParseOptions(Struct, frozen=True, array_like=True):

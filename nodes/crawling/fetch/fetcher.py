@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from nodes.crawling.fetch import errors
 from nodes.crawling.fetch.connections import GuardedTransport
 from nodes.crawling.fetch.content_encoding import Damaged, TooLarge, decompress
+from nodes.crawling.fetch.cookie_jar import CookieJar
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.policy.robots import AGENT
 from nodes.crawling.urls import host_of, normalize, origin_of
@@ -31,9 +32,9 @@ _HEADERS = {
     "accept-encoding": "gzip, deflate, br, zstd",
 }
 _REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_METHOD_KEEPING_STATUSES = (307, 308)
 _PRINTABLE = bytes(range(0x20, 0x7F))
 _ANONYMOUS = Access()
-_NO_BODY = httpx.ByteStream(b"")
 
 FetchResult = Response | Failed | Skipped
 BodyLimit = int | Callable[[Response], int | None] | None
@@ -57,37 +58,45 @@ class Fetcher:
         url: str,
         access: Access = _ANONYMOUS,
         *,
-        follow: bool = False,
+        follow: bool | Callable[[str], bool] = False,
         body: BodyLimit = limits.PAGE_BYTES,
         headers: Mapping[str, str] | None = None,
+        method: str = "GET",
+        content: bytes = b"",
+        cookies: CookieJar | None = None,
     ) -> FetchResult:
-        """GETs a normalised URL. Whatever the server does comes back as a value, a status of 400 or more as Failed.
+        """Requests a normalised URL. Whatever the server does comes back as a value, a status of 400 or more as Failed.
 
-        A redirect that normalises to the same URL is always followed. Cookies last for the redirects of one call.
-        When the guard refuses the target of a redirect, the Skipped has that redirect's status.
+        `follow` says which redirects to follow. One that normalises to the same URL always is. `content` is never sent
+        on to another origin. When the guard refuses the target of a redirect, the Skipped has that redirect's status.
+        Without `cookies`, those of `access` are sent, and what the server sets lasts only for this call.
         """
-        address, status = url, None
-        cookies: httpx.Cookies | None = None
+        address, status, headers, cookies = url, None, headers or {}, cookies or CookieJar(access)
         requested = set()
         for _ in range(limits.REDIRECTS + 1):
             try:
-                request = _request(address, access, headers or {}, cookies)
+                request = _request(method, address, access, headers, cookie := cookies.header(address), content)
             except httpx.InvalidURL as error:
                 return errors.request_failure(url, error)
-            if (attempt := (address, request.headers.get("cookie") if cookies else None)) in requested:
+            if (attempt := (method, address, cookie)) in requested:
                 return Failed("redirect_loop", f"It redirects in a loop, back to {url}.", status)
             requested.add(attempt)
-            result = await self._send(url, request, body)
+            result = await self._send(url, request, body, cookies)
             if isinstance(result, Skipped):
                 return replace(result, status=status)
-            if isinstance(result, Failed) or result.location is None or not (follow or result.location == url):
+            if isinstance(result, Failed) or (target := result.location) is None:
                 return result
-            cookies = cookies or httpx.Cookies()
-            cookies.extract_cookies(httpx.Response(result.status, headers=result.headers, request=request))
-            url, address, status = result.location, _literal_target(result), result.status
+            if target != url and not (follow(target) if callable(follow) else follow):
+                return result
+            if method not in ("GET", "HEAD") and result.status not in _METHOD_KEEPING_STATUSES:
+                method, content = "GET", b""
+                headers = {name: value for name, value in headers.items() if name not in ("content-type", "origin")}
+            if content and origin_of(target) != origin_of(url):
+                return result
+            url, address, status = target, _literal_target(result), result.status
         return Failed("too_many_redirects", f"It redirects more than the limit of {limits.REDIRECTS} times.", status)
 
-    async def _send(self, url: str, request: httpx.Request, body: BodyLimit) -> FetchResult:
+    async def _send(self, url: str, request: httpx.Request, body: BodyLimit, cookies: CookieJar) -> FetchResult:
         started, status = time.monotonic(), None
         try:
             async with asyncio.timeout(limits.FETCH_SECONDS) as deadline:
@@ -95,6 +104,7 @@ class Fetcher:
                 raw = await self._transport.handle_async_request(request)
                 status = raw.status_code
                 try:
+                    cookies.extract(url, raw.headers)
                     response = Response.from_head(url, status, raw.headers, time.monotonic() - started)
                     return await _complete(response, raw, body, deadline)
                 finally:
@@ -106,15 +116,27 @@ class Fetcher:
             return errors.request_failure(url, error)
 
 
-def _request(url: str, access: Access, extra: Mapping[str, str], cookies: httpx.Cookies | None) -> httpx.Request:
+def _request(
+    method: str, url: str, access: Access, extra: Mapping[str, str], cookies: bytes, content: bytes
+) -> httpx.Request:
     headers = {"host": host_of(url), **_HEADERS, **extra}
     if access.headers and origin_of(url) == access.origin:
         headers |= {name.lower(): value for name, value in access.headers}
-    if cookies and (received := httpx.Request("GET", url, cookies=cookies, stream=_NO_BODY).headers.get("cookie")):
-        headers["cookie"] = "; ".join(filter(None, [headers.get("cookie"), received]))
-    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    if content or method not in ("GET", "HEAD"):
+        headers["content-length"] = str(len(content))
+    encoded = {name.encode(): value.encode() for name, value in headers.items()}
+    if cookies:
+        encoded[b"cookie"] = _merge_cookies(encoded.get(b"cookie", b""), cookies)
     # Given a stream, httpx leaves the host alone. Otherwise it refuses those that WHATWG allows and IDNA 2008 does not.
-    return httpx.Request("GET", url, headers=encoded, stream=_NO_BODY, extensions={"networks": access.networks})
+    stream = httpx.ByteStream(content)
+    return httpx.Request(method, url, headers=encoded, stream=stream, extensions={"networks": access.networks})
+
+
+def _merge_cookies(given: bytes, received: bytes) -> bytes:
+    """A cookie that the caller gave in a header stands, whatever the site has set under its name."""
+    names = {pair.partition(b"=")[0].strip() for pair in given.split(b";")}
+    others = (pair for pair in received.split(b"; ") if pair.partition(b"=")[0] not in names)
+    return b"; ".join(filter(None, [given, *others]))
 
 
 async def _complete(response: Response, raw: httpx.Response, body: BodyLimit, deadline: asyncio.Timeout) -> FetchResult:

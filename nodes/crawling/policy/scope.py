@@ -26,7 +26,7 @@ class CrawlScope:
         self._host = host_of(start)
         self._folder = _scope_folder(start) if self._kind == "prefix" else "/"
         self._prefixes = tuple(f"{scheme}://{self._host}{self._folder}" for scheme in ("http", "https"))
-        self._domain = _domain_of(hostname_of(start)) if self._kind == "domain" else ""
+        self._domain = domain_of(hostname_of(start)) if self._kind == "domain" else ""
         self._has_session = any(header.lower().lstrip().startswith("cookie") for header in settings.headers)
         self._include = [_Glob(glob) for glob in settings.include]
         self._exclude = [_Glob(glob) for glob in settings.exclude]
@@ -117,10 +117,10 @@ class _Glob:
 
 def _may_share_domain(one: str, other: str) -> bool:
     """The cheap test comes first, so that most crawls never load the list of suffixes."""
-    return one.split(".")[-2:] == other.split(".")[-2:] and _domain_of(one) == _domain_of(other)
+    return one.split(".")[-2:] == other.split(".")[-2:] and domain_of(one) == domain_of(other)
 
 
-def _domain_of(hostname: str) -> str:
+def domain_of(hostname: str) -> str:
     return hostname if is_address(hostname) else _private_suffix()(hostname) or hostname
 
 
