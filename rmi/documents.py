@@ -1,6 +1,7 @@
 """The content of a page, whatever its format. Downloaders make it, and barrels store it."""
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 # The codes of `Document.layout`. The digits 1 to 6 are headings of that level.
 PARAGRAPH = "p"
@@ -21,6 +22,9 @@ CONTINUATION = "+"
 
 LAYOUT_CODES = f"123456{PARAGRAPH}{TERM}{QUOTATION}{BULLETED}{NUMBERED}{ROW}{CELL}{CODE}{CONTINUATION}"
 
+TYPE_ALIASES = {"htm": "html", "text": "txt", "markdown": "md"}
+"""Other names for a `Document.type`. Release 1 stored and exported the last two."""
+
 
 class Document(Struct, frozen=True, omit_defaults=True):
     """A page's text and metadata. No string has a control character other than the line feeds of `text`."""
@@ -29,7 +33,7 @@ class Document(Struct, frozen=True, omit_defaults=True):
     text: str
     """The main content, headings included, one block to a line. Preformatted text keeps its lines and indentation."""
     type: str = "html"
-    """The name of its format, such as `html`, `pdf`, `text` or `markdown`."""
+    """Its format's usual extension, such as `html`, `pdf`, `docx` or `md`."""
     language: str = ""
     """The primary subtag that the page declares, in lower case."""
     headings: list[str] = []
@@ -46,3 +50,7 @@ class Document(Struct, frozen=True, omit_defaults=True):
     description: str = ""
     keywords: list[str] = []
     tags: list[str] = []
+
+    def __post_init__(self) -> None:
+        if self.type in TYPE_ALIASES:
+            force_setattr(self, "type", TYPE_ALIASES[self.type])

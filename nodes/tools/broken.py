@@ -44,7 +44,9 @@ class _StatusChecker(PageProcessor):
     """For URLs whose own links are not checked. Only HTML is downloaded, for its anchors."""
 
     def body_limit(self, response: Response) -> int | None:
-        return super().body_limit(response) if declared_format(response) in (HTML, XHTML, None) else None
+        declared = declared_format(response)
+        may_be_html = declared in (HTML, XHTML) or not (declared or response.media_type)
+        return super().body_limit(response) if may_be_html else None
 
 
 class _Check:

@@ -4,13 +4,19 @@ URL_CHARACTERS = 2048
 """A longer URL is skipped."""
 
 PAGE_BYTES = 32 * 2**20
-"""A page that is larger, once decompressed, fails."""
+"""A page that is larger, once decompressed, fails. So does a CSV file, and an Office file with more text."""
 
 PDF_BYTES = 64 * 2**20
-"""A larger PDF fails."""
+"""A larger PDF fails. A download with neither a name nor a type is read up to this size, to learn its format."""
+
+OFFICE_BYTES = 128 * 2**20
+"""A larger Office, OpenDocument, RTF or EPUB file fails."""
+
+UNZIPPED_BYTES = 512 * 2**20
+"""So does one that unpacks to more."""
 
 INLINE_BYTES = 4 * 2**20
-"""A larger page is parsed in a subprocess, as every PDF is."""
+"""A larger page is parsed in a subprocess, as every PDF, Office and CSV file is."""
 
 INLINE_MARKDOWN_BYTES = 128 * 2**10
 """The same for Markdown, which is slower to parse."""
@@ -18,8 +24,17 @@ INLINE_MARKDOWN_BYTES = 128 * 2**10
 MARKDOWN_BYTES = 2 * 2**20
 """A larger Markdown file is read as plain text."""
 
+FRONT_MATTER_CHARACTERS = 16_000
+"""Longer front matter in a Markdown file is read as text."""
+
 ISOLATED_PARSERS = 2
-"""Such subprocesses that one downloader or site tool runs at a time."""
+"""Parsing subprocesses that one downloader or site tool runs at a time."""
+
+PARSER_IDLE_SECONDS = 10.0
+"""A subprocess waits this long for another file, and is then ended."""
+
+PARSER_LIFETIME_BYTES = 32 * 2**20
+"""It is replaced once it has received and sent this much, which frees its memory."""
 
 PARSE_SECONDS = 60.0
 """A file that takes its subprocess longer fails."""
@@ -27,8 +42,8 @@ PARSE_SECONDS = 60.0
 PAGE_MEMORY_BYTES = 480 * 2**20
 """On Linux, a page that needs more memory in its subprocess fails."""
 
-PDF_MEMORY_BYTES = 2 * 2**30
-"""The same for a PDF."""
+DOCUMENT_MEMORY_BYTES = 2 * 2**30
+"""The same for a PDF, Office or CSV file."""
 
 HEADER_BYTES = 256 * 2**10
 """A response whose headers are larger fails."""

@@ -31,6 +31,7 @@ def test_structure_is_kept():
         "| Name | Value |  |\n| --- | --- | --- |\n| a\\|b |\n|  | 2 | 3 |",
         *(r"**f(\*args)**", "Does.", "## End", "> Said\n>\n> twice"),
     ]
+    assert to_markdown(read("<h1>A</h1><li>Run<pre>ls</pre>and wait")) == "# A\n\n- Run\n\n```\nls\n```\n\nand wait"
     assert to_markdown(Document("Notes", "text")) == "# Notes\n\ntext"
 
 

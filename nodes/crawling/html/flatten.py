@@ -96,6 +96,7 @@ class _Writer:
         self._layout: list[str] = []
         self._sections: dict[int, str] = {}
         """The fragment of the section that begins at each line."""
+        self._code_spans: list[tuple[int, int]] = []
 
     def write(self, parent: Node, code: str, list_depth: int = 0) -> None:
         """Writes the children's lines, with `code` for those in no block that has a code of its own."""
@@ -160,12 +161,17 @@ class _Writer:
         if text := "\n".join(lines).strip("\n"):
             self._lines += (lines := text.split("\n"))
             self._layout += [CODE] + [CONTINUATION] * (len(lines) - 1)
+            self._code_spans.append((len(self._lines) - len(lines), len(self._lines)))
 
     def _begin_block(self, start: int, code: str) -> None:
         if start < len(self._layout) and self._layout[start] == CONTINUATION:
             self._layout[start] = code
 
     def result(self) -> Flattened:
+        # The text that follows code in a list item must not read as more code.
+        for start, end in self._code_spans:
+            if self._layout[start] == CODE:
+                self._begin_block(end, PARAGRAPH)
         text = "\n".join(self._lines)
         clean = printable(text)
         lengths = [0, *accumulate(map(len, self._lines if len(clean) == len(text) else clean.split("\n")))]

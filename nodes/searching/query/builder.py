@@ -12,13 +12,13 @@ from nodes.searching.analysis.schema import Field, site_tag, tag
 from nodes.searching.engines.base import MATCH_ALL, Boolean, ConstantScore, DisMax, IdFilter, Plan, Prefix, Terms
 from nodes.searching.query.analyzed import AnalyzedQuery, is_filter, is_optional, unfinished
 from nodes.searching.query.signals import signals
+from rmi.documents import TYPE_ALIASES
 from rmi.hash_routes import route_of
 from rmi.limits import searching as limits
 from rmi.queries import Clause
 
 _URL_SCORE = 100.0
 """Puts the page at a pasted URL before those that mention it."""
-_TYPE_NAMES = {"htm": "html", "txt": "text", "md": "markdown"}
 
 
 class PlanBuilder:
@@ -109,7 +109,7 @@ def _compound(token: str) -> Plan:
 def _filter_tag(clause: Clause) -> str:
     if clause.kind == "type":
         name = clause.text.lower().lstrip(".")
-        return tag("type", _TYPE_NAMES.get(name, name))
+        return tag("type", TYPE_ALIASES.get(name, name))
     typed = clause.text.lstrip("*.").rstrip("*")
     with suppress(ValueError):
         url = URL(typed if "://" in typed else f"http://{typed}")

@@ -198,11 +198,11 @@ async def test_required_words_may_stand_in_the_page_or_its_note(read):
 
 async def test_plain_text_and_markdown(read):
     plain = (await read(Reply("Notes\r\n=====\r\n\r\na <b>\r\nc\x07", type="text/plain"), "/n.txt")).page.document
-    assert (plain.type, plain.title, plain.text) == ("text", "Notes", "Notes =====\na <b> c")
+    assert (plain.type, plain.title, plain.text) == ("txt", "Notes", "Notes =====\na <b> c")
     source = "---\nlayout: page\n---\n# Guide\nun**believ**able [next](next.md)"
     for content_type in ("text/markdown", "text/plain", "application/octet-stream"):
         page = (await read(Reply(source, type=content_type), "/g.md")).page
-        assert (page.document.type, page.document.title) == ("markdown", "Guide")
+        assert (page.document.type, page.document.title) == ("md", "Guide")
         assert (page.document.text, page.links) == ("Guide\nunbelievable next", [read.site.url("/next.md")])
     assert (await read(Reply(bytes(range(256)), type="text/plain"))).visit.outcome.reason == "content_type"
 
