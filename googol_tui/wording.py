@@ -4,6 +4,7 @@ from rmi.condition import condition_of
 from rmi.crawls import CrawlInfo, Why
 from rmi.searches import Passage, Result, SearchReply
 from rmi.section_links import section_link
+from rmi.sizes import size as size
 from rmi.status import Status
 from rmi.text import CONTROL_CHARACTERS
 
@@ -27,14 +28,6 @@ def plain_lines(text: str) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def size(size_bytes: float) -> str:
-    for unit in ("B", "kB", "MB", "GB"):
-        if size_bytes < 999.5:
-            return f"{size_bytes:.{1 if unit != 'B' and size_bytes < 99.95 else 0}f} {unit}"
-        size_bytes /= 1000
-    return f"{size_bytes:.1f} TB"
 
 
 def milliseconds(ms: float) -> str:

@@ -1,69 +1,75 @@
-"""The admin's pages, in the web server: crawls, URL outcomes and status. Every action is a plain form."""
+"""The admin's pages for what became of URLs and for the cluster's status, in the web server."""
 
-from typing import cast, get_args
+import asyncio
+from functools import partial
+from typing import Any, cast, get_args
 
-from rmi.crawls import UrlState
-from rmi.errors import InvalidRequest
-from rmi.limits.web import OUTCOMES_SHOWN
-from tornado_web.crawl_request import read_crawl_form
+from rmi.condition import condition_of
+from rmi.crawls import UrlState, outcome_label
+from rmi.errors import GatewayUnavailable, InvalidRequest
+from rmi.limits import web as limits
+from rmi.limits.cluster import STATUS_SILENCE_SECONDS
+from rmi.sizes import size
+from tornado_web import admin_display
+from tornado_web.admin_display import Paging
 from tornado_web.display import link
 from tornado_web.page import Page
 
 
-class CrawlPage(Page):
-    """A GET never starts a crawl, so neither can a link on another site."""
+class AdminPage(Page):
+    """The server draws all of it. `live.js` fetches the page again on each change, for its `data-live` parts."""
 
     section = "crawl"
 
-    async def get(self) -> None:
-        if crawl := self.get_argument("id", ""):
-            self.render("crawl.html", crawl=await self.call(self.gateway.crawl, crawl))
-        else:
-            await self._show_list(None)
-
-    async def post(self) -> None:
-        try:
-            crawl = await self.call(self.gateway.enqueue, *read_crawl_form(lambda name: self.get_argument(name, "")))
-        except InvalidRequest as error:
-            self.set_status(400)
-            await self._show_list(error)
-        else:
-            self.redirect(link("crawl", id=crawl.id), status=303)
-
-    async def _show_list(self, error: InvalidRequest | None) -> None:
-        status = await self.call(self.gateway.status)
-        self.render("crawls.html", crawls=status.crawls, error=error, typed=lambda name: self.get_argument(name, ""))
+    def get_template_namespace(self) -> dict[str, Any]:
+        return vars(admin_display) | super().get_template_namespace() | {"outcome_label": outcome_label, "size": size}
 
 
-class CrawlActionPage(Page):
-    section = "crawl"
-
-    async def post(self) -> None:
-        crawl = await self.act_on_crawl(self.get_argument("id"))
-        self.redirect(link("crawl", id=None if self.route_name == "forget" else crawl.id), status=303)
-
-
-class WhyPage(Page):
+class WhyPage(AdminPage):
     """What became of one URL, or of a crawl's URLs that are in one state."""
-
-    section = "crawl"
 
     async def get(self) -> None:
         if crawl := self.get_argument("crawl", ""):
-            state, reason = self.get_argument("state"), self.get_argument("reason", None)
-            if state not in get_args(UrlState):
-                raise InvalidRequest(f"state must be one of {', '.join(get_args(UrlState))}.")
-            outcomes = await self.call(self.gateway.outcomes, crawl, cast(UrlState, state), reason, OUTCOMES_SHOWN)
-            self.render("why.html", url="", outcomes=outcomes, cut=len(outcomes) == OUTCOMES_SHOWN)
-        else:
-            url = self.get_argument("url", "")
-            self.render(
-                "why.html", url=url, outcomes=[await self.call(self.gateway.why, url)] if url else [], cut=False
-            )
+            await self._show_list(crawl)
+            return
+        url, outcomes, error = self.get_argument("url", ""), [], None
+        try:
+            outcomes = [await self.call(self.gateway.why, url)] if url else []
+        except InvalidRequest as refusal:
+            error = self.fail_with(refusal).message
+        self.render("why.html", url=url, outcomes=outcomes, error=error, crawl=None)
+
+    async def _show_list(self, name: str) -> None:
+        typed, reason = self.get_argument("state", ""), self.get_argument("reason", None)
+        if typed not in get_args(UrlState):
+            raise InvalidRequest(f"state must be one of {', '.join(get_args(UrlState))}.")
+        state, crawl = cast(UrlState, typed), await self.call(self.gateway.crawl, name)
+        counts = [one.count for one in crawl.reasons if one.state == state and reason in (None, one.reason)]
+        total = crawl.counts[state] if reason is None and state in ("indexed", "queued") else sum(counts)
+        paging = Paging(self.number("page", 1), total, limits.OUTCOMES_SHOWN)
+        outcomes = await self.call(self.gateway.outcomes, name, state, reason, paging.size, paging.offset)
+        self.render(
+            "why.html",
+            url="",
+            outcomes=outcomes,
+            error=None,
+            crawl=crawl,
+            label=outcome_label(state, reason or ""),
+            reply=paging,
+            here=partial(link, "why", crawl=crawl.id, state=state, reason=reason),
+        )
 
 
-class StatusPage(Page):
+class StatusPage(AdminPage):
     section = "status"
 
-    def get(self) -> None:
-        self.render("status.html")
+    async def get(self) -> None:
+        """Without a gateway it is still the status page, which then waits for one."""
+        try:
+            status = await asyncio.wait_for(self.call(self.gateway.status), STATUS_SILENCE_SECONDS)
+        except (GatewayUnavailable, TimeoutError) as error:
+            self.render("status.html", status=None, lost=str(error) or "The gateway does not answer.")
+            return
+        crawls = sorted(status.crawls, key=lambda crawl: (crawl.health == "ok", crawl.state == "done"))
+        shown = crawls[: limits.STATUS_CRAWLS]
+        self.render("status.html", status=status, lost="", condition=condition_of(status), crawls=shown)

@@ -29,5 +29,7 @@ class Context:
         """For long polls and large replies, so that they never take a search's slot."""
         self.status_feed = StatusFeed(connect(cluster, STATUS_SILENCE_SECONDS))
         self.crawl_feeds = CrawlFeeds(self.gateway, self.watch)
+        self.saved_changes: dict[int, list[str]] = {}
+        """By crawl, what its edit form changed, until the page that follows has shown it."""
         self.admin_sockets: set[Live] = set()
         self.other_sockets: set[Live] = set()

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from rmi.errors import NotFound
+from rmi.advice import reword
+from rmi.errors import GoogolError, NotFound
 from tornado_web import display
 from tornado_web.access import Role
 from tornado_web.handler import ErrorReply, Handler, Problem
@@ -47,6 +48,10 @@ class Page(Handler):
             "root": root or "./",
             "static": lambda name: root + self.static_url(name).lstrip("/"),
         }
+
+    def fail_with(self, error: GoogolError) -> Problem:
+        problem = super().fail_with(error)
+        return Problem(problem.code, reword(problem.message, "web")) if self.role is Role.ADMIN else problem
 
     def show_problem(self, problem: Problem) -> None:
         self.render("problem.html", problem=problem, status=self.get_status())

@@ -16,7 +16,7 @@ from rmi.markdown import PageText
 from rmi.search_log import SearchReport
 from rmi.searches import LinkList, SearchReply
 from rmi.status import Status
-from tornado_web import admin_pages, api, jobs, search_admin, search_api, search_pages, sign_in
+from tornado_web import admin_pages, api, crawl_pages, jobs, search_admin, search_api, search_pages, sign_in
 from tornado_web.access import Role
 from tornado_web.context import Context
 from tornado_web.handler import TooLarge
@@ -72,8 +72,9 @@ ROUTES = [
     Route("/outlinks", search_pages.LinksPage, GUEST),
     Route("/signin", sign_in.SignIn, GUEST),
     Route("/signout", sign_in.SignOut, GUEST),
-    Route("/crawl", admin_pages.CrawlPage, ADMIN),
-    *(Route(path, admin_pages.CrawlActionPage, ADMIN) for path in ("/pause", "/resume", "/recrawl", "/forget")),
+    Route("/crawl", crawl_pages.CrawlPage, ADMIN),
+    Route("/edit", crawl_pages.EditPage, ADMIN),
+    *(Route(path, crawl_pages.CrawlActionPage, ADMIN) for path in ("/pause", "/resume", "/recrawl", "/forget")),
     Route("/why", admin_pages.WhyPage, ADMIN),
     Route("/status", admin_pages.StatusPage, ADMIN),
     Route("/searches", search_admin.SearchesPage, ADMIN),

@@ -5,7 +5,8 @@ from urllib.parse import parse_qs
 
 from msgspec.structs import replace
 
-from rmi.errors import GoogolError
+from rmi.errors import GoogolError, NotFound
+from rmi.searches import SearchRequest
 from rmi.site_names import with_new_site_names
 from tornado_web.display import link
 from tornado_web.facets import active_filters, facet_links
@@ -47,8 +48,15 @@ class LinksPage(Page):
 
     async def get(self) -> None:
         url, direction = self.url_argument(), self.route_name
-        reply = await self.call(getattr(self.gateway, direction), url, self.number("page", 1))
-        self.render("links.html", url=url, direction=direction, reply=reply, here=partial(link, direction, url=url))
+        try:
+            reply = await self.call(getattr(self.gateway, direction), url, self.number("page", 1))
+        except NotFound:
+            # Pages link to many URLs that are not indexed, and the lists offer the links of each.
+            reply = None
+        here = partial(link, direction, url=url)
+        self.render(
+            "links.html", url=url, direction=direction, reply=reply, here=here, search=SearchRequest(""), kept={}
+        )
 
 
 class OpenSearchDescription(Handler):

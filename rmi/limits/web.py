@@ -55,7 +55,13 @@ SITE_MAP_BYTES = 512 * 2**20
 """So does a crawl whose site map is larger. This much of site maps is being sent at once, over all WebSockets."""
 
 OUTCOMES_SHOWN = 200
-"""A page lists this many of a crawl's URLs for one reason."""
+"""A page lists this many of a crawl's URLs for one reason, and has links to further pages."""
+
+CRAWLS_SHOWN = 100
+"""The same for the list of crawls."""
+
+STATUS_CRAWLS = 20
+"""The status page lists this many crawls, the unhealthy and the running ones first."""
 
 SESSION_DAYS = 30
 """A session lasts this long, or until its token changes or its user signs out."""

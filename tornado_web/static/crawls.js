@@ -1,6 +1,6 @@
 // The list of crawls.
 
-import { showCounts } from "./counts.js";
 import { connect } from "./live.js";
+import { redraw } from "./redraw.js";
 
-connect({ status: ({ crawls }) => crawls.forEach(showCounts) });
+connect({ status: redraw });

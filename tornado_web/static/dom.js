@@ -32,18 +32,6 @@ export function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** Replaces only the children that differ, and moves the keyboard's focus along with a link that is replaced. */
-export function update(parent, children) {
-  const focused = parent.contains(document.activeElement) && document.activeElement.href;
-  children.forEach((child, index) => {
-    const old = parent.children[index];
-    if (!old) parent.append(child);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
-  });
-  while (parent.children.length > children.length) parent.lastElementChild.remove();
-  if (focused) [...parent.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
-}
-
 export const number = (value) => value.toLocaleString("en");
 
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;

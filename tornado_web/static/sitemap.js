@@ -6,11 +6,6 @@ import { drawPicture } from "./picture.js";
 const BRANCHES_AT_ONCE = 200;
 const TITLE_ENDING = /\s[-–—|·]\s[^–—|·]*$/;
 
-export function pageState({ status }) {
-  if (status === null || status >= 400) return "failed";
-  return status < 300 || status === 304 ? "done" : "redirected";
-}
-
 export function showSiteMap({ pages, edges }) {
   find("#map").hidden = pages.length === 0;
   if (pages.length === 0) return;
@@ -19,7 +14,7 @@ export function showSiteMap({ pages, edges }) {
     url: page.url,
     name:
       (ending && page.title.endsWith(ending) ? page.title.slice(0, -ending.length) : page.title) || readable(page.url),
-    state: pageState(page),
+    state: page.state,
     children: [],
     size: 1,
   });
