@@ -1,8 +1,11 @@
 from contextlib import closing
 
 import pytest
+from playwright.sync_api import sync_playwright
 
+from rmi.tokens import read_token
 from tests.site import Site, html
+from tests.tornado_web.browser import CHROMIUM, OFFLINE, SIZES, assert_fits
 from tests.tornado_web.clients import client
 
 HOSTILE = '<img src=x onerror=alert(1)> & "quotes"'
@@ -36,3 +39,24 @@ def guest(up):
     """A client with no token, which keeps cookies."""
     with client(up.web) as visitor:
         yield visitor
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser, up, zoo, request):
+    """Signed in as admin. Fails its test for a script error, a content policy violation or horizontal overflow."""
+    with browser.new_context(base_url=up.web, viewport=SIZES[getattr(request, "param", "desktop")]) as context:
+        context.request.post("/signin", form={"token": read_token(up.data, "admin")})
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        yield page
+        assert_fits(page)
+        assert not faults

@@ -1,49 +1,18 @@
 """The pages in real Chromium, at the sizes of a desktop and of a phone."""
 
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from rmi.crawl_settings import CrawlSettings
 from rmi.tokens import read_token, sign_in_link
 from tests.nodes.assist.services import Chat, delta, event, hacker_news, think_until_closed
 from tests.processes import free_port
 from tests.site import html
+from tests.tornado_web.browser import assert_fits, both_sizes, press
 from tests.tornado_web.clients import failing_site, gated_site, nginx, web_node
 from tests.tornado_web.conftest import HOSTILE
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = [
-    "--disable-background-networking",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP intranet.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
-both_sizes = pytest.mark.parametrize("page", SIZES, indirect=True)
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser, up, zoo, request):
-    """Signed in as admin. Fails its test for a script error, a content policy violation or horizontal overflow."""
-    with browser.new_context(base_url=up.web, viewport=SIZES[getattr(request, "param", "desktop")]) as context:
-        context.request.post("/signin", form={"token": read_token(up.data, "admin")})
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        yield page
-        assert_fits(page)
-        assert not faults
 
 
 @pytest.fixture
@@ -51,14 +20,6 @@ def settings(up):
     file = up.data / "googol.toml"
     yield lambda **values: file.write_text("".join(f'{name} = "{value}"\n' for name, value in values.items()))
     file.unlink(missing_ok=True)
-
-
-def assert_fits(page):
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 @both_sizes
