@@ -11,6 +11,7 @@ import secrets
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 import uvloop
 from msgspec.structs import replace
@@ -44,7 +45,7 @@ def run(cluster: Cluster, place: ListenAddress, name: str, ready: Ready) -> None
     listener.serve(f"googol.downloader.{name}", servant_for(Downloader))
     cluster.announce(f"googol.downloader.{name}", address)
     ready(address)
-    uvloop.run(downloader.run())
+    uvloop.run(downloader.run(cluster.data))
 
 
 class _Downloader:
@@ -59,10 +60,9 @@ class _Downloader:
         self._has_room = threading.Condition()
         self._finished: queue.SimpleQueue[Visit] = queue.SimpleQueue()
 
-    async def run(self) -> None:
+    async def run(self, data: Path) -> None:
         loop = asyncio.get_running_loop()
-        async with Fetcher() as fetcher, asyncio.TaskGroup() as running:
-            processor = PageProcessor(fetcher)
+        async with Fetcher() as fetcher, PageProcessor(fetcher, data=data) as processor, asyncio.TaskGroup() as running:
 
             async def process(task: Task) -> None:
                 processed = await processor.visit(task)

@@ -68,6 +68,8 @@ class Task(Struct, frozen=True, array_like=True):
     modified: str | None = None
     ahead: bool = False
     """Leased before its turn, with many more of its host: its report is not what the host's next request waits for."""
+    delay: float = 0.0
+    """The host's seconds between requests, for those that rendering the page makes."""
 
 
 class _Outcome(Struct, frozen=True, array_like=True):
@@ -158,6 +160,10 @@ class Visit(Struct, frozen=True, array_like=True):
     """How long the server took to begin its answer."""
     page: PackedPage | None = None
     """Set when the outcome is a page that may be indexed."""
+    rendered: bool = False
+    """The page was run in a browser, which may have made more requests."""
+    browser_problem: str = ""
+    """Why a page that should have been rendered was not, with what to do: the rest of a sentence."""
 
 
 class Worker(Struct, frozen=True):

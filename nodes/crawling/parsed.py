@@ -57,6 +57,8 @@ class ParsedDocument(Struct, tag=True, array_like=True):
     inspection: Inspection | None = None
     may_need_javascript: bool = False
     """It has a little text of its own, and signs that scripts would add more."""
+    why_empty: str = ""
+    """For a page that needs JavaScript, a sentence on why running it did not help, or was not possible."""
 
 
 ParseResult = ParsedDocument | Failed | Skipped

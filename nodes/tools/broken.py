@@ -10,6 +10,7 @@ from nodes.crawling.fetch.fetcher import Fetcher
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.formats.registry import HTML, XHTML, declared_format
 from nodes.crawling.frontier import CrawlView, UrlEntry, follow_chain
+from nodes.crawling.html.shells import is_search_page
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
 from nodes.crawling.policy.scope import CrawlScope
 from nodes.crawling.urls import host_of
@@ -18,9 +19,10 @@ from nodes.tools.link_status import is_broken, is_valid_fragment
 from nodes.tools.run import Run
 from nodes.tools.walk import Walk
 from rmi.crawls import CrawlSettings
-from rmi.visits import Failed, Fetched, Redirected, Skipped, Task, Visit
+from rmi.visits import Failed, Fetched, ParseOptions, Redirected, Skipped, Task, Visit
 
 _NOT_REQUESTABLE = frozenset({"robots", "private_address"})
+_AS_SERVED = ParseOptions(render="never")
 
 
 class Fault(Struct, frozen=True):
@@ -97,7 +99,7 @@ class _Check:
         rest = [url for url in ends if self._entry(url) is None and self._is_wanted(url)]
 
         async def step(task: Task) -> Visit:
-            visit = self._read_ids(await processor.visit(replace(task, etag=None, modified=None)))
+            visit = self._read_ids(await processor.visit(replace(task, etag=None, modified=None, options=_AS_SERVED)))
             match outcome := visit.outcome:
                 case Redirected() if not self._is_wanted(outcome.target):
                     return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
@@ -162,6 +164,9 @@ class _Check:
         for url, entry in self._crawls[0].entries.items():
             if entry.state == "failed" and entry.found_on and not entry.hops:
                 referrers.setdefault(url, {entry.found_on})  # A sitemap, or a page that names it as canonical.
+            elif entry.reason == "javascript" and not is_search_page(url):
+                found_on = sorted(self._referrers.get(url, ()))
+                yield Fault(url, f"Its links could not be read. {entry.detail}", found_on, broken=False)
         for url, pages in referrers.items():
             if fault := self._link_fault(url, pages):
                 yield fault

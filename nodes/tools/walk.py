@@ -103,10 +103,13 @@ class Walk:
                     on_change(crawl, unreported)
                 unreported = []
 
-        async with Fetcher() as fetcher:
-            processor = PageProcessor(fetcher, read_text=False, inspect=bool(inspect))
+        async with Fetcher() as fetcher, PageProcessor(fetcher, read_text=False, inspect=bool(inspect)) as processor:
             await drive(self.frontier, crawl, step, on_changes)
-        run.note = self.frontier.summary(crawl.id).note if crawl.pages else None
+        start = crawl.destination(crawl.record.url)[1]
+        if crawl.pages:
+            run.note = self.frontier.summary(crawl.id).note
+        else:
+            run.note = f"Links may be missing. {start.detail}" if start.reason == "javascript" else None
         return crawl
 
 

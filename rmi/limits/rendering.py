@@ -46,4 +46,7 @@ BROWSER_SECONDS = 30.0
 """The time for the browser to start, to open or close a tab, or to stop."""
 
 BROWSER_IDLE_SECONDS = 30.0
-"""An unused browser is stopped after this, and one that could not start is tried again."""
+"""An unused browser is stopped after this."""
+
+BROWSER_RETRY_SECONDS = 5.0
+"""A browser that could not start is not tried again for this long."""

@@ -212,6 +212,8 @@ def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
             return f"Nothing was indexed from {end}: {last.detail or 'it leads to no page.'}"
     if not crawl.pages:
         return "None of its URLs gave a page to index."
+    if record.browser_problem:
+        return f"Some pages need JavaScript and were not rendered, since {record.browser_problem}"
     if trapped := counts["skipped", "trap"]:
         return f"It met a crawler trap that would never end. URLs left out: {trapped:,}."
     if left := counts["skipped", "max_pages"]:

@@ -199,6 +199,7 @@ class Lifecycle:
 
     def _reset(self, crawl: Crawl) -> None:
         crawl.update(round=crawl.record.round + 1, ended_at=None, retries=0, sitemap_failure=None)
+        crawl.update(browser_problem="")
         crawl.reset_round()
         self._queues.drop(crawl.id)
         self._holdback.reviews.pop(crawl, None)

@@ -34,6 +34,8 @@ class Host:
         """
         connections, ahead = self.throttle.connections(politeness), self.throttle.leases_ahead(politeness)
         used = sum(min(leases.total(), max(leases)) for other, leases in self.leases.items() if other != worker)
+        if used and politeness.renders and self.throttle.delay_for(politeness):
+            return 0
         free = most_leases = max(connections - used, 0)
         if ahead > connections:
             free, most_leases = min(free, ceil(connections / workers)), ceil(ahead / workers)

@@ -78,6 +78,10 @@ class Scheduler:
         crawl, outcome = self._crawls.get(visit.crawl), visit.outcome
         if crawl is None or visit.round != crawl.record.round:
             return
+        if visit.rendered and not crawl.record.renders:
+            crawl.update(renders=True)
+        if visit.browser_problem and not crawl.record.browser_problem:
+            crawl.update(browser_problem=visit.browser_problem)
         if lease and lease.probe:
             if isinstance(outcome, Failed) and outcome.transient:
                 self._probe_failed(crawl, lease, outcome)

@@ -109,6 +109,10 @@ class CrawlRecord(Struct, frozen=True):
     retries: int = 0
     """Times that this round's transient failures have been queued again."""
     sitemap_failure: str | None = None
+    renders: bool = False
+    """One of its pages has been run in a browser."""
+    browser_problem: str = ""
+    """Why a page of this round could not be."""
 
     @property
     def imported(self) -> bool:

@@ -31,7 +31,8 @@ class Tasks:
         rules, read_at = crawl.robots.get(queue.origin, (None, now))
         settings, throttle = crawl.record.settings, queue.host.throttle
         crawl_delay = rules.delay if isinstance(rules, Robots) else None
-        queue.politeness = Politeness(settings.delay, settings.connections, crawl_delay)
+        renders = crawl.record.renders or settings.render == "always"
+        queue.politeness = Politeness(settings.delay, settings.connections, crawl_delay, renders)
         # A new queue was chosen under the default politeness, so this is checked again.
         if not (connections := queue.host.connections_for(worker, workers, queue.politeness)):
             return None
@@ -69,6 +70,7 @@ class Tasks:
             record.etag if record else None,
             record.modified if record else None,
             ahead=throttle.leases_ahead(queue.politeness) > 2 * connections * workers,
+            delay=throttle.delay_for(queue.politeness),
         )
         return task, probe
 

@@ -43,7 +43,7 @@ def parse_html(source: Source, *, keep_boilerplate: bool = False) -> ParsedDocum
     text = flat.text
     if len(text) < SHELL_CHARACTERS and has_scripts(page):
         parsed.needs_javascript = is_placeholder(page, flat)
-        parsed.may_need_javascript = awaits_content(page, content, flat)
+        parsed.may_need_javascript = awaits_content(page, content, flat, source.rendered)
     if not text and not keep_boilerplate and not parsed.needs_javascript:
         return parse_html(source, keep_boilerplate=True)
     # Many sites give every page the same description, so it is part of the text only where there is little else.

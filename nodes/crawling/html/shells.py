@@ -31,6 +31,11 @@ def has_scripts(page: Page) -> bool:
     return not all("json" in attribute(script, "type") for script in page.all("script"))
 
 
+def is_search_page(url: str) -> bool:
+    """That of a generated manual stays empty until a query is typed, so a browser would not help."""
+    return url.endswith("/search.html")
+
+
 def may_be_shell(page: Page) -> bool:
     """A quick test, for tools that otherwise need no text."""
     if not has_scripts(page):
@@ -52,7 +57,7 @@ def is_placeholder(page: Page, flat: Flattened) -> bool:
     return bool(written) or not has_media or page.root.select_one(f"{_MOUNT_POINT}:empty") is not None
 
 
-def awaits_content(page: Page, content: Element, flat: Flattened) -> bool:
+def awaits_content(page: Page, content: Element, flat: Flattened, rendered: bool) -> bool:
     """Whether a page with scripts and little text has a place for an app, or ends in a notice such as "Laden…"."""
     last_line = flat.text.rpartition("\n")[2]
     if len(last_line) < _NOTICE_CHARACTERS and last_line.endswith(_ELLIPSIS):
@@ -60,4 +65,6 @@ def awaits_content(page: Page, content: Element, flat: Flattened) -> bool:
     only_headings = set(flat.headings).issuperset(flat.text.splitlines())
     if only_headings and any(not element.text.strip() for element in content.select(_CONTAINER)):
         return True
-    return any(len(element.text.strip()) < _NOTICE_CHARACTERS for element in page.root.select(_MOUNT_POINT))
+    # Before the scripts have run, a few words in the app's place are only a notice.
+    most = 0 if rendered else _NOTICE_CHARACTERS
+    return any(len(element.text.strip()) <= most for element in page.root.select(_MOUNT_POINT))

@@ -6,25 +6,30 @@ It runs in downloaders and site tools.
 import asyncio
 import logging
 import re
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
+from nodes.crawling.fetch.cookie_jar import CookieJar
 from nodes.crawling.fetch.fetcher import Fetcher, FetchResult
 from nodes.crawling.fetch.host_slots import HostSlots
 from nodes.crawling.fetch.response import Response
+from nodes.crawling.fetch.robots_file import robots_outcome
 from nodes.crawling.formats.isolation import parse_isolated
-from nodes.crawling.formats.registry import FORMATS, Format, body_limit, declared_format, format_of
+from nodes.crawling.formats.registry import FORMATS, HTML, XHTML, Format, body_limit, declared_format, format_of
 from nodes.crawling.formats.sitemaps import parse_sitemap
 from nodes.crawling.parsed import Inspection, ParsedDocument, ParseResult, References, Source
+from nodes.crawling.pipeline.rendering import Rendering, wants_browser, without_validators
 from nodes.crawling.pipeline.results import outcome_of, stored_page, unchanged_outcome
 from nodes.crawling.policy.trap_signature import is_generated, leads_deeper
 from nodes.crawling.text import label
-from nodes.crawling.urls import host_of
+from nodes.crawling.urls import host_of, page_url
 from rmi.documents import Document
-from rmi.limits.fetching import ISOLATED_PARSERS, ROBOTS_BYTES, SITEMAP_BYTES
+from rmi.hash_routes import route_of, without_fragment
+from rmi.limits.fetching import ISOLATED_PARSERS, SITEMAP_BYTES
 from rmi.pages import StoredPage
-from rmi.visits import Failed, Fetched, Outcome, Redirected, Returned, RobotsFile, Skipped, Task, Visit
+from rmi.visits import Failed, Fetched, Outcome, Redirected, Returned, Skipped, Task, Visit
 
 _log = logging.getLogger(__name__)
 
@@ -45,15 +50,25 @@ class Processed(NamedTuple):
 class PageProcessor:
     """With `read_text` off, the work that only an index needs is left out. `inspect` is for link checks.
 
-    A tool that wants something else from a page overrides `body_limit` and `read`.
+    A tool that wants something else from a page overrides `body_limit` and `read`. Use it in `async with`, which
+    stops the browser if it started one. `data` is the folder whose settings may name that browser.
     """
 
-    def __init__(self, fetcher: Fetcher, *, read_text: bool = True, inspect: bool = False) -> None:
+    def __init__(
+        self, fetcher: Fetcher, *, read_text: bool = True, inspect: bool = False, data: Path | None = None
+    ) -> None:
         self._fetcher = fetcher
         self._read_text = read_text
         self._inspect = inspect
         self._slots = HostSlots()
         self._slow_parsers = asyncio.Semaphore(ISOLATED_PARSERS)
+        self._rendering = Rendering(fetcher, data)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._rendering.close()
 
     async def visit(self, task: Task) -> Processed:
         """Raises only when it is cancelled. After a transient failure, the host's waiting tasks come back Returned."""
@@ -63,6 +78,7 @@ class PageProcessor:
         host_is_failing = False
         # The slot is kept until the body is parsed, so that bodies cannot pile up behind a slow parser.
         try:
+            await self._rendering.take_turn(task)
             processed = await (self._visit_page(task) if task.kind == "page" else self._visit_site_file(task))
             outcome = processed.visit.outcome
             host_is_failing = isinstance(outcome, Failed) and (outcome.transient or outcome.reason == "dns")
@@ -93,16 +109,38 @@ class PageProcessor:
             result = await self.parse(format, task, response, with_text=with_text)
             if not with_text and isinstance(result, ParsedDocument) and leads_deeper(task.url, result.references.links):
                 result = await self.parse(format, task, response)
+            if format in (HTML, XHTML) and isinstance(result, ParsedDocument) and wants_browser(task, result):
+                return await self._render(format, task, response, result)
+        if response.url != task.url and "#" in task.url:
+            # The document is no app, so the route is only a fragment of it.
+            return Processed.of(task, Redirected(response.status, response.url), response)
+        return self._processed(task, response, result)
+
+    async def _render(self, format: Format, task: Task, response: Response, served: ParsedDocument) -> Processed:
+        async def parse(markup: bytes) -> ParseResult:
+            return await self.parse(format, task, replace(response, body=markup, charset="utf-8"), rendered=True)
+
+        cookies = CookieJar(task.access)
+        cookies.extract(response.url, response.headers)
+        result, rendered, problem = await self._rendering.read(task, response, served, cookies, parse)
+        processed = self._processed(task, replace(without_validators(response), url=task.url), result)
+        return processed._replace(visit=replace(processed.visit, rendered=rendered, browser_problem=problem))
+
+    def _processed(self, task: Task, response: Response, result: ParseResult | Redirected) -> Processed:
         if not isinstance(result, ParsedDocument):
-            return Processed.of(task, replace(result, status=response.status), response)
+            return Processed.of(task, replace(result, status=result.status or response.status), response)
         outcome, page = outcome_of(task, response, result), None
         if self._read_text and isinstance(outcome, Fetched) and not outcome.unindexed:
             page = stored_page(task, outcome, result, response.filename)
         return Processed(Processed.of(task, outcome, response).visit, page, result.inspection)
 
-    async def parse(self, format: Format, task: Task, response: Response, *, with_text: bool = True) -> ParseResult:
+    async def parse(
+        self, format: Format, task: Task, response: Response, *, with_text: bool = True, rendered: bool = False
+    ) -> ParseResult:
         body = response.body or b""
-        source = Source(task.url, body, response.charset, response.filename, task.options, with_text, self._inspect)
+        source = Source(
+            task.url, body, response.charset, response.filename, task.options, with_text, self._inspect, rendered
+        )
         if len(body) <= format.inline_bytes and not format.is_risky(body):
             return format.parser(source)
         async with self._slow_parsers:
@@ -115,11 +153,14 @@ class PageProcessor:
         return (declared := declared_format(response)) is not None and bool(declared.magic)
 
     async def _visit_page(self, task: Task) -> Processed:
-        response = await self._fetcher.fetch(task.url, task.access, body=self.body_limit, headers=_conditions(task))
+        url = without_fragment(task.url)
+        response = await self._fetcher.fetch(url, task.access, body=self.body_limit, headers=_conditions(task))
         if not isinstance(response, Response):
             return Processed.of(task, response)
         if response.location:
-            return Processed.of(task, Redirected(response.status, response.location), response)
+            return Processed.of(
+                task, Redirected(response.status, _with_route(response.location, task, response)), response
+            )
         if response.status != 304:
             return await self.read(task, response)
         if task.etag or task.modified:
@@ -130,12 +171,17 @@ class PageProcessor:
         """For robots.txt and sitemaps."""
         response = await self._fetcher.fetch(task.url, task.access, follow=True, body=SITEMAP_BYTES)
         if task.kind == "robots":
-            return Processed.of(task, _robots_outcome(response), response)
+            return Processed.of(task, robots_outcome(response), response)
         if not isinstance(response, Response):
             return Processed.of(task, response)
         async with self._slow_parsers:
             outcome = await asyncio.to_thread(parse_sitemap, response.url, response.body or b"")
         return Processed.of(task, outcome, response)
+
+
+def _with_route(target: str, task: Task, redirect: Response) -> str:
+    """As in browsers, a redirect keeps the hash route unless it names another."""
+    return page_url(target + (route_of(redirect.headers["location"]) or route_of(task.url))) or target
 
 
 def _conditions(task: Task) -> dict[str, str]:
@@ -151,15 +197,3 @@ def _unsupported(response: Response) -> Skipped:
     what = f"Its type is {label(response.media_type)}" if response.body is None else "It is binary data"
     *names, last = (format.name for format in FORMATS)
     return Skipped("content_type", f"{what}. Only {', '.join(names)} and {last} are indexed.")
-
-
-def _robots_outcome(response: FetchResult) -> Outcome:
-    """RFC 9309: a file that is unavailable allows everything, and one that is unreachable nothing for now."""
-    if isinstance(response, Response):
-        body = response.body or b""
-        if len(body) > ROBOTS_BYTES:
-            body = body[: max(body.rfind(b"\n", 0, ROBOTS_BYTES), body.rfind(b"\r", 0, ROBOTS_BYTES), 0)]
-        return RobotsFile(body.decode("utf-8-sig", errors="replace"))
-    if response.status and 300 <= response.status < 500 and response.status not in (408, 429):
-        return RobotsFile("")
-    return response

@@ -97,8 +97,8 @@ def _why_unindexed(task: Task, response: Response, parsed: ParsedDocument, rules
         where = "a robots meta element" if "noindex" in robots_rules(parsed.robots) else "X-Robots-Tag"
         return _noindex(where, response)
     if parsed.needs_javascript:
-        detail = "The page is an empty shell that JavaScript fills, and Googol runs none. Crawl a prerendered copy."
-        return Skipped("javascript", detail, response.status)
+        detail = "The page is an empty shell that JavaScript fills. --render always would run it in a browser."
+        return Skipped("javascript", parsed.why_empty or detail, response.status)
     if task.options.must_contain:
         text = f"{parsed.document.title}\n{parsed.document.text}\n{task.options.note}"
         if word := missing_word(text, task.options.must_contain):

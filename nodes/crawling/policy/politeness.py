@@ -18,6 +18,8 @@ class Politeness(Struct, frozen=True):
     delay: float | None = None
     connections: int | None = None
     crawl_delay: float | None = None
+    renders: bool = False
+    """The crawl's pages may be rendered, which makes requests that only their downloader can space."""
 
 
 class Throttle:
@@ -60,18 +62,18 @@ class Throttle:
             return 1
         return (
             limits.LOOPBACK_CONNECTIONS
-            if self._loopback and not self._delay_for(politeness)
+            if self._loopback and not self.delay_for(politeness)
             else limits.HOST_CONNECTIONS
         )
 
     def leases_ahead(self, politeness: Politeness) -> int:
         """A host with no delay is leased one second of URLs ahead, so that it never waits for a report."""
-        if self._backoffs or self.needs_probe or self._delay_for(politeness):
+        if self._backoffs or self.needs_probe or self.delay_for(politeness):
             return 0
         return min(int(self._rate), limits.HOST_LEASES)
 
     def start_request(self, now: float, politeness: Politeness) -> None:
-        self._delay = self._delay_for(politeness)
+        self._delay = self.delay_for(politeness)
         self.due = now + self._delay
 
     def pause_until(self, time: float) -> None:
@@ -104,7 +106,7 @@ class Throttle:
         if self.down_since is None:
             self.down_since = now
 
-    def _delay_for(self, politeness: Politeness) -> float:
+    def delay_for(self, politeness: Politeness) -> float:
         default = 0.0 if self._loopback else limits.HOST_DELAY_SECONDS
         return max(
             default if politeness.delay is None else politeness.delay, politeness.crawl_delay or 0, self._penalty

@@ -13,8 +13,7 @@ async def visit(monkeypatch):
     for scheme in ("http", "https", "all", "no"):
         monkeypatch.delenv(f"{scheme}_proxy", raising=False)
         monkeypatch.delenv(f"{scheme.upper()}_PROXY", raising=False)
-    async with Fetcher() as fetcher:
-        processor = PageProcessor(fetcher)
+    async with Fetcher() as fetcher, PageProcessor(fetcher) as processor:
         yield lambda url, **fields: processor.visit(Task(1, 0, url, **{"access": LOOPBACK} | fields))
 
 

@@ -159,7 +159,7 @@ async def test_structure(read):
     ],
 )
 async def test_a_shell_for_javascript_is_reported(read, body):
-    visited = await read(f"<title>App</title><body>{body}")
+    visited = await read(f"<title>App</title><body>{body}", options=ParseOptions(render="never"))
     assert (visited.visit.outcome.unindexed.reason, visited.page) == ("javascript", None)
 
 

@@ -1,0 +1,78 @@
+"""Finds the machine's Chrome or Chromium, and starts it with no network. It runs in downloaders and site tools."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rmi.errors import InvalidRequest
+from rmi.limits import rendering as limits
+from rmi.settings import data_folder, setting
+
+if TYPE_CHECKING:
+    from playwright.async_api import Browser, Playwright
+
+_NAMES = (
+    *("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+)
+_FLAGS = (
+    # No name and no IP address resolves, so whatever is not handed to the fetcher goes nowhere: WebSockets,
+    # WebTransport, prefetching, shared workers, and the browser's own calls home.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    # WebRTC sends UDP without the resolver. The flag has one name in Chrome and another in its headless shell.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-gpu",
+    "--blink-settings=imagesEnabled=false",
+    "--disable-remote-fonts",
+    f"--js-flags=--max-old-space-size={limits.RENDER_MEMORY_BYTES // 2**20}",
+)
+_INSTALL_BROWSER = "playwright install --with-deps chromium"
+_ADVICE = f"Name a browser in GOOGOL_BROWSER, or install one with: pip install 'googol[render]' && {_INSTALL_BROWSER}"
+
+
+class NoBrowser(Exception):
+    """Its text is the rest of a sentence, with what to do about it."""
+
+
+async def start_playwright(data: Path | None) -> "Playwright":
+    try:
+        from playwright.async_api import async_playwright
+    except ImportError:
+        also = "" if _installed_browser(data) else f" && {_INSTALL_BROWSER}"
+        raise NoBrowser(f"Playwright is not installed. Install it with: pip install 'googol[render]'{also}") from None
+    return await async_playwright().start()
+
+
+async def launch(playwright: "Playwright", data: Path | None) -> "Browser":
+    from playwright.async_api import Error
+
+    path = _installed_browser(data) or shutil.which(playwright.chromium.executable_path)
+    if path is None:
+        raise NoBrowser(f"no Chrome or Chromium was found. {_ADVICE}")
+    try:
+        return await playwright.chromium.launch(
+            executable_path=path,
+            args=_FLAGS,
+            # Chromium refuses to run as root with its sandbox.
+            chromium_sandbox=os.geteuid() != 0,
+            timeout=limits.BROWSER_SECONDS * 1000,
+        )
+    except Error as error:
+        if "sandboxing failed" in error.message or "No usable sandbox" in error.message:
+            advice = "Allow user namespaces, or install the package chromium-sandbox."
+            raise NoBrowser(f"{path} cannot start its sandbox here. {advice}") from None
+        raise NoBrowser(f"{path} did not start as a browser. {_ADVICE}") from None
+
+
+def _installed_browser(data: Path | None) -> str | None:
+    try:
+        named = setting(data_folder(data), "browser")
+    except InvalidRequest as error:
+        raise NoBrowser(f"the browser's setting cannot be read: {error}") from None
+    if named and not shutil.which(os.path.expanduser(named)):
+        raise NoBrowser(f"GOOGOL_BROWSER names {named}, which is not a program. {_ADVICE}")
+    return next(filter(None, map(shutil.which, [os.path.expanduser(named)] if named else _NAMES)), None)
