@@ -12,7 +12,7 @@ from rmi.crawl_settings import Visibility as Visibility
 Health = Literal["ok", "attention", "failed"]
 UrlState = Literal["indexed", "queued", "redirected", "duplicate", "skipped", "failed", "unknown"]
 
-_REASON_LABELS = {"scope": "outside the scope", "held": "change held back", "pending": "change under review"}
+_REASON_LABELS = {"scope": "outside the scope", "held": "held back", "pending": "under review"}
 
 
 def outcome_label(state: UrlState, reason: str) -> str:

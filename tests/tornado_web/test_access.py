@@ -138,7 +138,7 @@ def test_another_site_cannot_use_a_session(up, guest):
     sign_in(guest, up.data)
     xsrf = re.search(r'name="xsrf" content="(\w+)"', guest.get("/").text)[1]
     for given, status in [("", 403), ("0" * 32, 403), (xsrf, 404)]:
-        reply = guest.post("/forget", data={"id": 999, "_xsrf": given}, headers={"Origin": "http://127.0.0.1:1"})
+        reply = guest.post("/pause", data={"id": 999, "_xsrf": given}, headers={"Origin": "http://127.0.0.1:1"})
         assert reply.status_code == status
 
 

@@ -128,7 +128,7 @@ def test_health_appears_live_on_every_admin_page_and_held_changes_are_accepted(p
         expect(shown.locator(".health:visible")).to_contain_text("http_404")
         expect(shown.locator(".health:visible li").first).to_contain_text(f"{site.port}/page")
         assert_fits(shown)
-    expect(page.locator("[data-state-name]")).to_have_text("done")
+    expect(page.locator("[data-state-name]")).to_have_text("attention")
     expect(page.get_by_role("link", name="19 held back")).to_be_visible()
     press(page, "Accept…")
     press(page, "Accept")

@@ -32,7 +32,7 @@ function row(page) {
 }
 
 /** As `outcome_label` words it on the server. */
-function outcome({ state, reason }) {
+function outcome({ state, reason = "" }) {
   return state.startsWith(reason) ? state : `${state}: ${reason.replaceAll("_", " ").replace("http ", "HTTP ")}`;
 }
 
