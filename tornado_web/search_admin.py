@@ -35,7 +35,10 @@ class _SearchAdmin(Handler):
         if isinstance(rule, Synonyms):
             change = self.gateway.add_synonyms if action == "add" else self.gateway.remove_synonyms
             return await self.call(change, rule.group)
-        return await self.call(self.gateway.add_pin if action == "add" else self.gateway.remove_pin, rule)
+        if action == "remove":
+            return await self.call(self.gateway.remove_pin, rule)
+        await self.call(self.gateway.document, rule.url)  # Refuses a page that the pin could not show.
+        return await self.call(self.gateway.add_pin, rule)
 
 
 class Report(_SearchAdmin):

@@ -61,6 +61,7 @@ def pins_command(cluster: Cluster, action: str, url: str | None, queries: tuple[
     gateway, pin = connect(cluster), Pin(list(queries), url or "")
     pins = before = gateway.curation().pins
     if action == "add":
+        gateway.document(pin.url)  # Refuses a page that the pin could not show.
         pins = gateway.add_pin(pin).pins
     elif action == "remove" and (pins := gateway.remove_pin(pin).pins) == before:
         raise NotFound("There is no such pin. 'googol pins' lists the pins.")

@@ -1,5 +1,5 @@
 // Googol's search box for other sites. /widget.js serves this inside a function that takes widget.css as STYLE.
-// It uses no inline style, markup string or image, so a Content-Security-Policy need only allow the server.
+// It uses no style element, markup string or image, so a Content-Security-Policy need only allow the server.
 
 const TYPING_PAUSE_MS = 50;
 const READING_MS = 2000; // Results that were on screen this long make a finished search, even if it is then erased.
@@ -81,24 +81,34 @@ function isolated(tag, child) {
 const buttonHost = isolated("googol-button", button);
 const dialogHost = isolated("googol-search", dialog);
 
+const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+
 /** Dark if the tag says so, if the page's own text is light, or if the system prefers it. */
 function applyTheme() {
-  const pixel = make("canvas").getContext("2d"); // Converts any colour notation to RGB.
-  pixel.fillStyle = getComputedStyle(document.body).color;
-  pixel.fillRect(0, 0, 1, 1);
-  const lightText = pixel.getImageData(0, 0, 1, 1).data[1] > 150;
+  const color = getComputedStyle(document.body).color;
+  const [first, second] = color.match(/[\d.]+/g);
+  const lightText = color.startsWith("rgb") ? second > 150 : first > (color.startsWith("l") ? 60 : 0.6); // lab() has 100.
   const dark = { dark: true, light: false }[option("theme")] ?? (lightText || darkSystem.matches);
   for (const part of [button, dialog]) part.parentNode.classList.toggle("dark", dark);
 }
-const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+
+/** On a phone, the keyboard or a page that is too wide makes the visible area smaller than what `fixed` refers to. */
+function fitVisibleArea() {
+  const { offsetLeft: left, offsetTop: top, width, height, scale } = visualViewport;
+  for (const [name, value] of Object.entries({ left, top, width, height })) {
+    const fitted = scale > 1.01 ? "" : `${value}px`; // A visitor who zooms in wants the widget to grow too.
+    for (const part of [button, dialog]) part.style.setProperty(`--${name}`, fitted);
+  }
+}
 
 // The server
 
-async function get(route, parameters, options) {
+function get(route, parameters, options) {
   const url = new URL(`${route}?${new URLSearchParams(parameters)}`, server);
   return fetch(url, { credentials: "omit", referrerPolicy: "no-referrer", ...options });
 }
 
+const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 const parametersOf = ({ words, asTyped }) => [["words", words], asTyped ? ["match", "any"] : ["typing", 1], ...filters];
 
 let blockedByPolicy = false;
@@ -116,6 +126,7 @@ async function ask(query, page, signal) {
     if (up?.ok && !(response = await attempt()) && !signal.aborted) {
       throw misconfigured(`add ${location.origin} to GOOGOL_ALLOW_ORIGINS on ${server.host}, and restart Googol`);
     }
+    await pause(TYPING_PAUSE_MS); // A policy's violation is reported just after the request has failed.
     if (blockedByPolicy) throw misconfigured(`add ${server.origin} to connect-src in its Content-Security-Policy`);
   }
   const reply = await response?.json().catch(() => null);
@@ -164,7 +175,7 @@ async function load(query, page) {
   const timer = setTimeout(() => mine.abort(), ANSWER_MS);
   list.setAttribute("aria-busy", true);
   try {
-    await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
+    await pause(TYPING_PAUSE_MS);
     const reply = await ask(query, page, mine.signal);
     if (request === mine) showReply(query, reply);
   } catch (error) {
@@ -267,7 +278,7 @@ function markWords(text, phrases) {
 }
 
 function choose(index) {
-  fill(list.querySelector('[aria-selected="true"]') ?? make("a"), { "aria-selected": false });
+  list.children[chosen]?.setAttribute("aria-selected", false);
   const choice = list.children[(chosen = index)];
   if (choice) box.setAttribute("aria-activedescendant", fill(choice, { id: `result-${index}`, "aria-selected": true }).id);
   else box.removeAttribute("aria-activedescendant");
@@ -373,7 +384,9 @@ function start() {
   addEventListener("keydown", onShortcut, true);
   document.addEventListener("visibilitychange", () => document.hidden && dialog.open && report(wanted));
   darkSystem.addEventListener("change", applyTheme);
+  for (const type of ["resize", "scroll"]) visualViewport.addEventListener(type, fitVisibleArea);
   applyTheme();
+  fitVisibleArea();
   if (option("trigger")) return addEventListener("click", onTrigger, true);
   placeButton();
   new MutationObserver(placeButton).observe(document.documentElement, { childList: true, subtree: true });
