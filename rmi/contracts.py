@@ -138,8 +138,11 @@ class Crawls(Protocol):
 class Jobs(Protocol):
     """Starting a job returns its id at once, and is not safe to repeat."""
 
-    def ask(self, question: str, service: ChatService | None = None) -> str:
-        """Starts an answer, from the gateway's chat service unless one is given. With neither, NotConfigured."""
+    def ask(self, question: str, service: ChatService | None = None, within: SearchRequest | None = None) -> str:
+        """Starts an answer, from the gateway's chat service unless one is given. With neither, NotConfigured.
+
+        The sources are found with the filters of `within`, whose words are disregarded.
+        """
 
     def hackernews(self, words: str, api_url: str | None = None, allow_network: tuple[str, ...] = ()) -> str: ...
 

@@ -13,6 +13,7 @@ from rmi.client import chat_service, hackernews_networks, hackernews_url, job_ev
 from rmi.errors import GoogolError, InvalidQuery
 from rmi.jobs import JobEvent
 from tornado_web.handler import Handler, Problem
+from tornado_web.search_request import FILTERS, read_search
 
 
 class JobRequest(msgspec.Struct):
@@ -77,7 +78,8 @@ class _Job(Handler):
 
 class Ask(_Job):
     async def start(self, words: str) -> str:
-        return await self.call(self.gateway.ask, words, chat_service(self.context.cluster))
+        within = read_search(lambda name: self.get_arguments(name) if name in FILTERS else [])
+        return await self.call(self.gateway.ask, words, chat_service(self.context.cluster), within)
 
 
 class HackerNews(_Job):

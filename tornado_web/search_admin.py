@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from rmi.advice import reword
 from rmi.curation import Curation, Pin, folded
 from rmi.durations import format_duration, parse_duration
 from rmi.errors import InvalidRequest, NotFound
@@ -80,7 +81,7 @@ class SearchesPage(_SearchAdmin, Page):
             await self.curate(self.get_argument("action", "add"), self._posted_rule())
         except (InvalidRequest, NotFound) as error:
             self.set_status(400)
-            await self.show(str(error))
+            await self.show(reword(str(error), "web"))
         else:
             self.redirect(f"{link(self.route_name)}?{self.request.query}".rstrip("?"), status=303)
 

@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from nodes.gateway.crawl_service import CrawlService
 from nodes.gateway.search_service import SearchService
 from rmi.client import chat_service, hackernews_networks, hackernews_url
@@ -67,7 +69,7 @@ class JobService:
         self._jobs: dict[str, _Job] = {}
         self._lock = threading.Lock()
 
-    def ask(self, question: str, service: ChatService | None) -> str:
+    def ask(self, question: str, service: ChatService | None, within: SearchRequest | None) -> str:
         from nodes.assist.answers import answer
 
         service = service or chat_service(self._cluster)
@@ -76,7 +78,7 @@ class JobService:
                 "No AI service is set. Set GOOGOL_AI_URL, GOOGOL_AI_MODEL and, if it needs one, GOOGOL_AI_KEY to an "
                 "OpenAI-compatible chat service, such as Ollama at http://localhost:11434/v1."
             )
-        passages = self._searches.passages(SearchRequest(question, limit=PASSAGES))
+        passages = self._searches.passages(replace(within or SearchRequest(""), words=question, limit=PASSAGES))
         return self._start(answer(question, service, passages))
 
     def hackernews(self, words: str, api_url: str | None, allow_network: tuple[str, ...]) -> str:

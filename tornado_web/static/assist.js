@@ -11,7 +11,9 @@ export function offerAssistance({ words }) {
 }
 
 async function* events(route, words, signal) {
-  const reply = await fetch(withXsrf(route), { method: "POST", body: JSON.stringify({ words }), signal });
+  const url = withXsrf(route);
+  url.search += location.search.replace("?", "&"); // The page's filters.
+  const reply = await fetch(url, { method: "POST", body: JSON.stringify({ words }), signal });
   if (!reply.ok) return yield { type: "error", ...(await reply.json()).error };
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
