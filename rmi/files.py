@@ -1,6 +1,7 @@
 """Atomic file writes, for every process."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ def atomic_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         if path.exists() and not private:
             shutil.copymode(path, draft)
         draft.replace(path)
@@ -42,10 +43,18 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def sync(descriptor: int) -> None:
+    """Makes a file durable. On macOS `fsync` leaves it in the drive's cache, and not every file system can do more."""
+    os.fsync(descriptor)
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, full_sync)
+
+
 def sync_folder(folder: Path) -> None:
     """Makes the folder's new and renamed entries durable."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)

@@ -16,6 +16,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from rmi.files import sync
+
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
@@ -29,7 +31,7 @@ def write_key(path: Path) -> None:
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
         draft.write(_certificate(key, name, name, _LOCAL_NAMES) + private)
         draft.flush()
-        os.fsync(draft.fileno())
+        sync(draft.fileno())
         os.link(draft.name, path)
 
 

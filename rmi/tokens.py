@@ -13,7 +13,7 @@ import msgspec
 
 from rmi.discovery import Cluster
 from rmi.errors import CannotStart, NotFound
-from rmi.files import write_atomically
+from rmi.files import sync, write_atomically
 from rmi.limits.web import SIGN_IN_LINK_SECONDS
 from rmi.settings import setting
 
@@ -100,7 +100,7 @@ def _create(data: Path, role: TokenRole) -> str:
         file.unlink()
     with tempfile.NamedTemporaryFile("w", dir=data) as draft, contextlib.suppress(FileExistsError):
         print(secrets.token_hex(24), file=draft, flush=True)
-        os.fsync(draft.fileno())
+        sync(draft.fileno())
         os.link(draft.name, file)
     return _stored(data, role)
 

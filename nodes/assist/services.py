@@ -1,18 +1,17 @@
 """HTTP requests from the gateway to a service that the operator named, bounded in time and size."""
 
 import socket
-import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
-import truststore
 
 from nodes.crawling.fetch.proxies import proxy_for
 from rmi.errors import ServiceUnavailable
 from rmi.limits import assist as limits
+from rmi.trust import trusting_context
 
 
 class Service:
@@ -35,7 +34,7 @@ class Service:
         self._closed = False
         try:
             self._client = httpx.Client(
-                verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                verify=trusting_context(),
                 timeout=httpx.Timeout(read_seconds, connect=limits.CONNECT_SECONDS),
                 headers={"User-Agent": "Googol", "Accept-Encoding": "identity"},
                 proxy=proxy_for(f"{self.url.scheme}://{host}/"),

@@ -7,8 +7,6 @@ import asyncio
 import contextlib
 import functools
 import socket
-import ssl
-import sys
 import threading
 import time
 from base64 import b64encode
@@ -23,6 +21,7 @@ from nodes.crawling.fetch.http1 import Connection
 from nodes.crawling.fetch.proxies import proxy_for
 from nodes.crawling.urls import is_address, is_loopback
 from rmi.limits import fetching as limits
+from rmi.trust import trusting_context
 
 _NEXT_ADDRESS_SECONDS = 0.25
 """The wait before a host's next address is tried as well, as RFC 8305 recommends."""
@@ -196,16 +195,4 @@ def _credentials(proxy: httpx.Proxy) -> dict[str, str]:
     return {"Proxy-Authorization": f"Basic {b64encode(b':'.join(proxy.raw_auth)).decode()}"} if proxy.raw_auth else {}
 
 
-@functools.cache
-def _tls_context() -> ssl.SSLContext:
-    if sys.platform == "linux" and ssl.get_default_verify_paths().cafile:
-        # truststore would find the same store, but parse all of it again for each connection.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.load_default_certs()
-    else:
-        import truststore
-
-        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # As in curl, an intermediate certificate in the store is enough.
-    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    return context
+_tls_context = functools.cache(trusting_context)

@@ -41,7 +41,7 @@ class DocumentStore:
         if new:
             self._writer.executescript(_CREATE)
         self._writer.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0"
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0"
         )
         self._reader = sqlite3.connect(file, check_same_thread=False)
         self._reader_lock = threading.Lock()

@@ -10,10 +10,10 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 import msgspec
 import opensearchpy
-import truststore
 
 from rmi.errors import CannotStart, CorruptIndex, GoogolError, InvalidQuery, ServiceUnavailable
 from rmi.limits import searching as limits
+from rmi.trust import trusting_context
 
 Json = dict[str, Any]
 
@@ -113,9 +113,8 @@ def _host(node: SplitResult) -> Json:
 
 
 def _trust() -> ssl.SSLContext:
-    if not (authority := os.environ.get("GOOGOL_OPENSEARCH_CA")):
-        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    authority = os.environ.get("GOOGOL_OPENSEARCH_CA")
     try:
-        return ssl.create_default_context(cafile=authority)
+        return trusting_context(authority)
     except OSError as error:
         raise CannotStart(f"Cannot read the certificates in GOOGOL_OPENSEARCH_CA, {authority}: {error}") from error

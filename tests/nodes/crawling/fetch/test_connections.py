@@ -5,6 +5,7 @@ import socket
 import ssl
 import threading
 
+import httpx
 import pytest
 import uvloop
 from cryptography import x509
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from nodes.crawling.fetch import connections
 from nodes.crawling.fetch.fetcher import Fetcher
 from rmi.limits import fetching as limits
+from rmi.trust import trusting_context
 from tests.nodes.crawling.conftest import LOOPBACK
 from tests.site import Reply
 
@@ -130,6 +132,12 @@ async def test_tls_is_verified_and_an_intermediate_in_the_store_is_enough(serve,
     async with Fetcher() as fetcher:
         assert (await fetcher.fetch(site.url(), LOOPBACK)).body == b"secure"
         assert (await fetcher.fetch(f"https://localhost:{site.port}/", LOOPBACK)).reason == "tls"
+
+
+def test_a_file_of_authorities_is_trusted_as_by_curl(serve, tls, tmp_path):
+    """This authority is an intermediate, and lacks the extensions that Python 3.13 began to demand."""
+    context = trusting_context(str(tmp_path / "issuer.pem"))
+    assert httpx.get(serve({"/": "secure"}, tls=tls).url(), verify=context, trust_env=False).text == "secure"
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
