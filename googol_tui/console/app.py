@@ -24,7 +24,8 @@ from googol_tui.console.crawls.view import CrawlsView
 from googol_tui.console.dialogs.command import COMMANDS, CommandDialog
 from googol_tui.console.dialogs.crawl_form import CrawlForm
 from googol_tui.console.dialogs.help import Help, described
-from googol_tui.console.dialogs.page_viewer import PageViewer
+from googol_tui.console.reader.page_viewer import PageViewer
+from googol_tui.console.reader.reader import Reader
 from googol_tui.console.dialogs.prompts import Prompt
 from googol_tui.console.history import History
 from googol_tui.console.notifications import Notice, change_notices, crawl_notice
@@ -49,12 +50,13 @@ from rmi.tokens import sign_in_link
 from rmi.tuning import freeze_heap
 
 _REDRAW_SECONDS = 0.2
+_NOTICE_SECONDS = 3
+_READ_CHARACTERS_A_SECOND = 20
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class ConsoleApp(TypeaheadApp):
     TITLE = "Googol"
-    NOTIFICATION_TIMEOUT = 4
     CSS_PATH = "console.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
@@ -153,9 +155,23 @@ class ConsoleApp(TypeaheadApp):
             form.dismiss(None)
 
     def _announce(self, notice: Notice) -> None:
-        self.clear_notifications()
-        severity: SeverityLevel = "warning" if notice.warning else "information"
-        self.notify(notice.message, title=notice.title, severity=severity, markup=False)
+        self.notify(notice.message, title=notice.title, severity="warning" if notice.warning else "information")
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Shows the message in the footer, where it covers nothing, and always as plain text."""
+        notice = theme.text(f"{title}  " if title else "", "bold") + theme.text(message)
+        seconds = timeout or max(_NOTICE_SECONDS, notice.cell_length / _READ_CHARACTERS_A_SECOND)
+        for screen in self.screen_stack:
+            for footer in screen.query(Footer):
+                footer.announce(notice, severity, seconds)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # The palette's commands act on the views, which a dialog covers.
@@ -212,7 +228,7 @@ class ConsoleApp(TypeaheadApp):
             "Search box": SearchBox.BINDINGS,
             **{name.title(): view.BINDINGS for name, view in self._views.items()},
             "On a result or any other URL": UrlRows.BINDINGS,
-            "Viewing a page": PageViewer.BINDINGS,
+            "Viewing a page": [*Reader.BINDINGS, *PageViewer.BINDINGS],
             "In a list": Rows.BINDINGS,
         }
         self.push_screen(Help(sections))
@@ -238,7 +254,7 @@ class ConsoleApp(TypeaheadApp):
         try:
             self._browse(sign_in_link(self.remote.cluster, self._web_url))
         except GoogolError as error:
-            self.notify(str(error), severity="warning", markup=False)
+            self.notify(str(error), severity="warning")
 
     def on_browse(self, message: Browse) -> None:
         self._browse(message.url)

@@ -66,7 +66,7 @@ class Downloaders(Rows[DownloaderStatus]):
 
 class Queues(Rows[HostQueue]):
     def draw(self, row: HostQueue, line: int, width: int) -> Content:
-        depth = theme.bar(row.queued, self.rows[0].queued, width // 5) + f" {row.queued:>7,}"
+        depth = theme.bar(row.queued, self.all_rows[0].queued, width // 5) + f" {row.queued:>7,}"
         return theme.justified(theme.text(row.host), depth, width)
 
     def identity(self, row: HostQueue) -> Hashable:
@@ -77,7 +77,7 @@ class TopSearches(Rows[TopSearch]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Search", tooltip="Run this search")]
 
     def draw(self, row: TopSearch, line: int, width: int) -> Content:
-        rank = theme.text(f"{self.rows.index(row) + 1:>2} ", theme.MUTED)
+        rank = theme.text(f"{self.all_rows.index(row) + 1:>2} ", theme.MUTED)
         return theme.justified(rank + theme.text(row.query), theme.number(row.count, "bold"), width)
 
     def identity(self, row: TopSearch) -> Hashable:

@@ -1,11 +1,11 @@
-"""The console's pop-up notifications: for failed calls, finished crawls and restarted barrels."""
+"""The console's notifications: for failed calls, finished crawls and restarted barrels."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from textual.widget import Widget
 
-from googol_tui.wording import counted, crawl_state, plain
+from googol_tui.wording import counted, crawl_state
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
 from rmi.status import Status
@@ -18,7 +18,7 @@ class Notice(NamedTuple):
 
 
 def notify_failure(widget: Widget, error: GoogolError) -> None:
-    widget.notify(plain(str(error)), severity="error", markup=False)
+    widget.notify(str(error), severity="error")
 
 
 def crawl_notice(crawl: CrawlInfo) -> Notice:
@@ -29,7 +29,7 @@ def crawl_notice(crawl: CrawlInfo) -> Notice:
         "attention": "A crawl needs attention",
         "failed": "A crawl failed",
     }
-    return Notice(titles[crawl_state(crawl)], plain(crawl.note or crawl.url), warning=crawl.health != "ok")
+    return Notice(titles[crawl_state(crawl)], crawl.note or crawl.url, warning=crawl.health != "ok")
 
 
 def change_notices(before: Status, after: Status) -> Iterator[Notice]:
@@ -41,4 +41,4 @@ def change_notices(before: Status, after: Status) -> Iterator[Notice]:
     pids = {barrel.name: barrel.pid for barrel in before.barrels if barrel.online}
     for barrel in after.barrels:
         if barrel.online and pids.get(barrel.name, barrel.pid) != barrel.pid:
-            yield Notice("A barrel was restarted", plain(f"{barrel.name} went offline, and is back."), warning=True)
+            yield Notice("A barrel was restarted", f"{barrel.name} went offline, and is back.", warning=True)

@@ -11,6 +11,7 @@ from googol_tui.wording import plain
 MUTED = "$text-muted"
 KEY = "bold $text-accent"
 MATCH = "bold $text-accent"
+CURRENT_MATCH = "bold $background on $accent"
 LINK = "$text-success"
 TITLE = "bold $text-primary"
 

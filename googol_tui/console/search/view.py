@@ -21,7 +21,7 @@ from googol_tui.console.remote import Remote
 from googol_tui.console.search.results import Results
 from googol_tui.console.search.search_box import SearchBox
 from googol_tui.console.view import View
-from googol_tui.console.widgets.reader import Reader
+from googol_tui.console.reader.reader import Reader
 from rmi.errors import GoogolError, InvalidQuery, Unavailable
 from rmi.searches import SearchReply, SearchRequest
 from rmi.status import GatewayStatus, Status

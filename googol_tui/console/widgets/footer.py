@@ -1,8 +1,9 @@
-"""The footer: the keys that work for the focused widget."""
+"""The footer: the keys that work for the focused widget, and for a moment a notification in their place."""
 
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
+from textual.timer import Timer
 from textual.widget import Widget
 
 from googol_tui.console import theme
@@ -18,11 +19,27 @@ class Footer(Widget):
     def __init__(self) -> None:
         super().__init__()
         self._spans: list[tuple[range, str]] = []
+        self._notice: Content | None = None
+        self._timer: Timer | None = None
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
 
+    def announce(self, notice: Content, severity: str, seconds: float) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer(seconds, self._show_keys)
+        self._notice, self._spans = notice, []
+        self.set_classes(f"-notice -{severity}").refresh(layout=True)
+
+    def _show_keys(self) -> None:
+        self._notice = None
+        self.set_classes("").refresh(layout=True)
+
     def render(self) -> Content:
+        return self._notice or self._keys()
+
+    def _keys(self) -> Content:
         local: dict[str, Binding] = {}
         everywhere: dict[str, Binding] = {}
         for node, binding, enabled, _ in self.screen.active_bindings.values():
@@ -54,6 +71,8 @@ class Footer(Widget):
 
     def on_click(self, event: events.Click) -> None:
         at = event.get_content_offset(self)
+        if self._notice:
+            self._show_keys()
         for span, key in self._spans:
             if at and at.x in span:
                 self.app.simulate_key(key)

@@ -14,10 +14,19 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
+from googol_tui.console import theme
+from googol_tui.console.widgets.line_prompt import LinePrompt
+
 Row = TypeVar("Row")
 
-_GUTTER = 2
+_UNCUT_COLUMNS = 500
 _HINT_COLUMNS = 72
+
+
+def has_words(text: str, words: str) -> bool:
+    """Whether the text has each of the words, or parts of words, in any case."""
+    folded = text.casefold()
+    return all(word in folded for word in words.casefold().split())
 
 
 class Rows(ScrollView, Generic[Row], can_focus=True):
@@ -25,6 +34,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
     ALLOW_SELECT = False
+    GUTTER = 2
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", "Up", show=False),
         Binding("down,j", "move(1)", "Down", show=False),
@@ -32,6 +42,8 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         Binding("pagedown", "page(1)", "A screen down", show=False),
         Binding("home,g", "jump(0)", "First", show=False),
         Binding("end,G", "jump(1)", "Last", show=False),
+        Binding("slash", "filter", "Filter", tooltip="Show only the rows that have some words"),
+        Binding("escape", "clear_filter", "Clear filter", tooltip="Show every row again"),
     ]
 
     header_lines = 0
@@ -52,9 +64,13 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.border_title = title
+        self.all_rows: Sequence[Row] = ()
         self.rows: Sequence[Row] = ()
+        """Those that pass the filter."""
+        self.filter = ""
         self.cursor = 0
         self.hint = Content()
+        self._more = False
         self._width = 0
         self._hint_lines: list[Content] = []
 
@@ -68,6 +84,16 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         """A key that identifies a row across updates."""
         return id(row)
 
+    def text_of(self, row: Row) -> str:
+        """What the filter looks in. A long list overrides this with something quicker."""
+        return " ".join(self.draw(row, line, _UNCUT_COLUMNS).plain for line in range(self.row_lines))
+
+    def filtered(self, rows: Sequence[Row]) -> Sequence[Row]:
+        return [row for row in rows if has_words(self.text_of(row), self.filter)]
+
+    def load_more(self) -> None:
+        """Called once after `expect_more(True)`, when the end of the list comes into view."""
+
     def action_choose(self) -> None:
         """What Enter does, and a double click."""
 
@@ -78,11 +104,13 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     def show(self, rows: Sequence[Row], hint: Content | None = None, *, keep: bool = True) -> None:
         """With `keep`, the cursor stays on its row; without, it goes to the top."""
         hint = hint or Content()
+        self.all_rows, rows = rows, self.filtered(rows) if self.filter else rows
+        self._more &= keep
         if rows == self.rows and hint == self.hint and (keep or not (self.cursor or self.scroll_y)):
             return
         before = self._current_identity()
         cursor = 0
-        if keep and self.rows and rows:
+        if keep and self.has_cursor and self.rows and rows:
             same = (index for index, row in enumerate(rows) if self.identity(row) == before)
             cursor = next(same, min(self.cursor, len(rows) - 1))
         shift = (cursor - self.cursor) * self.row_lines
@@ -97,8 +125,45 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     def show_hint(self, hint: Content) -> None:
         self.show((), hint, keep=False)
 
+    def expect_more(self, more: bool) -> None:
+        self._more = more
+        self.refresh()
+
+    def set_filter(self, words: str) -> None:
+        if words.strip() != self.filter:
+            self.filter = words.strip()
+            self.filter_changed()
+            self.measure()
+            self.move_to(self.cursor)
+            self.refresh()
+            self.refresh_bindings()
+
+    def filter_changed(self) -> None:
+        self.show(self.all_rows, self.hint)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "clear_filter" or bool(self.filter)
+
+    def action_filter(self) -> None:
+        self.app.push_screen(LinePrompt("Filter", self.filter, self.set_filter))
+
+    def action_clear_filter(self) -> None:
+        self.set_filter("")
+
+    @property
+    def _fixed_lines(self) -> int:
+        """The lines above the rows, which do not scroll: the filter and the header."""
+        return bool(self.filter) + self.header_lines
+
     def measure(self) -> None:
-        self.virtual_size = Size(0, self.header_lines + len(self.rows) * self.row_lines)
+        self.virtual_size = Size(0, self._fixed_lines + len(self.rows) * self.row_lines)
+
+    def move_to_row(self, identity: Hashable) -> bool:
+        """Returns whether there is such a row."""
+        index = next((index for index, row in enumerate(self.rows) if self.identity(row) == identity), None)
+        if index is not None:
+            self.move_to(index)
+        return index is not None
 
     def move_to(self, index: int) -> None:
         index = max(min(index, len(self.rows) - 1), 0)
@@ -106,7 +171,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
             self.cursor = index
             self.refresh()
             self.post_message(self.Moved(self))
-        row = Region(0, index * self.row_lines, 1, self.row_lines + self.header_lines)
+        row = Region(0, index * self.row_lines, 1, self.row_lines + self._fixed_lines)
         self.scroll_to_region(row, animate=False, immediate=True, x_axis=False)
 
     def action_move(self, rows: int) -> None:
@@ -123,9 +188,9 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         at = event.get_content_offset(self)
-        if at is None or at.y < self.header_lines:
+        if at is None or at.y < self._fixed_lines:
             return
-        index = (at.y - self.header_lines + self.scroll_offset.y) // self.row_lines
+        index = (at.y - self._fixed_lines + self.scroll_offset.y) // self.row_lines
         if index == self.cursor and event.chain > 1:
             self.action_choose()
         elif index < len(self.rows):
@@ -134,21 +199,27 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     def render_lines(self, crop: Region) -> list[Strip]:
         self._width = self.scrollable_content_region.width
         self._hint_lines = [] if self.rows else self._centred_hint()
+        if self._more and (self.scroll_offset.y + self.size.height) // self.row_lines >= len(self.rows) - 1:
+            self._more = False
+            self.call_later(self.load_more)
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        style, inner = self.visual_style, max(self._width - _GUTTER - 1, 1)
-        index, line = divmod(y - self.header_lines + self.scroll_offset.y, self.row_lines)
-        if not self.rows:
+        style, inner = self.visual_style, max(self._width - self.GUTTER - 1, 1)
+        index, line = divmod(y - self._fixed_lines + self.scroll_offset.y, self.row_lines)
+        if self.filter and y == 0:
+            count = theme.text(f"{len(self.rows):,} shown" + " so far" * self._more, theme.MUTED)
+            content = theme.justified(theme.text(f"/{self.filter}", theme.KEY), count, inner).pad_left(self.GUTTER)
+        elif not self.rows:
             content = self._hint_lines[y] if y < len(self._hint_lines) else Content()
-        elif y < self.header_lines:
-            content = self.draw_header(inner).pad_left(_GUTTER)
+        elif y < self._fixed_lines:
+            content = self.draw_header(inner).pad_left(self.GUTTER)
         elif index >= len(self.rows):
             content = Content()
         else:
             content = self.draw(self.rows[index], line, inner).truncate(inner, ellipsis=True)
             if index != self.cursor or not self.shows_cursor(line):
-                content = content.pad_left(_GUTTER)
+                content = content.pad_left(self.GUTTER)
             elif self.has_focus:
                 style += Style(background=self.get_visual_style("rows--cursor").background)
                 content = Content.styled("▌ ", "$primary") + content
@@ -167,9 +238,10 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
 
     def _centred_hint(self) -> list[Content]:
         room = max(min(self._width - 2, _HINT_COLUMNS), 1)
+        hint = theme.hint("No row matches. `esc` clears the filter.") if self.filter else self.hint
         lines = [
             line.pad_left(max(self._width - line.cell_length, 0) // 2)
-            for paragraph in self.hint.split(allow_blank=True)
+            for paragraph in hint.split(allow_blank=True)
             for line in ([paragraph] if paragraph.cell_length <= room else paragraph.wrap(room))
         ]
         return [Content()] * ((self.size.height - len(lines)) * 2 // 5) + lines

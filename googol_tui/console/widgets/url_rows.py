@@ -12,10 +12,9 @@ from textual.message import Message
 
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.rows import Row, Rows
-from googol_tui.wording import plain
 from rmi.searches import Result
 
-Tab = Literal["text", "backlinks", "outlinks"]
+Tab = Literal["text", "outline", "backlinks", "outlinks"]
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Browse(Message):
 
 def copy(app: App[Any], url: str) -> None:
     app.copy_to_clipboard(url)
-    app.notify(plain(url), title="Copied", markup=False, timeout=3)
+    app.notify(url, title="Copied", timeout=2)
 
 
 async def browse(app: App[Any], remote: Remote, url: str) -> None:
@@ -42,7 +41,7 @@ async def browse(app: App[Any], remote: Remote, url: str) -> None:
     desktop = sys.platform == "darwin" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
     if not (desktop and url.startswith(("http://", "https://")) and await remote.call(webbrowser.open, url)):
         app.copy_to_clipboard(url)
-        app.notify(plain(url), title="No browser to open, so the URL was copied", markup=False)
+        app.notify(url, title="No browser to open, so the URL was copied")
 
 
 class UrlRows(Rows[Row]):
