@@ -14,15 +14,15 @@ from msgspec import Struct
 from rmi.documents import BULLETED, CELL, CODE, CONTINUATION, NUMBERED, PARAGRAPH, QUOTATION, ROW, TERM, Document
 from rmi.errors import NotFound
 
-_HEADINGS = "123456"
-_ITEMS = BULLETED + NUMBERED
-_BELOW_HEADINGS = len(_HEADINGS) + 1
+HEADINGS = "123456"
+ITEMS = BULLETED + NUMBERED
+_BELOW_HEADINGS = len(HEADINGS) + 1
 _NAMED_SECTIONS = 60
 _NAME_CHARACTERS = 80
 # Matched against a layout. A list or code that is followed by a further cell is inside the table.
-_BLOCK = re.compile(
+BLOCK = re.compile(
     rf"[{ROW}{CELL}](?:[{ROW}{CELL}{CONTINUATION}]|[^{ROW}{CELL}]++{CELL})*+"
-    rf"|[{_ITEMS}][{_ITEMS}{CONTINUATION}]*|{QUOTATION}+|[{_HEADINGS}{TERM}{CODE}][{CONTINUATION}]*|."
+    rf"|[{ITEMS}][{ITEMS}{CONTINUATION}]*|{QUOTATION}+|[{HEADINGS}{TERM}{CODE}][{CONTINUATION}]*|."
 )
 # An underscore inside a word, and a sign between spaces, mean nothing in Markdown, so they stay readable.
 _INLINE_MARKUP = re.compile(r"[\\`\[~]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=#?\w+;)")
@@ -64,7 +64,7 @@ def markdown_parts(document: Document, characters: int, section: Section | None 
     for codes, lines in _blocks(document, section):
         for piece in filter(None, _pieces(codes, lines, characters)):
             # A heading near the end of a part goes to the next one, with its text.
-            room = characters * 3 // 4 if codes[0] in _HEADINGS else characters
+            room = characters * 3 // 4 if codes[0] in HEADINGS else characters
             if parts[-1] and len(parts[-1]) + len("\n\n") + len(piece) > room:
                 parts.append("")
             parts[-1] += f"\n\n{piece}" if parts[-1] else piece
@@ -73,11 +73,11 @@ def markdown_parts(document: Document, characters: int, section: Section | None 
 
 def sections(document: Document) -> list[Section]:
     """In the order of the page."""
-    codes, lines = _lines(document)
+    codes, lines = coded_lines(document)
     offsets = [0, *accumulate(len(line) + 1 for line in lines[:-1])]
     anchors = {bisect_right(offsets, offset) - 1: anchor for offset, anchor in document.anchors}
     levels = dict.fromkeys(anchors, _BELOW_HEADINGS)
-    levels |= {found.start(): int(found[0]) for found in re.finditer(f"[{_HEADINGS}]", codes)}
+    levels |= {found.start(): int(found[0]) for found in re.finditer(f"[{HEADINGS}]", codes)}
     ends = [len(lines)] * (_BELOW_HEADINGS + 1)
     found = []
     for start, level in sorted(levels.items(), reverse=True):
@@ -113,7 +113,7 @@ def escape(text: str) -> str:
     return _BLOCK_MARKUP.sub(r"\1\\", _INLINE_MARKUP.sub(r"\\\g<0>", text.strip()))
 
 
-def _lines(document: Document) -> tuple[str, list[str]]:
+def coded_lines(document: Document) -> tuple[str, list[str]]:
     """A layout code for each line, and the lines."""
     lines = document.text.split("\n")
     return document.layout[: len(lines)].ljust(len(lines), PARAGRAPH), lines
@@ -121,12 +121,12 @@ def _lines(document: Document) -> tuple[str, list[str]]:
 
 def _blocks(document: Document, section: Section | None) -> Iterator[tuple[str, list[str]]]:
     """The codes and lines of each paragraph, heading, list, table, quotation and piece of code."""
-    codes, lines = _lines(document)
+    codes, lines = coded_lines(document)
     if section:
         codes, lines = codes[section.lines], lines[section.lines]
     elif "1" not in codes and document.title not in ("", lines[0]):
         yield "1", [document.title]
-    for found in _BLOCK.finditer(codes):
+    for found in BLOCK.finditer(codes):
         yield found[0], lines[found.start() : found.end()]
 
 
@@ -138,12 +138,12 @@ def _block(codes: str, lines: list[str]) -> str:
         return f"{fence}\n{code}\n{fence}"
     if kind in (ROW, CELL):
         return _table(codes, lines)
-    if kind in _ITEMS:
+    if kind in ITEMS:
         return _list(codes, lines)
     if kind == QUOTATION:
         return "\n>\n".join(f"> {escape(line)}" for line in lines)
     text = escape(" ".join(lines))
-    if text and kind in _HEADINGS:
+    if text and kind in HEADINGS:
         return f"{'#' * int(kind)} " + re.sub(r" (?=#+$)", r" \\", text)
     return f"**{text}**" if text and kind == TERM else text
 
@@ -156,7 +156,7 @@ def _list(codes: str, lines: list[str]) -> str:
             marker, parents = "", open_items
             written.append("")
         else:
-            parents = open_items[: _ITEMS.index(code) % len(BULLETED)]
+            parents = open_items[: ITEMS.index(code) % len(BULLETED)]
             before = open_items[len(parents)][1] if len(open_items) > len(parents) else 0
             number = before + 1 if code in NUMBERED else 0
             marker = f"{number}. " if number else "- "
@@ -201,5 +201,5 @@ def _pieces(codes: str, lines: list[str], characters: int) -> Iterator[str]:
         header = rows[0] if len(rows) > 1 and len(" | ".join(lines[: rows[0]])) < characters // 8 else 0
     rest = codes[:header] + codes[middle:]
     yield from _pieces(codes[:middle], lines[:middle], characters)
-    first = rest[0] if codes[0] in _ITEMS and rest[0] in _ITEMS else codes[0]
+    first = rest[0] if codes[0] in ITEMS and rest[0] in ITEMS else codes[0]
     yield from _pieces(first + rest[1:], lines[:header] + lines[middle:], characters)

@@ -1,4 +1,4 @@
-"""The console: three views on one screen, fed by the status that the gateway pushes."""
+"""The console: four views on one screen, fed by the status that the gateway pushes."""
 
 import asyncio
 import re
@@ -17,32 +17,36 @@ from textual.screen import Screen
 from textual.theme import Theme
 from textual.widgets import Static
 
-from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.cluster_view import ClusterView
+from googol_tui.console.crawls.table import CrawlTable
 from googol_tui.console.crawls.view import CrawlsView
 from googol_tui.console.dialogs.command import COMMANDS, CommandDialog
 from googol_tui.console.dialogs.crawl_form import CrawlForm
 from googol_tui.console.dialogs.help import Help, described
-from googol_tui.console.reader.page_viewer import PageViewer
-from googol_tui.console.reader.reader import Reader
 from googol_tui.console.dialogs.prompts import Prompt
 from googol_tui.console.history import History
 from googol_tui.console.notifications import Notice, change_notices, crawl_notice
 from googol_tui.console.rates import Rates
+from googol_tui.console.reader.page_viewer import PageViewer
+from googol_tui.console.reader.reader import Reader
 from googol_tui.console.remote import Remote
 from googol_tui.console.search.search_box import SearchBox
 from googol_tui.console.search.view import SearchView
+from googol_tui.console.search_log.rules import Rules
+from googol_tui.console.search_log.view import SearchLogView
 from googol_tui.console.typeahead import TypeaheadApp
 from googol_tui.console.view import View
 from googol_tui.console.widgets.footer import Footer
+from googol_tui.console.widgets.note import Note
 from googol_tui.console.widgets.palette import Palette
 from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.status_bar import StatusBar
 from googol_tui.console.widgets.tabs import Tabs
 from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows, browse
-from googol_tui.enqueueing import Enqueued
 from rmi.client import status_changes
+from rmi.condition import Condition, condition_of
+from rmi.crawls import CrawlInfo
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError
 from rmi.status import Status
@@ -52,6 +56,13 @@ from rmi.tuning import freeze_heap
 _REDRAW_SECONDS = 0.2
 _NOTICE_SECONDS = 3
 _READ_CHARACTERS_A_SECOND = 20
+_TABS = {
+    "search": ("F1", "Search"),
+    "crawls": ("F2", "Crawls"),
+    "cluster": ("F3", "Cluster"),
+    "log": ("F10", "Search log"),
+    "help": ("F4", "Help"),
+}
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -64,6 +75,7 @@ class ConsoleApp(TypeaheadApp):
         Binding("f1,1,slash", "show('search')", "Search", show=False, tooltip="The search view"),
         Binding("f2,2", "show('crawls')", "Crawls", show=False, tooltip="The crawls view"),
         Binding("f3,3", "show('cluster')", "Cluster", show=False, tooltip="The cluster view"),
+        Binding("f10,4", "show('log')", "Search log", show=False, tooltip="What people searched for"),
         Binding("ctrl+t", "next_view", "Next view", show=False),
         Binding("f4,question_mark", "help", "Help", show=False, tooltip="List every key"),
         Binding("ctrl+n", "new_crawl", "New crawl", show=False, tooltip="Crawl a site"),
@@ -89,10 +101,11 @@ class ConsoleApp(TypeaheadApp):
             "search": self._search,
             "crawls": self._crawls,
             "cluster": ClusterView(self.remote, self._rates),
+            "log": SearchLogView(self.remote, self._rates),
         }
         self._current_view = "search"
-        self._tabs = Tabs({name: (f"F{n}", name.title()) for n, name in enumerate([*self._views, "help"], 1)})
-        self._banner = Static(id="banner")
+        self._tabs = Tabs(_TABS)
+        self._banner = Note(id="banner")
         self._status_bar = StatusBar(self._rates)
         self.register_theme(theme.DARK)
         self.register_theme(theme.LIGHT)
@@ -116,7 +129,7 @@ class ConsoleApp(TypeaheadApp):
 
     @work
     async def _follow_status(self) -> None:
-        async for change in self.remote.iterate(status_changes(self.remote.gateway)):
+        async for change in self.remote.iterate(status_changes(self.remote.watched_gateway)):
             if not self.is_running:
                 return
             if isinstance(change, Status):
@@ -140,12 +153,11 @@ class ConsoleApp(TypeaheadApp):
         connected = self._connection_error is None
         self._views[self._current_view].show_status(self.status, connected)
         self._status_bar.show_status(self.status, connected)
-        problems = wording.cluster_problems(self.status) if self.status else []
+        level, problems = condition_of(self.status) if self.status else Condition("healthy", [])
         if self._connection_error:
-            problems = [f"{self._connection_error} Reconnecting…"]
-        self._banner.display = bool(problems)
-        if problems and (banner := theme.text("✗ " + " ".join(problems))) != self._banner.content:
-            self._banner.update(banner)
+            level, problems = "not healthy", [f"{self._connection_error} Reconnecting…"]
+        self._banner.set_class(level == "degraded", "-degraded")
+        self._banner.show(theme.message(" ".join(["!" if level == "degraded" else "✗", *problems] if problems else [])))
 
     def _offer_first_crawl(self, status: Status) -> None:
         empty = not status.crawls and not status.pages
@@ -167,7 +179,7 @@ class ConsoleApp(TypeaheadApp):
         markup: bool = False,
     ) -> None:
         """Shows the message in the footer, where it covers nothing, and always as plain text."""
-        notice = theme.text(f"{title}  " if title else "", "bold") + theme.text(message)
+        notice = theme.text(f"{title}  " if title else "", "bold") + theme.message(message)
         seconds = timeout or max(_NOTICE_SECONDS, notice.cell_length / _READ_CHARACTERS_A_SECOND)
         for screen in self.screen_stack:
             for footer in screen.query(Footer):
@@ -207,12 +219,11 @@ class ConsoleApp(TypeaheadApp):
     def action_new_crawl(self) -> None:
         self.push_screen(CrawlForm(self.remote), self._crawl_started)
 
-    def _crawl_started(self, started: Enqueued | None) -> None:
-        if started:
-            self._crawls.choose(started.crawl)
+    def _crawl_started(self, crawl: CrawlInfo | None) -> None:
+        if crawl:
+            self._crawls.choose(crawl)
             self._show_status()
-            changes = wording.plain(" ".join(started.changes))
-            self._announce(Notice("Settings changed", changes) if changes else crawl_notice(started.crawl))
+            self._announce(crawl_notice(crawl))
 
     @work
     async def action_why(self) -> None:
@@ -226,7 +237,10 @@ class ConsoleApp(TypeaheadApp):
         sections: dict[str, Sequence[BindingType]] = {
             "Everywhere": self.BINDINGS,
             "Search box": SearchBox.BINDINGS,
-            **{name.title(): view.BINDINGS for name, view in self._views.items()},
+            "Search": SearchView.BINDINGS,
+            "Crawls": [*CrawlTable.BINDINGS, *CrawlsView.BINDINGS],
+            "Cluster": ClusterView.BINDINGS,
+            "Search log": [*SearchLogView.BINDINGS, *Rules.BINDINGS],
             "On a result or any other URL": UrlRows.BINDINGS,
             "Viewing a page": [*Reader.BINDINGS, *PageViewer.BINDINGS],
             "In a list": Rows.BINDINGS,
@@ -271,7 +285,7 @@ class ConsoleApp(TypeaheadApp):
             for binding in described(view.BINDINGS):
                 if not binding.action.startswith("app."):
                     run = partial(self.action_view_action, name, binding.action)
-                    yield SystemCommand(f"{name.title()}: {binding.description}", binding.tooltip, run)
+                    yield SystemCommand(f"{_TABS[name][1]}: {binding.description}", binding.tooltip, run)
         for title, start in COMMANDS.items():
             yield SystemCommand(title, f"googol {start}", partial(self._open_command, start))
         yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)

@@ -17,8 +17,10 @@ from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
 from googol_tui.console.view import View
 from googol_tui.console.widgets.chart import Chart
+from googol_tui.console.widgets.note import Note
 from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.table import Column, Table
+from rmi.condition import condition_of
 from rmi.errors import GoogolError
 from rmi.status import BarrelStatus, DownloaderStatus, HostQueue, Status, TopSearch
 
@@ -88,6 +90,15 @@ class TopSearches(Rows[TopSearch]):
             self.call_next(self.app.run_action, ("app", "search_for", (top.query,)))
 
 
+def _semantic_search(status: Status) -> Content:
+    semantic = status.semantic
+    pieces = [theme.text("Search by meaning", theme.MUTED), theme.state(semantic.state)]
+    if semantic.state == "embedding" and semantic.pending:
+        total = max(status.pages, semantic.pending)
+        pieces.append(theme.bar(total - semantic.pending, total, 16) + f" {total - semantic.pending:,}/{total:,} pages")
+    return Content("  ").join([*pieces, theme.message(semantic.reason or "", theme.MUTED)])
+
+
 class ClusterView(View):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d,delete", "retire", "Retire barrel", tooltip="Stop waiting for an offline barrel"),
@@ -97,6 +108,7 @@ class ClusterView(View):
     def __init__(self, remote: Remote, rates: Rates) -> None:
         super().__init__(remote, rates, id="cluster")
         self._barrels = Barrels("Barrels")
+        self._semantic = Note(id="semantic")
         self._downloaders = Downloaders("Downloaders")
         self._queues = Queues("Queue by host")
         self._top = TopSearches("Top searches")
@@ -104,8 +116,8 @@ class ClusterView(View):
         self._latency = Chart("Search latency", id="latency")
 
     def compose(self) -> ComposeResult:
-        yield self._barrels
-        yield Horizontal(self._speed, self._latency, id="charts")
+        yield from (self._barrels, self._semantic)
+        yield Horizontal(self._speed, self._latency, classes="charts")
         yield Horizontal(Vertical(self._downloaders, self._queues, id="work"), self._top)
 
     def enter(self) -> None:
@@ -120,6 +132,10 @@ class ClusterView(View):
         totals = wording.cluster_totals(status) if connected else "as last seen: the gateway is away"
         if self._barrels.border_subtitle != totals:
             self._barrels.border_subtitle = totals
+        title = Content("Barrels · ") + theme.state(condition_of(status).level if connected else "not healthy")
+        if self._barrels.border_title != title.markup:
+            self._barrels.border_title = title
+        self._semantic.show(_semantic_search(status))
         self._barrels.show(status.barrels, theme.hint("None. Start one with `googol node barrel`."))
         self._downloaders.show(status.downloaders, theme.hint("None. Run `googol node downloader`."))
         self._queues.show(status.hosts, theme.hint("Empty. `ctrl+n` crawls a site."))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.widget import Widget
 
-from googol_tui.wording import counted, crawl_state
+from googol_tui.wording import counted
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
 from rmi.status import Status
@@ -22,6 +22,8 @@ def notify_failure(widget: Widget, error: GoogolError) -> None:
 
 
 def crawl_notice(crawl: CrawlInfo) -> Notice:
+    if crawl.changes:
+        return Notice("Settings changed", " ".join(crawl.changes))
     titles = {
         "running": "Crawling",
         "paused": "Paused",
@@ -29,7 +31,7 @@ def crawl_notice(crawl: CrawlInfo) -> Notice:
         "attention": "A crawl needs attention",
         "failed": "A crawl failed",
     }
-    return Notice(titles[crawl_state(crawl)], crawl.note or crawl.url, warning=crawl.health != "ok")
+    return Notice(titles[crawl.shown_state], crawl.note or crawl.url, warning=crawl.health != "ok")
 
 
 def change_notices(before: Status, after: Status) -> Iterator[Notice]:

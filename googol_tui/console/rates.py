@@ -22,8 +22,8 @@ class Rates:
         before, self._status = self._status, status
         if not before or not status or before.gateway != status.gateway:
             self._ticks.clear()
-        elif (searches := status.searches - before.searches) > 0:
-            spent = status.avg_response_ms * status.searches - before.avg_response_ms * before.searches
+        elif (searches := status.answered - before.answered) > 0:
+            spent = status.avg_response_ms * status.answered - before.avg_response_ms * before.answered
             self.latency.append(max(spent / searches, 0.0))
 
     def tick(self, now: float) -> bool:

@@ -10,6 +10,7 @@ from typing import ParamSpec, TypeVar
 from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.limits import console as limits
+from rmi.limits.cluster import STATUS_SILENCE_SECONDS
 from rmi.threads import Pool
 
 P = ParamSpec("P")
@@ -25,6 +26,8 @@ class Remote:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.gateway = connect(cluster)
+        self.watched_gateway = connect(cluster, STATUS_SILENCE_SECONDS)
+        """For following the status: its calls fail soon when the gateway is frozen."""
         self._pool = Pool(limits.CONSOLE_CALLS)
 
     async def call(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:

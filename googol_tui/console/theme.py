@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.theme import Theme
 
 from googol_tui.wording import plain
+from rmi.advice import reword
 
 MUTED = "$text-muted"
 KEY = "bold $text-accent"
@@ -47,23 +48,29 @@ LIGHT = Theme(
 
 # Each state has a symbol and a word, so that colour is never the only cue.
 _STATES = {
-    ("●", "$text-success"): ("ready", "online"),
+    ("●", "$text-success"): ("ready", "online", "healthy"),
     ("✓", "$text-success"): ("done", "indexed"),
     ("▶", "$text-primary"): ("running",),
-    ("…", "$text-primary"): ("queued",),
+    ("…", "$text-primary"): ("queued", "embedding"),
     ("‖", "$text-warning"): ("paused",),
     ("◐", "$text-warning"): ("behind", "copying"),
-    ("!", "$text-warning"): ("attention",),
+    ("!", "$text-warning"): ("attention", "degraded"),
     ("−", "$text-warning"): ("skipped",),
     ("→", MUTED): ("redirected",),
+    ("○", MUTED): ("off",),
     ("=", MUTED): ("duplicate",),
-    ("✗", "$text-error"): ("offline", "failed"),
+    ("✗", "$text-error"): ("offline", "failed", "not healthy"),
 }
 _SYMBOLS = {name: symbol for symbol, names in _STATES.items() for name in names}
 
 
 def text(untrusted: str, style: str = "") -> Content:
     return Content.styled(plain(untrusted), style) if style else Content(plain(untrusted))
+
+
+def message(sentence: str, style: str = "") -> Content:
+    """A note, reason or error from the cluster, naming the console's keys and fields in place of commands and flags."""
+    return text(reword(sentence, "console"), style)
 
 
 def state(name: str, label: str | None = None) -> Content:
@@ -91,7 +98,7 @@ def short_url(url: str) -> str:
 def hint(sentence: str, *, heading: str = "", error: bool = False) -> Content:
     """The message that a pane shows in place of rows. Unless it is an error, `backticks` in it mark keys."""
     if error:
-        return Content.assemble(state("failed", heading or "That did not work"), "\n\n", text(sentence))
+        return Content.assemble(state("failed", heading or "That did not work"), "\n\n", message(sentence))
     pieces = (Content.styled(piece, KEY if odd % 2 else MUTED) for odd, piece in enumerate(sentence.split("`")))
     return Content.assemble(*((text(heading, "bold"), "\n\n") if heading else ()), *pieces)
 

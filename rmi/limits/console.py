@@ -25,7 +25,16 @@ FEED_PAGES = 200
 """The live feed shows a crawl's newest pages, up to this many."""
 
 REASON_URLS = 1000
-"""The console lists this many URLs for each reason; `why` answers for any other."""
+"""The console fetches a reason's URLs this many at a time, as they come into view."""
+
+FACET_VALUES = 8
+"""The console lists this many values of each facet; its filter finds the others."""
+
+SEARCHED_SITES = 10
+"""A search within a crawl that spans more sites covers this many, those with the most pages."""
+
+LOGGED_QUERIES_SHOWN = 500
+"""Each list of the console's search log has at most this many queries."""
 
 LIVE_TREE_PAGES = 5000
 """The site tree updates by itself for a crawl of up to this many pages; a larger one is drawn on request."""

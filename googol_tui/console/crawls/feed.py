@@ -8,12 +8,13 @@ from textual.content import Content
 
 from googol_tui.console import theme
 from googol_tui.console.crawls.pane import CrawlPane
-from rmi.crawls import CrawledPage, CrawlInfo
+from rmi.crawls import CrawledPage, CrawlInfo, outcome_label
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
 
 _SETTLE_SECONDS = 0.05
 _REDRAW_SECONDS = 0.25
+_OUTCOME_COLUMNS = 20
 
 
 class Feed(CrawlPane[CrawledPage]):
@@ -34,7 +35,7 @@ class Feed(CrawlPane[CrawledPage]):
                 self.show_hint(theme.hint(str(error), error=True))
                 self.crawl = None
                 return
-            pages = [*reversed(feed.pages), *(self.rows if cursor >= 0 else ())][: limits.FEED_PAGES]
+            pages = [*reversed(feed.pages), *(self.all_rows if cursor >= 0 else ())][: limits.FEED_PAGES]
             nothing = "No page was fetched. Press `x` to see why." if feed.done else "Waiting for the first page…"
             # On the first row the cursor follows the newest page. Elsewhere it stays on its page.
             self.show(pages, theme.hint(nothing), keep=self.cursor > 0)
@@ -45,13 +46,15 @@ class Feed(CrawlPane[CrawledPage]):
             await asyncio.sleep(_REDRAW_SECONDS)
 
     def draw(self, row: CrawledPage, line: int, width: int) -> Content:
-        status = row.status or 0
-        style = "$text-success" if 200 <= status < 300 else theme.MUTED if 300 <= status < 400 else "$text-error"
-        room = (width - 6) // 2
+        outcome = theme.state(row.state, outcome_label(row.state, row.reason))
+        room = (width - _OUTCOME_COLUMNS - 4) // 2
         path = theme.text(self.relative(row.url), theme.MUTED)
         if row.title:
             path = path.truncate(room, ellipsis=True, pad=True) + "  " + theme.text(row.title)
-        return theme.text(f"{status or '---'} ", style) + path
+        return outcome.pad_right(max(_OUTCOME_COLUMNS - outcome.cell_length, 0) + 2) + path
+
+    def text_of(self, row: CrawledPage) -> str:
+        return f"{outcome_label(row.state, row.reason)} {self.relative(row.url)} {row.title}"
 
     def identity(self, row: CrawledPage) -> Hashable:
         return row.url

@@ -1,6 +1,7 @@
 """The pane that lists a crawl's skipped, failed and held URLs, grouped by reason."""
 
 from collections.abc import Hashable
+from functools import partial
 
 from textual import work
 from textual.content import Content
@@ -8,7 +9,7 @@ from textual.content import Content
 from googol_tui.console import theme
 from googol_tui.console.crawls.pane import CrawlPane
 from googol_tui.console.notifications import notify_failure
-from rmi.crawls import CrawlInfo, ReasonCount, Why
+from rmi.crawls import CrawlInfo, ReasonCount, Why, outcome_label
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
 
@@ -44,35 +45,38 @@ class Reasons(CrawlPane[ReasonCount | Why]):
         if isinstance(row, ReasonCount) and self.crawl:
             self._open, self._urls = None if self._is_open(row) else row, ()
             self._redraw()
-            self._load(self.crawl, row)
+            self._load()
         else:
             super().action_choose()
 
+    def load_more(self) -> None:
+        self._load()
+
     @work(exclusive=True)
-    async def _load(self, crawl: CrawlInfo, reason: ReasonCount) -> None:
-        if not self._open:
+    async def _load(self) -> None:
+        if not (reason := self._open) or not self.crawl:
             return
+        read = partial(self.remote.gateway.outcomes, str(self.crawl.id), reason.state, reason.reason)
         try:
-            read = self.remote.gateway.outcomes
-            urls = await self.remote.call(read, str(crawl.id), reason.state, reason.reason, limits.REASON_URLS)
+            urls = await self.remote.call(read, limits.REASON_URLS, len(self._urls))
         except GoogolError as error:
             notify_failure(self, error)
         else:
-            self._urls = tuple(urls)
+            self._urls += tuple(urls)
             self._redraw()
+            self.expect_more(len(urls) == limits.REASON_URLS)
 
     def draw(self, row: ReasonCount | Why, line: int, width: int) -> Content:
         if isinstance(row, Why):
-            return theme.text(f"  {self.relative(row.url)}  ") + theme.text(row.reason, theme.MUTED)
+            return theme.text(f"  {self.relative(row.url)}  ") + theme.message(row.reason, theme.MUTED)
         is_open = self._is_open(row)
-        label = theme.state(row.state) + theme.text("" if row.reason == row.state else f"  {row.reason}")
-        if row.reason == "scope":
-            label = theme.text("→ links that leave the scope", theme.MUTED)
-        elif row.reason == "held":
-            label = theme.state("attention", "changes held back")
-        label = Content("▾ " if is_open else "▸ ") + label
+        state = {"scope": "redirected", "held": "attention"}.get(row.reason, row.state)
+        label = Content("▾ " if is_open else "▸ ") + theme.state(state, outcome_label(row.state, row.reason))
         first = f"first {len(self._urls):,} of " if is_open and 0 < len(self._urls) < row.count else ""
         return theme.justified(label, theme.text(f"{first}{row.count:,}", "bold"), width)
+
+    def text_of(self, row: ReasonCount | Why) -> str:
+        return f"{row.url} {row.reason}" if isinstance(row, Why) else outcome_label(row.state, row.reason)
 
     def identity(self, row: ReasonCount | Why) -> Hashable:
         return row.url if isinstance(row, Why) else (row.state, row.reason)

@@ -2,7 +2,7 @@
 
 import asyncio
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Set
+from collections.abc import Hashable, Iterator, Sequence, Set
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -12,6 +12,7 @@ from textual.content import Content
 from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.crawls.pane import CrawlPane
+from googol_tui.console.widgets.rows import has_words
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
@@ -29,8 +30,12 @@ class Branch(NamedTuple):
     is_open: bool = False
 
 
-def branches(urls: list[str], toggled: Set[str]) -> list[Branch]:
-    """The visible rows for sorted URLs. A folder starts open if it is its parent's only child; `toggled` flips it."""
+def branches(urls: list[str], toggled: Set[str], words: str = "") -> list[Branch]:
+    """The visible rows for those of the sorted URLs that have the words.
+
+    A folder starts open if it is its parent's only child, or if there are words; `toggled` flips it.
+    """
+    urls = [url for url in urls if has_words(unquote(url), words)] if words else urls
 
     def below(prefix: str, start: int, stop: int, depth: int) -> Iterator[Branch]:
         pages = []
@@ -45,7 +50,7 @@ def branches(urls: list[str], toggled: Set[str]) -> list[Branch]:
                 continue
             folder = url[: slash + 1]
             end = bisect_left(urls, folder + "\U0010ffff", at, stop)
-            is_open = (end - at == stop - start) != (folder in toggled)
+            is_open = (bool(words) or end - at == stop - start) != (folder in toggled)
             yield Branch(folder, unquote(folder[len(prefix) :]), depth, end - at, is_open)
             if is_open:
                 yield from below(folder, at, end, depth + 1)
@@ -95,9 +100,16 @@ class SiteTree(CrawlPane[Branch]):
 
     @work(exclusive=True, group="draw")
     async def _redraw(self) -> None:
-        rows = await self.remote.call(branches, self._urls, frozenset(self._toggled))
+        rows = await self.remote.call(branches, self._urls, frozenset(self._toggled), self.filter)
         self.border_subtitle = wording.counted(len(self._urls), "page")
         self.show(rows, theme.hint("No page is indexed yet."))
+
+    def filter_changed(self) -> None:
+        self._toggled = set()
+        self._redraw()
+
+    def filtered(self, rows: Sequence[Branch]) -> Sequence[Branch]:
+        return rows  # `branches` filters the URLs, so that pages in closed folders are found too.
 
     def action_choose(self) -> None:
         if (row := self.current) and row.pages:

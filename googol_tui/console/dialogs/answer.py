@@ -5,7 +5,6 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.timer import Timer
-from textual.widgets import Static
 
 from googol_tui import wording
 from googol_tui.console import theme
@@ -14,6 +13,7 @@ from googol_tui.console.reader.markdown import render_markdown
 from googol_tui.console.reader.reader import Reader
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.footer import Footer
+from googol_tui.console.widgets.note import Note
 from googol_tui.console.widgets.url_rows import UrlRows
 from rmi.client import chat_service
 from rmi.errors import GoogolError
@@ -50,7 +50,7 @@ class AnswerDialog(JobDialog):
         self._drawing: Timer | None = None
         self._citations: dict[range, int] = {}
         self._text = Reader(remote)
-        self._problem = Static(id="answer-problem")
+        self._problem = Note(id="answer-problem")
         self._sources = SourceList("Sources")
 
     def compose(self) -> ComposeResult:
@@ -86,8 +86,7 @@ class AnswerDialog(JobDialog):
         self._frame.border_subtitle = "written by a model: check the sources" if self._answer else ""
         self._draw_answer()
         if error and self._answer:
-            self._problem.update(theme.hint(str(error), heading="The answer broke off", error=True))
-            self._problem.display = True
+            self._problem.show(theme.hint(str(error), heading="The answer broke off", error=True))
         elif error:
             self._text.show_hint(theme.hint(str(error), heading="No answer", error=True))
         elif not self._answer:

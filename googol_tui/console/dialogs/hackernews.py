@@ -25,7 +25,7 @@ class StoryList(UrlRows[Added | Missed]):
         if line == 0:
             outcome = theme.state("indexed", "added ") if added else theme.state("failed", "missed")
             return outcome + "  " + theme.text(row.title, "bold")
-        detail = theme.text(row.reason, theme.MUTED) if isinstance(row, Missed) else theme.text(row.url, theme.LINK)
+        detail = theme.message(row.reason, theme.MUTED) if isinstance(row, Missed) else theme.text(row.url, theme.LINK)
         return detail.pad_left(10)
 
     def url_of(self, row: Added | Missed) -> str:
@@ -64,6 +64,6 @@ class HackerNewsDialog(JobDialog):
     def show_end(self, error: GoogolError | None) -> None:
         added = sum(isinstance(story, Added) for story in self._stories.rows)
         summary = wording.stories_added(added, len(self._stories.rows) - added)
-        self._progress.update(theme.state("failed", str(error)) if error else theme.text(summary, "bold"))
+        self._progress.update(theme.message(f"✗ {error}", "$text-error") if error else theme.text(summary, "bold"))
         if not self._stories.rows:
             self._stories.show_hint(theme.hint("Press `enter` to try again, with these words or others."))

@@ -41,14 +41,14 @@ class Confirmation(ModalScreen[bool]):
 class Prompt(ModalScreen[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
-    def __init__(self, title: str, placeholder: str) -> None:
+    def __init__(self, title: str, placeholder: str, text: str = "") -> None:
         super().__init__()
-        self._heading, self._placeholder = title, placeholder
+        self._heading, self._placeholder, self._text = title, placeholder, text
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as frame:
             frame.border_title = self._heading
-            yield Field(placeholder=self._placeholder)
+            yield Field(self._text, placeholder=self._placeholder, select_on_focus=False)
         yield Footer()
 
     @on(Input.Submitted)

@@ -1,14 +1,18 @@
 """Groups a document's lines into blocks, by its layout."""
 
+import re
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import accumulate
 from typing import NamedTuple
 
-from rmi.documents import CONTINUATION, PARAGRAPH, TERM, Document
+from rmi.documents import CELL, CONTINUATION, ROW, Document
+from rmi.markdown import BLOCK, coded_lines, sections
 
-HEADINGS = "123456"
 Span = tuple[int, int]
 """Offsets into a document's text: start, and end exclusive."""
+
+_PART_OF_TABLE = re.compile(f"[{ROW}{CELL}][^{ROW}{CELL}]*")
+_PART = re.compile(f".[{CONTINUATION}]*")
 
 
 class Block(NamedTuple):
@@ -25,30 +29,24 @@ class Section(NamedTuple):
 
 
 def blocks_of(document: Document) -> Iterator[Block]:
-    block, start = None, 0
-    for line, code in zip(document.text.split("\n"), chain(document.layout, repeat(PARAGRAPH)), strict=False):
-        span = start, start + len(line)
-        if block and code == CONTINUATION:
-            block.lines.append(span)
-        else:
-            if block:
-                yield block
-            block = Block(code, [span])
-        start = span[1] + 1
-    if block:
-        yield block
+    codes, lines = coded_lines(document)
+    spans = _spans(lines)
+    for whole in BLOCK.finditer(codes):
+        for part in (_PART_OF_TABLE if whole[0][0] in (ROW, CELL) else _PART).finditer(codes, *whole.span()):
+            yield Block(part[0][0], spans[part.start() : part.end()])
 
 
 def outline_of(document: Document) -> list[Section]:
-    """The headings, and below them the terms that can be linked to, such as the functions of an API."""
-    anchored = {offset for offset, _ in document.anchors}
-    sections = []
-    levels: list[str] = []
-    for code, lines in blocks_of(document):
-        start, end = lines[0][0], lines[-1][1]
-        if code in HEADINGS:
-            levels = [*(level for level in levels if level < code), code]
-        elif code != TERM or start not in anchored:
-            continue
-        sections.append(Section(start, len(levels) - (code != TERM), document.text[start:end]))
-    return sections
+    """The headings, and below them what else can be linked to, such as the functions of an API or a PDF's pages."""
+    spans = _spans(document.text.split("\n"))
+    outline = []
+    levels: list[int] = []
+    for section in sections(document):
+        levels = [*(level for level in levels if level < section.level), section.level]
+        outline.append(Section(spans[section.lines.start][0], len(levels) - 1, section.heading))
+    return outline
+
+
+def _spans(lines: list[str]) -> list[Span]:
+    starts = accumulate((len(line) + 1 for line in lines), initial=0)
+    return [(start, start + len(line)) for start, line in zip(starts, lines, strict=False)]

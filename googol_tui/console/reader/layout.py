@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from googol_tui.console.reader.blocks import HEADINGS, Block, blocks_of
+from googol_tui.console.reader.blocks import Block, blocks_of
 from googol_tui.console.reader.lines import Line, Piece, chop, wrap
 from googol_tui.console.reader.tables import table_lines
 from rmi.documents import BULLETED, CELL, CODE, NUMBERED, PARAGRAPH, QUOTATION, ROW, TERM, Document
+from rmi.markdown import HEADINGS, ITEMS
 
 NARROWEST = 20
 _BULLETS = "•◦·"
-_ITEMS = BULLETED + NUMBERED
 
 
 def lay_out(document: Document, width: int) -> list[Line]:
@@ -41,7 +41,7 @@ def _stay_together(first: list[Line], second: list[Line]) -> bool:
     one, other = first[0].code, second[0].code
     if one == TERM:
         return other in (TERM, PARAGRAPH)
-    return (one in _ITEMS and other in _ITEMS) or (one == other == PARAGRAPH and len(first) == len(second) == 1)
+    return (one in ITEMS and other in ITEMS) or (one == other == PARAGRAPH and len(first) == len(second) == 1)
 
 
 def _code(text: str, block: Block, width: int) -> Iterable[Line]:
@@ -63,7 +63,7 @@ def _marker(code: str, numbers: list[int]) -> str:
     depth = max(BULLETED.find(code), NUMBERED.find(code), 0)
     number = numbers[depth] + 1 if code in NUMBERED else 0
     numbers[depth:] = [number] + [0] * (len(numbers) - depth - 1)
-    if code in _ITEMS:
+    if code in ITEMS:
         return "   " * depth + (f"{number}. " if number else f" {_BULLETS[depth]} ")
     if code in HEADINGS:
         return "#" * int(code) + " "

@@ -154,7 +154,7 @@ class PageViewer(ModalScreen[None]):
         self._tabs.select(tab)
         for name in _TABS:
             self._frame.set_class(name == tab, f"-{name}")
-        {"text": self._reader, "outline": self._outline}.get(tab, self._links).focus()
+        (self._reader if tab == "text" else self._outline if tab == "outline" else self._links).focus()
         self._show_position()
         if tab in _NO_LINKS:
             read = self._remote.gateway.backlinks if tab == "backlinks" else self._remote.gateway.outlinks
@@ -189,5 +189,5 @@ class PageViewer(ModalScreen[None]):
 
 def _metadata(why: Why, document: Document | None) -> Content:
     facts = [document.type, document.date, document.language] if document else []
-    facts += [why.reason, f"Found on {why.found_on}" if why.found_on else ""]
-    return theme.state(why.state) + theme.text("  " + " · ".join(filter(None, facts)), theme.MUTED)
+    line = " · ".join(filter(None, [*facts, wording.explanation(why)]))
+    return theme.state(why.state) + theme.message(f"  {line}", theme.MUTED)

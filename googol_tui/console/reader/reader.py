@@ -13,7 +13,7 @@ from textual.content import Content
 from textual.message import Message
 
 from googol_tui.console import theme
-from googol_tui.console.reader.blocks import HEADINGS, Span
+from googol_tui.console.reader.blocks import Span
 from googol_tui.console.reader.layout import NARROWEST, lay_out
 from googol_tui.console.reader.lines import Line, Piece
 from googol_tui.console.reader.markdown import Styled
@@ -22,6 +22,7 @@ from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.line_prompt import LinePrompt
 from googol_tui.console.widgets.rows import Rows
 from rmi.documents import CODE, TERM, Document
+from rmi.markdown import HEADINGS
 from rmi.searches import Result
 
 _LINES_ABOVE_MATCH = 3

@@ -60,7 +60,7 @@ def _side_by_side(text: str, row: list[Block], widths: list[int]) -> list[tuple[
 
 def _stacked(text: str, row: list[Block], width: int) -> list[tuple[Piece, ...]]:
     """One cell below another, each after the number of its column."""
-    lines = []
+    lines: list[tuple[Piece, ...]] = []
     for column, cell in enumerate(row, 1):
         lead = f"{column:>2}{_BAR}"
         parts = (part for span in cell.lines for part in wrap(text, span, width - len(lead)))

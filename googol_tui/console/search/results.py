@@ -1,17 +1,26 @@
 """The list of search results."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 
-from textual.actions import SkipAction
+from msgspec.structs import replace
+from textual import on, work
 from textual.content import Content
+from textual.message import Message
 
 from googol_tui import wording
 from googol_tui.console import theme
-from googol_tui.console.widgets.url_rows import UrlRows
-from rmi.searches import Result
+from googol_tui.console.notifications import notify_failure
+from googol_tui.console.remote import Remote
+from googol_tui.console.widgets.rows import Rows
+from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows
+from rmi.errors import GoogolError
+from rmi.searches import Result, SearchReply, SearchRequest
 
 _CHARACTERS_BEFORE_MATCH = 20
-_TALL_LINES = 30
+_COMPACT = 2
+_LINES_FROM_HEIGHT = ((5, 39), (4, 23), (_COMPACT, 0))
+"""The lines of a row, and the height of the list from which at least six such rows fit."""
 
 
 def snippet_lines(result: Result, width: int, lines: int) -> list[Content]:
@@ -30,26 +39,107 @@ def snippet_lines(result: Result, width: int, lines: int) -> list[Content]:
     return [snippet[:space], snippet[space + 1 :]] if space > fits // 2 else [snippet[:fits], snippet[fits:]]
 
 
+def _headline(result: Result, width: int) -> Content:
+    """The title and the section. Where both cannot fit, the title leaves the section half of the room."""
+    title = theme.text(result.title or result.url, theme.TITLE)
+    if not result.section or result.section == result.title:
+        return title
+    section = theme.text(" › ", theme.MUTED) + theme.text(result.section, "$text-primary")
+    return title.truncate(max(width - section.cell_length, width // 2), ellipsis=True) + section
+
+
+def _site(result: Result) -> str:
+    return result.site_name or theme.short_url(result.url).partition("/")[0]
+
+
 class Results(UrlRows[Result]):
-    row_lines = 4
+    """It fetches further pages of the search as they come into view."""
+
+    row_lines = _COMPACT
+
+    @dataclass
+    class Opened(Message):
+        url: str
+
+    def __init__(self, remote: Remote) -> None:
+        super().__init__()
+        self._remote = remote
+        self.request = SearchRequest("")
+        self.total = 0
+        self._page = 1
+        self._totals = ""
+        self._one_site = True
+
+    def show_reply(self, request: SearchRequest, reply: SearchReply, hint: Content, *, keep: bool) -> None:
+        self.workers.cancel_node(self)
+        self.request, self.total, self._page = request, reply.total, 1
+        self._totals = wording.search_totals(replace(reply, pages=1))
+        self.show(reply.results, hint, keep=keep)
+        self._finish_page(reply)
+
+    def show_hint(self, hint: Content) -> None:
+        self.workers.cancel_node(self)
+        self.border_title = ""
+        super().show_hint(hint)
+
+    def load_more(self) -> None:
+        self._load_next_page()
+
+    @work(exclusive=True)
+    async def _load_next_page(self) -> None:
+        try:
+            reply = await self._remote.call(self._remote.gateway.search, replace(self.request, page=self._page + 1))
+        except GoogolError as error:
+            notify_failure(self, error)
+            return
+        self._page += 1
+        # During a crawl, new pages can push a result from one page onto the next.
+        known = {result.url for result in self.rows}
+        self.show([*self.rows, *(result for result in reply.results if result.url not in known)])
+        self._finish_page(reply)
+
+    def _finish_page(self, reply: SearchReply) -> None:
+        self.expect_more(self._page < reply.pages)
+        sites = {_site(result) for result in self.rows}
+        self._one_site = len(sites) == 1
+        self.border_title = theme.text(" · ".join([self._totals, *(sites if self._one_site else ())]))
+        self._show_position()
 
     def on_resize(self) -> None:
-        # Two lines of snippet, unless one line is what lets all ten results fit.
-        height = self.size.height
-        self.row_lines = 5 if height >= 49 or _TALL_LINES <= height < 39 else 4
+        self.row_lines = next(lines for lines, height in _LINES_FROM_HEIGHT if self.size.height >= height)
         self.measure()
+        self.move_to(self.cursor)
+        self._show_position()
+
+    @on(Rows.Moved)
+    def _show_position(self) -> None:
+        """Compact rows have no line for the address, so the border shows that of the current one."""
+        position = Content()
+        if result := self.current:
+            position = theme.text(f"{self.cursor + 1:,} of {self.total:,}")
+            if self.row_lines == _COMPACT:
+                address = theme.text(theme.short_url(wording.section_url(result)), theme.LINK)
+                room = max(self.size.width - position.cell_length - 8, 1)
+                position = address.truncate(room, ellipsis=True) + " · " + position
+        self.border_subtitle = position
 
     def draw(self, row: Result, line: int, width: int) -> Content:
+        compact = self.row_lines == _COMPACT
+        facts = theme.text(" · ".join(filter(None, [row.type, row.date, f"← {row.inbound_links:,}"])), theme.MUTED)
         if line == 0:
-            backlinks = theme.text(f"← {wording.counted(row.inbound_links, 'backlink')}", theme.MUTED)
-            return theme.justified(theme.text(row.title or row.url, theme.TITLE), backlinks, width)
-        if line == 1:
-            return theme.text(theme.short_url(wording.section_url(row)), theme.LINK)
-        snippet = snippet_lines(row, width, self.row_lines - 3)
-        return snippet[line - 2] if line - 2 < len(snippet) else Content()
+            site = theme.text("" if self._one_site else _site(row), theme.LINK).truncate(width // 4, ellipsis=True)
+            pinned = theme.text("pinned" if row.pinned else "", "bold $text-secondary")
+            aside = Content(" ").join(filter(None, [pinned, site, facts if compact else None]))
+            return theme.justified(_headline(row, width - aside.cell_length - 1), aside, width)
+        if line == 1 and not compact:
+            address = theme.text(theme.short_url(wording.section_url(row)), theme.LINK)
+            return theme.justified(address, facts, width)
+        first = 1 if compact else 2
+        snippet = snippet_lines(row, width, max(self.row_lines - 3, 1))
+        return snippet[line - first] if line - first < len(snippet) else Content()
 
     def shows_cursor(self, line: int) -> bool:
-        return line < self.row_lines - 1
+        return self.row_lines == _COMPACT or line < self.row_lines - 1
 
     def identity(self, row: Result) -> Hashable:
         return row.url, row.snippet
@@ -63,11 +153,18 @@ class Results(UrlRows[Result]):
     def match_of(self, row: Result) -> Result:
         return row
 
+    @on(Inspect)
+    @on(Browse)
+    def _report_opening(self, message: Inspect | Browse) -> None:
+        if self.current and (isinstance(message, Browse) or message.tab == "text"):
+            self.post_message(self.Opened(self.current.url))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # The search box is this list's filter, and `/` goes there.
+        return action != "filter" and super().check_action(action, parameters)
+
     def action_move(self, rows: int) -> None:
-        if rows < 0 and self.cursor == 0:
+        if rows == -1 and self.cursor == 0:
             self.screen.focus_previous()
         else:
             super().action_move(rows)
-
-    def action_page(self, screens: int) -> None:
-        raise SkipAction  # The view turns the page of results.

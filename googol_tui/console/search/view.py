@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
 from googol_tui import wording
 from googol_tui.console import theme
@@ -18,24 +18,24 @@ from googol_tui.console.dialogs.hackernews import HackerNewsDialog
 from googol_tui.console.history import History
 from googol_tui.console.rates import Rates
 from googol_tui.console.remote import Remote
+from googol_tui.console.search.click_log import ClickLog
+from googol_tui.console.search.completions import Completions
+from googol_tui.console.search.facets import FACETS, FacetList
+from googol_tui.console.search.operators import Facet, narrowed
+from googol_tui.console.search.preview import Preview
 from googol_tui.console.search.results import Results
 from googol_tui.console.search.search_box import SearchBox
+from googol_tui.console.search.welcome import welcome
 from googol_tui.console.view import View
-from googol_tui.console.reader.reader import Reader
+from googol_tui.console.widgets.note import Note
 from rmi.errors import GoogolError, InvalidQuery, Unavailable
-from rmi.searches import SearchReply, SearchRequest
+from rmi.searches import SearchReply, SearchRequest, Sort
 from rmi.status import GatewayStatus, Status
 
 _TYPING_PAUSE_SECONDS = 0.03
-_PREVIEW_PAUSE_SECONDS = 0.25
 _AGAIN_SECONDS = 1.0
 _SLOW_SECONDS = 0.4
-_RECENT_SHOWN = 3
-_LOGO = (
-    "╭─╮ ╭─╮ ╭─╮ ╭─╮ ╭─╮ ╷  ",
-    "│╶╮ │ │ │ │ │╶╮ │ │ │  ",
-    "╰─╯ ╰─╯ ╰─╯ ╰─╯ ╰─╯ ╰─╴",
-)
+_ORDERS: dict[Sort, str] = {"relevance": "by relevance", "links": "by backlinks", "date": "newest first"}
 
 
 class _Index(NamedTuple):
@@ -48,41 +48,48 @@ class _Index(NamedTuple):
 
 class SearchView(View):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n,pagedown", "turn(1)", "Next", tooltip="The next ten results"),
-        Binding("p,pageup", "turn(-1)", "Previous", show=False, tooltip="The previous ten results"),
-        Binding("s,ctrl+s", "sort", "Sort", tooltip="Order by relevance, or by backlinks"),
+        Binding("f,ctrl+l", "facets", "Facets", tooltip="Narrow by site, type, language or year"),
+        Binding("s,ctrl+s", "sort", "Sort", tooltip="Order by relevance, by backlinks or by date"),
         Binding("a,f5", "ask", "Ask AI", tooltip="Ask for an AI answer from the top results"),
-        Binding("h,f6", "hackernews", "Hacker News", tooltip="Index the Hacker News top stories that have the words"),
-        Binding("escape", "app.show('search')", "Search box", show=False, tooltip="Back to the search box"),
+        Binding("escape", "back", "Search box", show=False, tooltip="Back to the search box"),
+        Binding("c,ctrl+r", "respell", "Spelling", show=False, tooltip="Take an offered correction, or undo one"),
+        Binding("h,f6", "hackernews", "Hacker News", show=False, tooltip="Index Hacker News stories with the words"),
+        *(
+            Binding(key, f"narrow('{facet}')", label, show=False, tooltip=f"Narrow to the next {label.lower()}")
+            for facet, (key, label) in FACETS.items()
+        ),
+        Binding("n", "turn(1)", "A screen of results down", show=False),
+        Binding("p,pageup", "turn(-1)", "A screen of results up", show=False),
     ]
 
     def __init__(self, remote: Remote, rates: Rates, history: History) -> None:
         super().__init__(remote, rates, id="search")
         self._history = history
-        self._request = SearchRequest("")
+        self._log = ClickLog(remote)
+        self._request = SearchRequest("", submitted=False)
         self._reply: SearchReply | None = None
         self._searching = False
         self._status: Status | None = None
         self._index: _Index | None = None
         self._index_seen: _Index | None = None
         """The index as it was when the displayed results were requested."""
-        self._box = SearchBox(history)
-        self._notices = Static(id="notices")
-        self._results = Results()
-        self._preview = Reader(remote, id="preview")
+        self._completions = Completions(remote)
+        self._box = SearchBox(history, self._completions)
+        self._notices = Note()
+        self._results = Results(remote)
+        self._preview = Preview(remote)
+        self._facets = FacetList(remote)
 
     def compose(self) -> ComposeResult:
-        yield self._box
-        yield self._notices
-        with Horizontal():
-            yield self._results
-            yield self._preview
+        yield from (self._box, self._completions, self._notices)
+        yield Horizontal(self._results, self._preview, self._facets)
 
     def on_mount(self) -> None:
         self._show_nothing(self._welcome())
 
     def enter(self) -> None:
         self._box.focus()
+        self._box.select_all()
 
     def search_for(self, words: str) -> None:
         self._box.put(words)
@@ -95,37 +102,70 @@ class SearchView(View):
         else:
             self._results.show((), self._welcome())
 
+    def _welcome(self) -> Content:
+        return welcome(self._status, self._history.searches)
+
     def _search_again_if_stale(self) -> None:
         """A full page of results is left alone while the index grows, so that it does not shift under the reader."""
         if not self._index or self._searching or self._index == self._index_seen:
             return
         reply = self._reply
         shrank = self._index_seen is not None and self._index.pages < self._index_seen.pages
-        if shrank or not reply or reply.pages <= 1 or reply.partial or reply.relaxed or reply.corrected:
-            self._search(replace(self._request, submitted=False), keep=True)
+        unsure = reply and (reply.partial or reply.relaxed or reply.corrected) and not self._results.cursor
+        if shrank or unsure or not reply or reply.pages <= 1:
+            self._search(self._request, again=True)
 
     @on(Input.Changed)
-    def _typed(self, event: Input.Changed) -> None:
-        unfinished = not event.value.endswith(" ")
-        self._search(SearchRequest(event.value.strip(), 1, self._request.sort, prefix=unfinished, submitted=False))
-
     @on(Input.Submitted)
-    def _submitted(self, event: Input.Submitted) -> None:
-        if words := event.value.strip():
-            self._history.remember_search(words)
-            # The last word stays unfinished, or Enter would take away the results that the user is looking at.
-            self._search(SearchRequest(words, 1, self._request.sort, prefix=not event.value.endswith(" ")))
+    def _typed(self, event: Input.Changed | Input.Submitted) -> None:
+        self._search(self._request_for(event.value), typed=True, submitted=isinstance(event, Input.Submitted))
+        self.refresh_bindings()
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "turn" or bool(self._reply and self._reply.pages > 1)
+    @on(Completions.Moved, "Completions")
+    def _completion_marked(self) -> None:
+        if self._completions.rows and not self._searching:
+            self._search(self._request, typed=True)
 
-    def action_turn(self, step: int) -> None:
-        if self._reply and 1 <= self._request.page + step <= self._reply.pages:
-            self._search(replace(self._request, page=self._request.page + step, submitted=False))
+    def _request_for(self, text: str) -> SearchRequest:
+        # Enter leaves the last word unfinished too, or it would take away the results that the user is looking at.
+        match = self._request.match if text.strip() == self._request.words else "auto"
+        return replace(self._request, words=text.strip(), prefix=not text.endswith(" "), match=match)
+
+    def action_back(self) -> None:
+        (self._results.focus if self._facets.has_focus else self.enter)()
+
+    def action_turn(self, screens: int) -> None:
+        self._results.action_page(screens)
 
     def action_sort(self) -> None:
-        by_links = self._request.sort == "links"
-        self._search(replace(self._request, page=1, sort="relevance" if by_links else "links", submitted=False))
+        orders = [*_ORDERS, *_ORDERS]
+        self._search(replace(self._request, sort=orders[orders.index(self._request.sort) + 1]))
+
+    def action_respell(self) -> None:
+        # While a search is under way, the reply is that of earlier words.
+        if not (reply := self._reply) or self._results.request != self._request:
+            return
+        if reply.suggestion:
+            self._box.put(f"{reply.suggestion} ")
+        elif reply.corrected:
+            self._search(replace(self._request, match="any"))
+
+    def action_facets(self) -> None:
+        if self._facets.has_focus:
+            self._results.focus()
+        elif self._request.words:
+            self._facets.add_class("-open").focus()
+
+    def on_descendant_blur(self) -> None:
+        if self.screen.focused is not self._facets:
+            self._facets.remove_class("-open")
+
+    def action_narrow(self, facet: Facet) -> None:
+        self._facets.choose_next(self._request, facet)
+
+    @on(FacetList.Chosen)
+    def _narrow(self, message: FacetList.Chosen) -> None:
+        self._box.put(narrowed(self._box.value, message.facet, message.value))
 
     def action_ask(self) -> None:
         self.app.push_screen(AnswerDialog(self.remote, self._request.words))
@@ -133,39 +173,41 @@ class SearchView(View):
     def action_hackernews(self) -> None:
         self.app.push_screen(HackerNewsDialog(self.remote, self._request.words))
 
-    def _search(self, request: SearchRequest, keep: bool = False) -> None:
+    def _search(
+        self, request: SearchRequest, *, typed: bool = False, submitted: bool = False, again: bool = False
+    ) -> None:
         self._request, self._searching = request, bool(request.words)
-        if self._box.border_subtitle != (order := "by backlinks" if request.sort == "links" else "by relevance"):
+        if self._box.border_subtitle != (order := _ORDERS[request.sort] + ", as typed" * (request.match == "any")):
             self._box.border_subtitle = order
         if request.words:
-            self._fetch(request, keep)
+            self._fetch(typed, submitted, again)
         else:
             self.workers.cancel_group(self, "search")
+            self._completions.close()
             self._show_nothing(self._welcome())
 
     @work(exclusive=True, group="search")
-    async def _fetch(self, request: SearchRequest, keep: bool) -> None:
-        if keep or (request.prefix and not request.submitted):
-            await asyncio.sleep(_AGAIN_SECONDS if keep else _TYPING_PAUSE_SECONDS)
+    async def _fetch(self, typed: bool, submitted: bool, again: bool) -> None:
+        await asyncio.sleep(_AGAIN_SECONDS if again else _TYPING_PAUSE_SECONDS if typed and not submitted else 0)
         self._index_seen = self._index
         slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._show_searching)
         try:
-            if request.submitted and request.prefix:
-                # The gateway counts only a search of finished words among the top searches.
-                await self.remote.call(self.remote.gateway.search, replace(request, prefix=False))
-            reply = await self.remote.call(self.remote.gateway.search, request)
+            if typed:
+                self._request = self._request_for(await self._box.text_to_search(submitted=submitted))
+            if submitted:
+                self._history.remember_search(self._request.words)
+            reply = await self.remote.call(self.remote.gateway.search, self._request)
         except InvalidQuery as error:
-            self._show_nothing(theme.text(str(error), theme.MUTED))
+            self._show_nothing(theme.message(str(error), theme.MUTED))
         except GoogolError as error:
-            again = " The search runs again when the cluster is back." if isinstance(error, Unavailable) else ""
-            self._show_nothing(theme.hint(f"{error}{again}", error=True))
+            later = " The search runs again when the cluster is back." if isinstance(error, Unavailable) else ""
+            self._show_nothing(theme.hint(f"{error}{later}", error=True))
         else:
-            if reply.total and not reply.results and request.page > 1:
-                self._search(replace(request, page=1))
-                return
-            self._show_reply(reply, keep)
-            if request.submitted and reply.results and self._box.has_focus:
-                self._results.focus()
+            self._show_reply(reply, keep=again)
+            if submitted:
+                self.run_worker(self._log.searched(self._request, reply.total))
+                if reply.results and self._box.has_focus:
+                    self._results.focus()
         finally:
             slow.cancel()
         self._searching = False
@@ -176,65 +218,37 @@ class SearchView(View):
 
     def _show_reply(self, reply: SearchReply, keep: bool) -> None:
         self._reply = reply
-        self.refresh_bindings()
-        self._show_notices(wording.search_notices(reply))
-        self._results.border_title = wording.search_totals(reply)
+        self._notices.show(_notices(reply))
         advice = "Try other words, press `ctrl+n` to crawl another site, or `F6` to look on Hacker News."
-        self._results.show(reply.results, theme.hint(advice, heading="No page matches"), keep=keep)
+        if any(narrowed(self._request.words, facet, None) != self._request.words for facet in FACETS):
+            advice = "Try other words, or fewer filters. `ctrl+l` shows what each filter would find."
+        self._results.show_reply(self._request, reply, theme.hint(advice, heading="No page matches"), keep=keep)
+        self._facets.follow(self._request)
         self.set_class(bool(reply.results), "-found")
 
     def _show_nothing(self, hint: Content) -> None:
         self._reply = None
-        self.refresh_bindings()
-        self._show_notices([])
-        self._results.border_title = ""
+        self._notices.show(Content())
         self._results.show_hint(hint)
+        self._facets.follow(None)
         self.remove_class("-found")
-
-    def _show_notices(self, notices: list[str]) -> None:
-        self._notices.display = bool(notices)
-        if notices:
-            self._notices.update(theme.text("! " + " ".join(notices)))
-
-    def _welcome(self) -> Content:
-        status = self._status
-        if status is None:
-            advice = "Waiting for the gateway…"
-        elif status.pages:
-            advice = f'Type to search {wording.counted(status.pages, "page")}.\n`"a phrase"`   `-without`   `site:host`'
-        elif any(crawl.state == "running" for crawl in status.crawls):
-            advice = "The first pages are being crawled. Start typing, or press `F2` to watch them arrive."
-        elif status.crawls:
-            advice = "Nothing is indexed.\n`F2` shows the crawls, and `ctrl+n` starts another."
-        else:
-            advice = "The index is empty. Press `ctrl+n` to crawl a site."
-        welcome = Content.styled("\n".join(_LOGO), "$primary") + "\n\n" + theme.hint(advice)
-        if status and not status.pages and status.crawls and (note := status.crawls[-1].note):
-            welcome += Content("\n\n") + theme.text(note, "$text-warning")
-        elif recent := self._history.searches[:_RECENT_SHOWN]:
-            listed = theme.text(" · ".join(recent)).truncate(56, ellipsis=True)
-            welcome += Content.assemble("\n\n", theme.hint("`↑` recent: "), listed)
-        return welcome
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._preview_current)
 
     @on(Results.Moved, "Results")
-    def _moved(self) -> None:
-        self._preview_current()
+    def _preview_current(self) -> None:
+        self._preview.follow(self._results.current, typing=self._box.has_focus)
 
-    @work(exclusive=True, group="preview")
-    async def _preview_current(self) -> None:
-        # The first preview is drawn at once. Later ones wait for a pause in the typing, which they would slow.
-        if self._box.has_focus and self._preview.rows:
-            await asyncio.sleep(_PREVIEW_PAUSE_SECONDS)
-        result = self._results.current
-        if not result or not self._preview.display:
-            self._preview.border_title = ""
-            self._preview.show_hint(Content())
-            return
-        try:
-            self._preview.read(await self.remote.call(self.remote.gateway.document, result.url), result)
-        except GoogolError as error:
-            self._preview.show_hint(theme.hint(str(error), error=True))
-        self._preview.border_title = theme.text(result.title)
+    @on(Results.Opened)
+    def _count_click(self, message: Results.Opened) -> None:
+        self.run_worker(self._log.opened(self._results.request, self._results.total, message.url))
+
+
+def _notices(reply: SearchReply) -> Content:
+    sentences = wording.search_notices(reply)
+    key = " `ctrl+r` takes it." if reply.suggestion else " `ctrl+r` searches as typed." if reply.corrected else ""
+    if not sentences:
+        return Content()
+    first, *others = sentences
+    return Content.assemble(theme.text(f"! {first}"), theme.hint(key), " ", theme.text(" ".join(others)))

@@ -21,6 +21,11 @@ class Chart(Container):
     def visible_part(self, points: Sequence[float]) -> list[float]:
         return list(points)[-max(self.size.width - 1, 1) :]
 
+    def plot_whole(self, points: Sequence[float], caption: str) -> None:
+        """Widens the points to fill the frame."""
+        columns = max((self.size.width - 1) // max(len(points), 1), 1)
+        self.plot([point for point in points for _ in range(columns)], caption)
+
     def plot(self, points: list[float], caption: str) -> None:
         self._line.data = [0.0] * max(self.size.width - len(points), 1) + points
         if self.border_subtitle != caption:

@@ -89,7 +89,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         return " ".join(self.draw(row, line, _UNCUT_COLUMNS).plain for line in range(self.row_lines))
 
     def filtered(self, rows: Sequence[Row]) -> Sequence[Row]:
-        return [row for row in rows if has_words(self.text_of(row), self.filter)]
+        return [row for row in rows if has_words(self.text_of(row), self.filter)] if self.filter else rows
 
     def load_more(self) -> None:
         """Called once after `expect_more(True)`, when the end of the list comes into view."""
@@ -104,7 +104,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
     def show(self, rows: Sequence[Row], hint: Content | None = None, *, keep: bool = True) -> None:
         """With `keep`, the cursor stays on its row; without, it goes to the top."""
         hint = hint or Content()
-        self.all_rows, rows = rows, self.filtered(rows) if self.filter else rows
+        self.all_rows, rows = rows, self.filtered(rows)
         self._more &= keep
         if rows == self.rows and hint == self.hint and (keep or not (self.cursor or self.scroll_y)):
             return
@@ -191,10 +191,13 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         if at is None or at.y < self._fixed_lines:
             return
         index = (at.y - self._fixed_lines + self.scroll_offset.y) // self.row_lines
-        if index == self.cursor and event.chain > 1:
-            self.action_choose()
-        elif index < len(self.rows):
+        if index < len(self.rows):
             self.move_to(index)
+            if self.is_chosen_by(event):
+                self.action_choose()
+
+    def is_chosen_by(self, click: events.Click) -> bool:
+        return click.chain > 1
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._width = self.scrollable_content_region.width
@@ -220,7 +223,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
             content = self.draw(self.rows[index], line, inner).truncate(inner, ellipsis=True)
             if index != self.cursor or not self.shows_cursor(line):
                 content = content.pad_left(self.GUTTER)
-            elif self.has_focus:
+            elif self.has_focus or not self.can_focus:
                 style += Style(background=self.get_visual_style("rows--cursor").background)
                 content = Content.styled("▌ ", "$primary") + content
             else:

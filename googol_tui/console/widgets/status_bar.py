@@ -6,6 +6,7 @@ from textual.widget import Widget
 from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.rates import Rates
+from rmi.condition import condition_of
 from rmi.status import Status
 
 _NAMED_BARRELS = 4
@@ -33,7 +34,9 @@ class StatusBar(Widget):
         status = self._status
         if not status or not self._connected:
             return theme.state("offline", "gateway away") if status else theme.state("queued", "connecting")
-        index = self._barrels(status) + theme.text(f" · {wording.counted(status.pages, 'page')}  ")
+        level = condition_of(status).level
+        condition = Content() if level == "healthy" else theme.state(level) + "  "
+        index = condition + self._barrels(status) + theme.text(f" · {wording.counted(status.pages, 'page')}  ")
         room = self.size.width - index.cell_length
         crawling = self._crawling(status, room).truncate(max(room, 1), ellipsis=True)
         return index + crawling.pad_left(max(room - crawling.cell_length, 0))

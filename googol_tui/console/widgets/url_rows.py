@@ -51,7 +51,7 @@ class UrlRows(Rows[Row]):
         Binding("enter,v", "choose", "View", tooltip="Read the stored text, and what happened to the URL"),
         Binding("o", "browse", "Open", tooltip="Open in the browser"),
         Binding("y", "copy", "Copy", show=False, tooltip="Copy the URL"),
-        Binding("b", "inspect('backlinks')", "Backlinks", tooltip="List the pages that link to it"),
+        Binding("b", "inspect('backlinks')", "Backlinks", show=False, tooltip="List the pages that link to it"),
         Binding("l", "inspect('outlinks')", "Outlinks", tooltip="List the pages that it links to", show=False),
     ]
 

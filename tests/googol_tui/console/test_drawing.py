@@ -1,5 +1,6 @@
 """The console's plain logic."""
 
+from googol_tui.console.widgets.reader import match_offset, wrapped
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
@@ -8,7 +9,6 @@ from googol_tui.console.crawls.site_tree import branches
 from googol_tui.console.history import History
 from googol_tui.console.rates import Rates
 from googol_tui.console.search.results import snippet_lines
-from googol_tui.console.widgets.reader import match_offset, wrapped
 from rmi.documents import Document
 from rmi.limits import console as limits
 from rmi.searches import Result
