@@ -21,6 +21,7 @@ _CONTROLS: dict[str, dict[Interface, str]] = {
     "enqueue": {"console": "pressing n in the Crawls view", "web": "the form “Crawl a site”"},
     "crawls": {"console": "the Crawls view", "web": "the Crawl page"},
     "status": {"console": "the Cluster view", "web": "the Status page"},
+    "retire": {"console": "the d key in the Cluster view"},
     "why": {"console": "pressing F7", "web": "“Is a page missing?” on the Crawl page"},
 }
 _BY_FLAG = {setting.flag: setting for setting in SETTINGS.values()}
@@ -45,8 +46,8 @@ def reword(message: str, interface: Interface) -> str:
         if setting := _BY_FLAG.get(found["flag"]):
             value = found["value"] and (found["value"][1:-1] if found["value"][0] in "'\"" else found["value"])
             return f"“{setting.label}: {value}”" if value else f"“{setting.label}”"
-        if names := _CONTROLS.get(f"{found['command']}{found['option'] or ''}"):
-            name, before = names[interface], message[: found.start()]
+        if name := _CONTROLS.get(f"{found['command']}{found['option'] or ''}", {}).get(interface):
+            before = message[: found.start()]
             return name[0].upper() + name[1:] if not before or before.endswith((". ", "? ")) else name
         return found[0]
 

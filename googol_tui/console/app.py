@@ -115,7 +115,7 @@ class ConsoleApp(TypeaheadApp):
         with Horizontal(id="top"):
             yield Static("Googol", id="brand")
             yield self._tabs
-            yield Static(theme.text(f"F9 {self._web_url}" if self._web_url else ""), id="web")
+            yield Static(theme.text(f"F9 Web {self._web_url}" if self._web_url else ""), id="web")
         yield self._banner
         yield from self._views.values()
         yield self._status_bar

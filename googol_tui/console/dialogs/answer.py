@@ -1,7 +1,10 @@
 """The dialog that streams an AI answer, with its sources."""
 
+from typing import ClassVar
+
 from textual import on
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.timer import Timer
@@ -43,6 +46,14 @@ class SourceList(UrlRows[Passage]):
 
 
 class AnswerDialog(JobDialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "app.focus_next", "Next pane"),
+        Binding("down", "scroll(1)", "Scroll"),
+        Binding("up", "scroll(-1)", show=False),
+        Binding("pagedown", "scroll(10)", show=False),
+        Binding("pageup", "scroll(-10)", show=False),
+    ]
+
     def __init__(self, remote: Remote, question: str) -> None:
         super().__init__(remote, question, "Ask a question about your sites")
         self._answer = ""
@@ -60,6 +71,9 @@ class AnswerDialog(JobDialog):
         with self._frame:
             yield from (self.box, self._text, self._problem, self._sources)
         yield Footer()
+
+    def action_scroll(self, lines: int) -> None:
+        self._text.action_move(lines)
 
     def start(self, words: str) -> str:
         return self.remote.gateway.ask(words, chat_service(self.remote.cluster))

@@ -16,6 +16,7 @@ from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows
 from rmi.errors import GoogolError
 from rmi.searches import Result, SearchReply, SearchRequest
+from rmi.site_names import with_new_site_names
 
 _CHARACTERS_BEFORE_MATCH = 20
 _COMPACT = 2
@@ -48,8 +49,8 @@ def _headline(result: Result, width: int) -> Content:
     return title.truncate(max(width - section.cell_length, width // 2), ellipsis=True) + section
 
 
-def _site(result: Result) -> str:
-    return result.site_name or theme.short_url(result.url).partition("/")[0]
+def _host(result: Result) -> str:
+    return theme.short_url(result.url).partition("/")[0]
 
 
 class Results(UrlRows[Result]):
@@ -68,7 +69,8 @@ class Results(UrlRows[Result]):
         self.total = 0
         self._page = 1
         self._totals = ""
-        self._one_site = True
+        self._sites: dict[str, str] = {}
+        """What a row says of its site, by its URL."""
 
     def show_reply(self, request: SearchRequest, reply: SearchReply, hint: Content, *, keep: bool) -> None:
         self.workers.cancel_node(self)
@@ -100,9 +102,11 @@ class Results(UrlRows[Result]):
 
     def _finish_page(self, reply: SearchReply) -> None:
         self.expect_more(self._page < reply.pages)
-        sites = {_site(result) for result in self.rows}
-        self._one_site = len(sites) == 1
-        self.border_title = theme.text(" · ".join([self._totals, *(sites if self._one_site else ())]))
+        # The name of the only site is in the border. Of several, each is named on its first result.
+        names = {result.url: name for result, name in with_new_site_names(self.rows) if name}
+        one_site = len(names) <= 1 and len(set(map(_host, self.rows))) == 1
+        self._sites = {} if one_site else {row.url: names.get(row.url) or _host(row) for row in self.rows}
+        self.border_title = theme.text(" · ".join([self._totals, *(names.values() if one_site else ())]))
         self._show_position()
 
     def on_resize(self) -> None:
@@ -127,16 +131,18 @@ class Results(UrlRows[Result]):
         compact = self.row_lines == _COMPACT
         facts = theme.text(" · ".join(filter(None, [row.type, row.date, f"← {row.inbound_links:,}"])), theme.MUTED)
         if line == 0:
-            site = theme.text("" if self._one_site else _site(row), theme.LINK).truncate(width // 4, ellipsis=True)
+            name = self._sites.get(row.url, "")
+            site = theme.text(name if compact or name != _host(row) else "", theme.LINK).truncate(26, ellipsis=True)
             pinned = theme.text("pinned" if row.pinned else "", "bold $text-secondary")
             aside = Content(" ").join(filter(None, [pinned, site, facts if compact else None]))
             return theme.justified(_headline(row, width - aside.cell_length - 1), aside, width)
         if line == 1 and not compact:
             address = theme.text(theme.short_url(wording.section_url(row)), theme.LINK)
             return theme.justified(address, facts, width)
-        first = 1 if compact else 2
-        snippet = snippet_lines(row, width, max(self.row_lines - 3, 1))
-        return snippet[line - first] if line - first < len(snippet) else Content()
+        if compact:
+            return snippet_lines(row, width - 2, 1)[0].pad_left(2)
+        snippet = snippet_lines(row, width, self.row_lines - 3)
+        return snippet[line - 2] if line - 2 < len(snippet) else Content()
 
     def shows_cursor(self, line: int) -> bool:
         return self.row_lines == _COMPACT or line < self.row_lines - 1

@@ -131,6 +131,9 @@ class SearchView(View):
         match = self._request.match if text.strip() == self._request.words else "auto"
         return replace(self._request, words=text.strip(), prefix=not text.endswith(" "), match=match)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("facets", "narrow", "respell") or bool(self._request.words)
+
     def action_back(self) -> None:
         (self._results.focus if self._facets.has_focus else self.enter)()
 
@@ -153,7 +156,7 @@ class SearchView(View):
     def action_facets(self) -> None:
         if self._facets.has_focus:
             self._results.focus()
-        elif self._request.words:
+        else:
             self._facets.add_class("-open").focus()
 
     def on_descendant_blur(self) -> None:
@@ -246,9 +249,9 @@ class SearchView(View):
 
 
 def _notices(reply: SearchReply) -> Content:
-    sentences = wording.search_notices(reply)
-    key = " `ctrl+r` takes it." if reply.suggestion else " `ctrl+r` searches as typed." if reply.corrected else ""
-    if not sentences:
-        return Content()
-    first, *others = sentences
-    return Content.assemble(theme.text(f"! {first}"), theme.hint(key), " ", theme.text(" ".join(others)))
+    notices = [theme.text(notice) for notice in wording.search_notices(reply)]
+    if reply.corrected:
+        notices.insert(1, theme.hint("`ctrl+r` searches as typed."))
+    elif reply.suggestion:
+        notices[:0] = theme.text(f"Did you mean “{reply.suggestion}”?"), theme.hint("`ctrl+r` takes it.")
+    return Content(" ").join([Content("!"), *notices]) if notices else Content()

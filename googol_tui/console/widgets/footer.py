@@ -9,6 +9,7 @@ from textual.widget import Widget
 from googol_tui.console import theme
 
 _GAP = 2
+_FIRST_KEYS = ("enter", "tab")
 
 
 class Footer(Widget):
@@ -51,8 +52,8 @@ class Footer(Widget):
         width = self.size.width
         last = [binding for _, binding in sorted(everywhere.items())]
         room = max(width + _GAP - sum(self._entry(binding).cell_length + _GAP for binding in last), 0)
-        # Bindings with `show=False` come last, so they appear only if there is room.
-        first = sorted(local.values(), key=lambda binding: not binding.show)
+        # Each widget lists its most used keys first. Those with `show=False` appear only if there is room.
+        first = sorted(local.values(), key=lambda binding: (not binding.show, binding.key not in _FIRST_KEYS))
         return self._entries(first, 0, room).truncate(room, pad=True) + self._entries(last, room, width + _GAP)
 
     def _entries(self, bindings: list[Binding], start: int, stop: int) -> Content:

@@ -139,7 +139,9 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
             self.refresh_bindings()
 
     def filter_changed(self) -> None:
-        self.show(self.all_rows, self.hint)
+        more = self._more
+        self.show(self.all_rows, self.hint, keep=not self.filter)
+        self._more = more
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "clear_filter" or bool(self.filter)

@@ -27,9 +27,11 @@ async def test_a_first_run_asks_for_a_site_and_then_shows_its_crawl(up, serve):
         await user.press("enter")
         await user.see("Type to search 17 pages")
         await user.press("f2")
-        await user.see("✓ done", "17 indexed, 1 skipped, 1 failed", "200 /beds/")
-        await user.press("x")
-        await user.click("http_404", times=2)
+        await user.see("✓ done", "17 indexed, 1 skipped, 1 failed", "✓ indexed    ", "/beds/")
+        await user.press("f", "slash", *"fail", "enter")
+        await user.see("/fail", "1 shown", "✗ failed: HTTP 404")
+        await user.press("escape", "x")
+        await user.click("▸ ✗ failed: HTTP 404", times=2)
         await user.click("/gone", times=2)
         await user.see("✗ failed", "No text is stored", "Backlinks 1")
         await user.press("escape", "t")
@@ -101,7 +103,7 @@ async def test_held_changes_are_shown_and_accepted_only_after_a_confirmation(up,
         await user.see("! attention", "private 127.0.0.1", "held back", f"({held.cause})", "Sample URLs: /", "A Accept")
         assert "hunter2" not in user.screen
         await user.press("x")
-        await user.click("changes held back", times=2)
+        await user.click("▸ ! change held back", times=2)
         await user.see("It stays as it was")
         await user.press("A")
         await user.see(f"held changes to {held.held} pages")
@@ -111,6 +113,52 @@ async def test_held_changes_are_shown_and_accepted_only_after_a_confirmation(up,
         await user.gone("attention")
         await user.gone("A Accept")
     assert finished(up.gateway, crawl).health == "ok"
+
+
+async def test_a_crawl_is_filtered_edited_and_searched_within(up, serve):
+    pages = {"/a/": html("Apples", "fruit", ["/a/old"]), "/a/old": html("Old apples", "fruit, dried")}
+    site = serve(pages | {"/b/": html("Berries", "fruit, soft")})
+    crawl = up.crawl(site.url("/a/"), CrawlSettings(exclude=("*/old",), every=86400, headers=("X-Key: hunter2",)))
+    up.crawl(site.url("/b/"))
+    up.crawl(site.url("/none/"))
+    async with console(up.cluster) as user:
+        await user.until(lambda: user.app.status)
+        await user.press("f2", "G")
+        await user.see("Nothing was indexed", "404")
+        assert "✗ failed" in user.line_with("▌ 127.0.0.1")
+        await user.press("slash")
+        await user.paste(site.url("/a/"))
+        await user.press("enter")
+        await user.see("1 shown", "Last run", "m ago", "in 24h")
+        await user.press("p")
+        await user.see("‖ paused", "p Resume")
+        await user.press("p", "e")
+        await user.see("*/old", "X-Key: ••••••••", "Recrawl every  1d")
+        await user.press("ctrl+u", "tab", "tab", "ctrl+u", *"soon", "ctrl+s")
+        await user.see("Recrawl every must be a duration")
+        await user.press("ctrl+u", "ctrl+s")
+        await user.see("“Exclude” changed from")
+        await user.see("2 indexed", "✓ done")
+        assert up.gateway.crawl(str(crawl.id)).flags == ["--header 'X-Key: …'"]
+        assert site.requests[-1].headers["X-Key"] == "hunter2"
+        await user.press("enter")
+        await user.see("│ site:127.0.0.1")
+        await user.press(*"fruit")
+        await user.see("2 results", "Old apples")
+
+
+@pytest.mark.slow
+async def test_a_frozen_gateway_is_not_shown_as_healthy(up):
+    async with console(up.cluster) as user:
+        await user.until(lambda: user.app.status)
+        await user.press("escape", "f3")
+        await user.see("● healthy", "Search by meaning  ○ off")
+        os.kill(pid := user.app.status.gateway.pid, signal.SIGSTOP)
+        try:
+            await user.see("✗ not healthy", "gateway away")
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        await user.see("● healthy")
 
 
 async def test_a_command_runs_against_the_same_cluster(up, serve, tmp_path):
@@ -138,7 +186,7 @@ async def test_a_barrel_that_dies_shows_as_offline_and_can_be_retired(up):
                 await user.until(lambda: "● ready" in user.line_with("spare"))
                 barrel.kill()
                 await user.until(lambda: "✗ offline" in user.line_with("spare"))
-                await user.see("2/3 barrels online")
+                await user.see("2/3 barrels online", "! degraded", "with the d key")
                 await user.click("spare")
                 await user.press("d", "y")
                 await user.see("2/2 barrels online")
@@ -176,7 +224,9 @@ async def test_without_the_gateway_it_shows_a_banner_stays_usable_and_reconnects
 
 async def test_with_no_cluster_at_all_every_view_says_so(tmp_path):
     async with console(Cluster(tmp_path / "none")) as user:
-        for keys in (["f1"], ["f2", "p", "r", "d"], ["f3", "d"]):
+        for keys in (["f1"], ["f2", "p", "r", "d", "e", "enter"], ["f3", "d"]):
             await user.press(*keys)
             await user.see("No cluster is running", "Waiting for the gateway")
+        await user.press("f10", "x", "m", "d")
+        await user.see("That did not work")
     assert not (tmp_path / "none").exists()

@@ -18,10 +18,10 @@ async def test_results_follow_the_typing_and_only_enter_counts_as_a_search(up, s
     async with console(up.cluster) as user:
         await user.see("Type to search 17 pages", "2/2 barrels online")
         await user.press(*"mulc")
-        await user.see("Pruning roses", "1 result in", "← 15 backlinks", "Mulch them")
+        await user.see("Pruning roses", "1 result in", "html · ← 15", "Mulch them")
         assert up.gateway.status().top_searches == []
         await user.press("enter")
-        await user.see("Backlinks", "Pruning roses")
+        await user.see("⏎ View", "Pruning roses")
         assert "Showing results for" not in user.screen
         await user.press("f3")
         await user.click("1 mulc", times=2)
@@ -33,18 +33,21 @@ async def test_results_follow_the_typing_and_only_enter_counts_as_a_search(up, s
         await user.see("Pruning roses")
 
 
-async def test_paging_sorting_and_notices(up, site):
+async def test_scrolling_sorting_and_notices(up, site):
     async with console(up.cluster) as user:
         await user.search("tulips")
-        await user.see("15 results", "page 1 of 2")
-        await user.press("pagedown")
-        await user.see("page 2 of 2")
-        await user.press("down", "p")
-        await user.see("page 1 of 2")
+        await user.see("15 results", "1 of 15")
+        assert user.screen.count("html · ←") >= 6
+        await user.press("pagedown", "down")
+        await user.until(lambda: len({row.url for row in user.app.focused.rows}) == 15)
+        await user.press("G")
+        await user.see("15 of 15")
         await user.press("s")
         await user.see("by backlinks", "▌ Garden")
         await user.search("prunning ")
-        await user.see("Showing results for “pruning”")
+        await user.see("Showing results for “pruning”", "ctrl+r searches as typed")
+        await user.press("ctrl+r")
+        await user.see("as typed ─", "No page matches")
         await user.search("mulch shade ")
         await user.see("No page has all the words")
         await user.search("zzzqqq")
@@ -125,6 +128,8 @@ async def test_an_answer_streams_in_with_its_sources(up, site, serve, monkeypatc
         await user.see("In [/b]winter", "[1] Pruning roses", "answering…")
         gate.set()
         await user.see("In [/b]winter [1].", "check the sources")
+        await user.click("[1].")
+        await user.see("Backlinks 15", "Roses want pruning")
 
 
 async def test_an_answer_that_is_closed_while_it_starts_is_stopped(up, site):
