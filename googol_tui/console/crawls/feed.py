@@ -14,10 +14,11 @@ from rmi.limits import console as limits
 
 _SETTLE_SECONDS = 0.05
 _REDRAW_SECONDS = 0.25
-_OUTCOME_COLUMNS = 20
 
 
 class Feed(CrawlPane[CrawledPage]):
+    _outcome_columns = 0
+
     def changed(self, crawl: CrawlInfo, before: CrawlInfo | None) -> None:
         if not before:
             self.show_hint(theme.hint("Waiting for the first page…"))
@@ -37,6 +38,7 @@ class Feed(CrawlPane[CrawledPage]):
                 return
             pages = [*reversed(feed.pages), *(self.all_rows if cursor >= 0 else ())][: limits.FEED_PAGES]
             nothing = "No page was fetched. Press `x` to see why." if feed.done else "Waiting for the first page…"
+            self._outcome_columns = 2 + max((len(outcome_label(page.state, page.reason)) for page in pages), default=0)
             # On the first row the cursor follows the newest page. Elsewhere it stays on its page.
             self.show(pages, theme.hint(nothing), keep=self.cursor > 0)
             if feed.done:
@@ -47,11 +49,11 @@ class Feed(CrawlPane[CrawledPage]):
 
     def draw(self, row: CrawledPage, line: int, width: int) -> Content:
         outcome = theme.state(row.state, outcome_label(row.state, row.reason))
-        room = (width - _OUTCOME_COLUMNS - 4) // 2
+        room = (width - self._outcome_columns - 4) // 2
         path = theme.text(self.relative(row.url), theme.MUTED)
         if row.title:
             path = path.truncate(room, ellipsis=True, pad=True) + "  " + theme.text(row.title)
-        return outcome.pad_right(max(_OUTCOME_COLUMNS - outcome.cell_length, 0) + 2) + path
+        return outcome.truncate(self._outcome_columns + 2, pad=True) + path
 
     def text_of(self, row: CrawledPage) -> str:
         return f"{outcome_label(row.state, row.reason)} {self.relative(row.url)} {row.title}"

@@ -118,11 +118,9 @@ class CrawlsView(View):
         if crawl:
             facts = filter(None, [wording.crawl_counts(crawl), " ".join(crawl.flags)])
             self._summary.update(theme.text(" · ".join(facts)), layout=False)
-            note = " ".join(filter(None, ["Paused. Press p to resume." * crawl.paused, wording.crawl_note(crawl)]))
+            note = wording.crawl_note(crawl)
             if urls := " ".join(relative_url(url, crawl.url) for url in crawl.sample_urls):
-                samples = theme.hint("`A` accepts the changes. " * bool(crawl.held) + "Sample URLs: ") + theme.text(
-                    urls
-                )
+                samples = theme.text(f"Sample URLs: {urls}")
         self._note.show(theme.message(note and f"! {note}"))
         self._samples.show(samples)
 

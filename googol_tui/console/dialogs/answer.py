@@ -118,5 +118,5 @@ class AnswerDialog(JobDialog):
             if offsets.start - 1 <= message.offset <= offsets.stop:
                 self._sources.set_filter("")
                 self._sources.move_to(number - 1)
-                self._sources.action_choose()
+                self._sources.call_later(self._sources.action_choose)
                 return

@@ -21,7 +21,7 @@ from googol_tui.console.reader.matches import result_matches, result_offsets, ty
 from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.line_prompt import LinePrompt
 from googol_tui.console.widgets.rows import Rows
-from rmi.documents import CODE, TERM, Document
+from rmi.documents import CELL, CODE, TERM, Document
 from rmi.markdown import HEADINGS
 from rmi.searches import Result
 
@@ -179,9 +179,9 @@ class Reader(Rows[Line]):
                     self.post_message(self.Clicked(offset))
 
     def draw(self, row: Line, line: int, width: int) -> Content:
-        content = Content()
+        content, lead_style = Content(), "$foreground 35%" if row.code == CELL else theme.MUTED
         for piece in row.pieces:
-            content += Content.styled(piece.lead, theme.MUTED) + self._marked(piece, _STYLES.get(row.code, ""))
+            content += Content.styled(piece.lead, lead_style) + self._marked(piece, _STYLES.get(row.code, ""))
         return content.truncate(width, pad=True).stylize_before("on $panel") if row.code == CODE else content
 
     def _marked(self, piece: Piece, style: str) -> Content:

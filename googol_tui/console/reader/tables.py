@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
+from math import ceil
 
 from rich.cells import cell_len
 
@@ -11,6 +12,7 @@ from rmi.documents import CELL, ROW
 
 _BAR, _CROSS = " │ ", "─┼─"
 _NARROWEST_COLUMN = 8
+_MOST_CELLS = 0.9
 
 
 def table_lines(text: str, cells: list[Block], width: int) -> Iterator[Line]:
@@ -31,16 +33,19 @@ def table_lines(text: str, cells: list[Block], width: int) -> Iterator[Line]:
 
 
 def _column_widths(text: str, rows: list[list[Block]], width: int) -> list[int]:
-    """The widest columns are narrowed until the table fits. Empty if they would become too narrow to read."""
-    wanted = [1] * max(map(len, rows))
-    for row in rows:
-        for column, cell in enumerate(row):
-            wanted[column] = max(wanted[column], *(cell_len(text[start:end]) for start, end in cell.lines))
-    room = width - len(_BAR) * (len(wanted) - 1)
-    for most in range(width, _NARROWEST_COLUMN - 1, -1):
-        if sum(widths := [min(column, most) for column in wanted]) <= room:
-            return widths
-    return []
+    """Shares out the width, to most cells first and then to the longest. Empty if columns would be too narrow."""
+    columns = [
+        sorted(max(cell_len(text[start:end]) for start, end in cell.lines) or 1 for cell in filter(None, cells))
+        for cells in zip_longest(*rows)
+    ]
+    widths = [min(lengths[-1], _NARROWEST_COLUMN) for lengths in columns]
+    spare = width - len(_BAR) * (len(widths) - 1) - sum(widths)
+    for share in (_MOST_CELLS, 1):
+        wanted = [lengths[ceil(len(lengths) * share) - 1] for lengths in columns]
+        while spare > 0 and (narrow := [at for at, column in enumerate(widths) if column < wanted[at]]):
+            widths[min(narrow, key=widths.__getitem__)] += 1
+            spare -= 1
+    return widths if spare >= 0 else []
 
 
 def _side_by_side(text: str, row: list[Block], widths: list[int]) -> list[tuple[Piece, ...]]:

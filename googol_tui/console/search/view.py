@@ -132,7 +132,9 @@ class SearchView(View):
         return replace(self._request, words=text.strip(), prefix=not text.endswith(" "), match=match)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("facets", "narrow", "respell") or bool(self._request.words)
+        if action == "respell":
+            return bool(self._reply and (self._reply.suggestion or self._reply.corrected))
+        return action not in ("facets", "narrow") or bool(self._request.words)
 
     def action_back(self) -> None:
         (self._results.focus if self._facets.has_focus else self.enter)()
@@ -221,6 +223,7 @@ class SearchView(View):
 
     def _show_reply(self, reply: SearchReply, keep: bool) -> None:
         self._reply = reply
+        self.refresh_bindings()
         self._notices.show(_notices(reply))
         advice = "Try other words, press `ctrl+n` to crawl another site, or `F6` to look on Hacker News."
         if any(narrowed(self._request.words, facet, None) != self._request.words for facet in FACETS):

@@ -43,7 +43,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         Binding("home,g", "jump(0)", "First", show=False),
         Binding("end,G", "jump(1)", "Last", show=False),
         Binding("slash", "filter", "Filter", tooltip="Show only the rows that have some words"),
-        Binding("escape", "clear_filter", "Clear filter", tooltip="Show every row again"),
+        Binding("escape", "clear_filter", "Clear filter", show=False, tooltip="Show every row again"),
     ]
 
     header_lines = 0
@@ -183,7 +183,10 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
             self.scroll_relative(y=rows, animate=False, immediate=True)
 
     def action_page(self, screens: int) -> None:
-        self.action_move(screens * max(self.size.height // self.row_lines - 1, 1))
+        rows = screens * max(self.size.height // self.row_lines - 1, 1)
+        self.scroll_relative(y=rows * self.row_lines, animate=False, immediate=True)
+        if self.has_cursor:
+            self.move_to(self.cursor + rows)
 
     def action_jump(self, last: int) -> None:
         self.action_move(len(self.rows) if last else -len(self.rows))
@@ -213,7 +216,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
         style, inner = self.visual_style, max(self._width - self.GUTTER - 1, 1)
         index, line = divmod(y - self._fixed_lines + self.scroll_offset.y, self.row_lines)
         if self.filter and y == 0:
-            count = theme.text(f"{len(self.rows):,} shown" + " so far" * self._more, theme.MUTED)
+            count = theme.text(f"{len(self.rows):,} shown" + " so far" * self._more + " · esc clears", theme.MUTED)
             content = theme.justified(theme.text(f"/{self.filter}", theme.KEY), count, inner).pad_left(self.GUTTER)
         elif not self.rows:
             content = self._hint_lines[y] if y < len(self._hint_lines) else Content()
@@ -243,7 +246,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True):
 
     def _centred_hint(self) -> list[Content]:
         room = max(min(self._width - 2, _HINT_COLUMNS), 1)
-        hint = theme.hint("No row matches. `esc` clears the filter.") if self.filter else self.hint
+        hint = theme.hint("No row matches.") if self.filter else self.hint
         lines = [
             line.pad_left(max(self._width - line.cell_length, 0) // 2)
             for paragraph in hint.split(allow_blank=True)

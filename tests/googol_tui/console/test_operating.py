@@ -183,11 +183,11 @@ async def test_a_barrel_that_dies_shows_as_offline_and_can_be_retired(up):
             async with console(up.cluster) as user:
                 await user.until(lambda: user.app.status)
                 await user.press("escape", "f3")
-                await user.until(lambda: "● ready" in user.line_with("spare"))
+                await user.until(lambda: "● ready" in user.line_with("spare  "))
                 barrel.kill()
-                await user.until(lambda: "✗ offline" in user.line_with("spare"))
+                await user.until(lambda: "✗ offline" in user.line_with("spare  "))
                 await user.see("2/3 barrels online", "! degraded", "with the d key")
-                await user.click("spare")
+                await user.click("spare  ")
                 await user.press("d", "y")
                 await user.see("2/2 barrels online")
         finally:

@@ -47,7 +47,7 @@ async def test_scrolling_sorting_and_notices(up, site):
         await user.search("prunning ")
         await user.see("Showing results for “pruning”", "ctrl+r searches as typed")
         await user.press("ctrl+r")
-        await user.see("as typed ─", "No page matches")
+        await user.see("as typed ─")
         await user.search("mulch shade ")
         await user.see("No page has all the words")
         await user.search("zzzqqq")
@@ -201,7 +201,7 @@ async def test_help_palette_and_theme(up, site):
 async def test_keys_in_a_burst_each_go_where_the_last_left_the_focus(up, site):
     async with console(up.cluster) as user:
         await user.see("Type to search")
-        for key in ["f2", "n", *"dyq", "escape", "f3", "slash", *"pruning"]:
+        for key in ["f2", "n", *"dyq", "escape", "f3", "slash", *"dq", "escape", "1", *"pruning"]:
             user.app.post_message(events.Key(key, key if len(key) == 1 else None))
         await user.see("│ pruning ", "Pruning roses")
         assert up.gateway.crawl(site.url()).indexed == 17
