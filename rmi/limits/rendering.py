@@ -28,7 +28,7 @@ RENDER_REQUESTS = 1000
 """A page's further requests are refused."""
 
 RENDER_BYTES = 128 * 2**20
-"""So are those of a page that has received this much. `PAGE_BYTES` limits each response, and the rendered page."""
+"""So are those of a page that has sent and received this much. `PAGE_BYTES` limits each response."""
 
 RENDER_MEMORY_BYTES = 2**30
 """A page that takes more memory in the browser fails. Outside Linux, only its JavaScript heap is counted."""

@@ -38,19 +38,20 @@ class NoBrowser(Exception):
     """Its text is the rest of a sentence, with what to do about it."""
 
 
-async def start_playwright(data: Path | None) -> "Playwright":
+async def start_playwright(installed: str | None) -> "Playwright":
+    """`installed` is what `installed_browser` found."""
     try:
         from playwright.async_api import async_playwright
     except ImportError:
-        also = "" if _installed_browser(data) else f" && {_INSTALL_BROWSER}"
+        also = "" if installed else f" && {_INSTALL_BROWSER}"
         raise NoBrowser(f"Playwright is not installed. Install it with: pip install 'googol[render]'{also}") from None
     return await async_playwright().start()
 
 
-async def launch(playwright: "Playwright", data: Path | None) -> "Browser":
+async def launch(playwright: "Playwright", installed: str | None) -> "Browser":
     from playwright.async_api import Error
 
-    path = _installed_browser(data) or shutil.which(playwright.chromium.executable_path)
+    path = installed or shutil.which(playwright.chromium.executable_path)
     if path is None:
         raise NoBrowser(f"no Chrome or Chromium was found. {_ADVICE}")
     try:
@@ -59,6 +60,7 @@ async def launch(playwright: "Playwright", data: Path | None) -> "Browser":
             args=_FLAGS,
             # Chromium refuses to run as root with its sandbox.
             chromium_sandbox=os.geteuid() != 0,
+            handle_sigint=False,
             timeout=limits.BROWSER_SECONDS * 1000,
         )
     except Error as error:
@@ -68,7 +70,8 @@ async def launch(playwright: "Playwright", data: Path | None) -> "Browser":
         raise NoBrowser(f"{path} did not start as a browser. {_ADVICE}") from None
 
 
-def _installed_browser(data: Path | None) -> str | None:
+def installed_browser(data: Path | None) -> str | None:
+    """The browser that the settings name, or else the first that has a usual name."""
     try:
         named = setting(data_folder(data), "browser")
     except InvalidRequest as error:

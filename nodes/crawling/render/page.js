@@ -15,6 +15,11 @@
   window.open = () => null;
   for (const name of Object.keys(console)) if (typeof console[name] === "function") console[name] = () => {};
 
+  // Nobody looks at the page, and a transparent one is laid out but not painted.
+  const unpainted = new CSSStyleSheet();
+  unpainted.replaceSync("html { opacity: 0 !important }");
+  document.adoptedStyleSheets = [unpainted];
+
   let changedAt = now();
   const observer = new MutationObserver(() => (changedAt = now()));
   const CHANGES = { subtree: true, childList: true, characterData: true };

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.parsed import ParsedDocument, ParseResult
-from nodes.crawling.render.launch import NoBrowser, launch, start_playwright
+from nodes.crawling.render.launch import NoBrowser, installed_browser, launch, start_playwright
 from nodes.crawling.render.requests import PageRequests
 from nodes.crawling.urls import origin_of
 from rmi.limits import rendering as limits
@@ -117,9 +117,9 @@ class Renderer:
             await self._stop()
             if self._problem and time.monotonic() < self._problem[1]:
                 raise NoBrowser(self._problem[0])
-            playwright = await start_playwright(self._data)
+            playwright = await start_playwright(installed := installed_browser(self._data))
             try:
-                started = await launch(playwright, self._data)
+                started = await launch(playwright, installed)
             except BaseException as error:
                 if isinstance(error, NoBrowser):
                     self._problem = str(error), time.monotonic() + limits.BROWSER_RETRY_SECONDS

@@ -29,6 +29,7 @@ _FETCHERS_HEADERS = (
     *("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding", "upgrade"),
     *("range", "if-", "sec-", "proxy-"),
 )
+_TOO_MUCH = Skipped("too_large", f"The page sent and received more than {limits.RENDER_BYTES // 2**20} MiB in all.")
 _robots = functools.lru_cache(maxsize=16)(Robots)
 
 
@@ -60,20 +61,23 @@ class PageRequests:
         self._origin = origin_of(task.url)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._paths: Counter[str] = Counter()
-        self._count = self._received = 0
+        self._count = self._bytes = 0
         self._rate_limits: dict[str, Failed] = {}
 
     async def fetch(self, request: Request) -> FetchResult:
         """A redirect is returned to the browser, which asks again for its target."""
         result = self._refusal(request) or await self._fetch_if_allowed(request)
         if isinstance(result, Response):
-            self._received += len(result.body or b"")
+            self._bytes += len(result.body or b"")
         elif len(self.problems) < limits.RENDER_REQUESTS:
             self.problems.append((request, result))
         return result
 
     def _refusal(self, request: Request) -> Skipped | None:
         self._count += 1
+        self._bytes += len(request.content)
+        if self._bytes > limits.RENDER_BYTES:
+            return _TOO_MUCH
         if self._count > limits.RENDER_REQUESTS:
             return Skipped("too_many_requests", f"The page made more than {limits.RENDER_REQUESTS:,} requests.")
         if request.method not in _METHODS:
@@ -130,8 +134,8 @@ class PageRequests:
         host, pacer = host_of(request.url), self._network.pacer
         if failure := self._rate_limits.get(host):
             return failure
-        if self._received > limits.RENDER_BYTES:
-            return Skipped("too_large", f"The page received more than {limits.RENDER_BYTES // 2**20} MiB in all.")
+        if self._bytes > limits.RENDER_BYTES:
+            return _TOO_MUCH
         self._paths[path := request.url.partition("?")[0]] += 1
         await (pacer.wait(host, self.on_wait) if self._paths[path] <= limits.RENDER_PATH_REQUESTS else pacer.wait(host))
         pacer.start(host, delay)

@@ -195,7 +195,9 @@ class Tab:
 
 
 def _fulfilment(response: Response) -> dict[str, Any]:
-    headers = [b"%s: %s" % pair for pair in response.headers.raw if pair[0].lower().decode() not in _DROPPED_HEADERS]
+    headers = [
+        b"%s: %s" % pair for pair in response.headers.raw if pair[0].lower().decode("latin-1") not in _DROPPED_HEADERS
+    ]
     return {
         "responseCode": response.status,
         "responsePhrase": "OK",
