@@ -18,7 +18,7 @@ _TAGS = frozenset({"nav", "aside", "header", "footer", "dialog"})
 _CONTAINERS = ("div", "ul", "table", "section", "address", *_TAGS)
 _ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog"})
 _NAME = re.compile(
-    r"""(?!(?:\S*[_-])?(?:has|with|no)[_-]) (?:\S*[_-])?
+    r"""(?!(?:\S*[_-])?(?:has|with|no|card|panel|blockquote|table)[_-]) (?:\S*[_-])?
         (?: (?:top|bottom|main|side|sub|site|left|right|sphinx|print)?
             (?:nav(?:bar|box|igation|header|footer|path|row\d)?|menu(?:bar)?|sidebar|footer)
           | site[_-]?header | breadcrumbs? | masthead | topbar | titlearea | colophon | pagination | catlinks
@@ -26,6 +26,7 @@ _NAME = re.compile(
         ) (?:[_-]?(?:wrap(?:per)?|container))?""",
     re.I | re.X,
 )
+_CALLOUT = re.compile(r"\b(?:admonition|callout|note|tip|warning|caution|important)\b")
 _LINK_TEXTS = strings_at("descendant-or-self::a[@href]//text()")
 
 _SENTENCE_CHARACTERS = 70
@@ -91,6 +92,8 @@ def _is_boilerplate(candidate: Element, page_prose: Callable[[], int]) -> bool:
         return True
     prose, linked = _measure(candidate)
     names = f"{attribute(candidate, 'class')} {attribute(candidate, 'id')}".lower()
+    if candidate.tag == "aside" and prose > linked and _CALLOUT.search(f"{names} {attribute(candidate, 'role')}"):
+        return False
     # Within the content, an aside or header is the author's own, and a "menu" of prose lists dishes.
     if not is_navigation and ("menu" in names or candidate.closest("main, [role=main], article, .section, .sect1")):
         is_authors = has_headline or "footnote" in names or (candidate.tag == "header" and first(candidate, "h2", "h3"))
@@ -107,16 +110,31 @@ def _is_all_content(main: Element, body: Element) -> bool:
     boxes = takewhile(lambda box: box != body, (main, *main.ancestors))
     siblings = [node for box in boxes for node in (*box.previous_siblings, *box.next_siblings)]
     beside = visible_size("".join([node.text for node in siblings if not isinstance(node, Comment)]))
-    if beside < _SENTENCE_CHARACTERS and first(main, "h1"):
+    has_headline = first(main, "h1") is not None
+    if beside < _SENTENCE_CHARACTERS and has_headline and not _is_placeholder(main):
         return True
-    size = visible_size(main.text)
-    if beside > size and any(_has_article(node) for node in siblings if isinstance(node, Element)):
+    size, elements = visible_size(main.text), [node for node in siblings if isinstance(node, Element)]
+    if beside > size and any(map(_has_article, elements)):
+        return False
+    # With no headline, it may be a row of cards or one of several.
+    if not has_headline and any(map(_has_paragraph, elements)):
         return False
     return size > _MAIN_SHARE * (size + beside)
 
 
 def _has_article(element: Element) -> bool:
     return next(element.iter_elements(("article", "h1"), include_self=True), None) is not None
+
+
+def _has_paragraph(element: Element) -> bool:
+    paragraphs = element.iter_elements(("p", "main"), include_self=True)
+    return any(_measure(paragraph)[0] > _PARAGRAPH_CHARACTERS for paragraph in paragraphs)
+
+
+def _is_placeholder(main: Element) -> bool:
+    """Whether all that follows its headline is a notice such as "Loading…"."""
+    rest = list(islice(main.stripped_strings, 1, 3))
+    return len(rest) == 1 and rest[0].endswith(("…", "..."))
 
 
 def _remove_menus_above(headline: Element) -> None:

@@ -31,6 +31,7 @@ _UNRENDERED = (
     "annotation",
 )
 _NOSCRIPT_CHARACTERS = 200
+_SENTENCE_END = re.compile(r"[.!?] |。")
 _COMMENTS = XPath(".//comment() | .//processing-instruction()")
 
 # Two words, or a few characters of a script that is written without spaces.
@@ -55,8 +56,9 @@ def rendered_body(page: Page) -> Element:
         element.extract()
     # A long `noscript` has the content that scripts would have drawn. A short one only asks for JavaScript.
     for fallback in page.all("noscript"):
-        text = " ".join(fallback.text.split()).lower()
-        if len(text) < _NOSCRIPT_CHARACTERS * (5 if "javascript" in text else 1):
+        sentences = _SENTENCE_END.split(" ".join(fallback.text.split()).lower())
+        content = [sentence for sentence in sentences if "javascript" not in sentence]
+        if len(". ".join(content)) < _NOSCRIPT_CHARACTERS and len(". ".join(sentences)) < 5 * _NOSCRIPT_CHARACTERS:
             fallback.extract()
     return body
 

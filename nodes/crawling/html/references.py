@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from turbohtml import Element
 
-from nodes.crawling.html.tree import Page, attribute, first, strings_at
+from nodes.crawling.html.tree import Page, attribute, first, has_many_tags, strings_at
 from nodes.crawling.links import LinkResolver, RouteResolver
 from nodes.crawling.parsed import Inspection, References, Source
 from nodes.crawling.policy.directives import parse_refresh
@@ -28,6 +28,9 @@ _OPTION_URL = re.compile(r"(?:https?://|\.{0,2}/)\S+|\S+\.(?:html?|php|aspx?|pdf
 _SCRIPTED_URL = re.compile(
     r"""(?:location(?:\.href)?\s*=|(?:location\.(?:assign|replace)|window\.open)\()\s*(['"])([^'"]+)\1\s*(?:[;,)]|$)"""
 )
+_CLICKABLE = "[onclick], :is(tr, button, [role=link])[data-href]"
+_VIEWED_FILE = re.compile(r"[?&]file=((?:https?(?::|%3a)|/|%2f)[^&#]+)", re.I)
+_JUMP_MENU = "select:is(:not([name]), [onchange*=location], [onchange*=open])"
 _ROUTE = re.compile("#[/!]")
 _OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z\d+.-]*:", re.I)
 _PERMALINK = re.compile(r"[¶#§🔗⚓\ue000-\uf8ff]")
@@ -47,20 +50,26 @@ class PageReferences:
             self._add_link_element(element)
         for element in page.all("img", "script", "source", "video", "audio", "track"):
             self._add_assets(element)
-        for element in page.all("area", "frame", "iframe", "embed", "object", "option", "form"):
+        for element in page.all("area", "frame", "iframe", "embed", "object", "option", "form", "noframes", "svg"):
             self._add_other(element)
         refreshes = [meta for meta in page.all("meta") if attribute(meta, "http-equiv").lower() == "refresh"]
         if refreshes:
             self._add_refresh(next((meta for meta in refreshes if not meta.closest("noscript")), refreshes[0]))
-        for element in page.root.select("[onclick]"):
+        for element in page.root.select(_CLICKABLE):
             self._links += [href for _, href in _SCRIPTED_URL.findall(attribute(element, "onclick"))]
+            self._links += filter(None, [element.attr("data-href")])
+        for meta in page.all("meta"):
+            self._links += [attribute(meta, "content")] if meta.attr("name") == "citation_pdf_url" else []
+        if "javascript:" in (hrefs := "".join(self._links)):
+            scripts = [unquote(href) for href in self._links if href.startswith("javascript:")]
+            self._links += [href for script in scripts for _, href in _SCRIPTED_URL.findall(script)]
         base = next(filter(None, (base.attr("href") for base in page.all("base"))), None)
         self._resolver = (RouteResolver if source.rendered else LinkResolver)(source.url, base, page.charset)
         self._routes_elsewhere: list[str] = []
         # Only fetching the other document tells whether it is an app, so a link to its route counts for both.
-        if not source.rendered and source.options.render != "never" and _ROUTE.search("".join(self._links)):
-            hrefs = [href for href in self._links if route_of(href) and not href.lstrip().startswith("#")]
-            routes = RouteResolver(source.url, base).targets(hrefs)
+        if not source.rendered and source.options.render != "never" and _ROUTE.search(hrefs):
+            elsewhere = [href for href in self._links if route_of(href) and not href.lstrip().startswith("#")]
+            routes = RouteResolver(source.url, base).targets(elsewhere)
             self._routes_elsewhere = [url for url in routes if "#" in url and not url.startswith(f"{source.url}#")]
 
     def resolved(self) -> References:
@@ -113,16 +122,25 @@ class PageReferences:
             is_nofollow = "nofollow" in attribute(element, "rel").lower()
             (self._nofollow if is_nofollow else self._links).append(attribute(element, "href"))
         elif tag in ("frame", "iframe"):
-            self._links.append(attribute(element, "src"))
+            self._links.append(href := element.attr("data-src") or attribute(element, "src"))
+            # A viewer, such as PDF.js, is given its document in the query.
+            self._links += map(unquote, _VIEWED_FILE.findall(href))
+            self._links += _hrefs_in(attribute(element, "srcdoc"))
+        elif tag == "noframes":
+            self._links += _hrefs_in(element.text)
+        elif tag == "svg":
+            self._links += [attribute(link, "xlink:href") for link in element.iter_elements("a")]
         elif tag in ("embed", "object"):
-            href = element.attr("src") or attribute(element, "data")
+            source = element.select_one("param:is([name=src i], [name=url i])")
+            href = element.attr("src") or element.attr("data") or (attribute(source, "value") if source else "")
             (self._assets if _MEDIA.search(f"{element.attr('type')} {href}") else self._links).append(href)
         elif tag == "option":
-            if _OPTION_URL.fullmatch(value := attribute(element, "value")) and element.closest("select:not([name])"):
+            if _OPTION_URL.fullmatch(value := attribute(element, "value")) and element.closest(_JUMP_MENU):
                 self._links.append(value)
         elif attribute(element, "method").lower() in ("", "get") and element.select_one("[name]") is None:
             # A form that submits no field is a link drawn as a button.
-            self._links += [attribute(element, "action")] if element.select_one("button, [type=submit]") else []
+            buttons = element.select("button, [type=submit]")
+            self._links += [button.attr("formaction") or attribute(element, "action") for button in buttons]
 
     def _add_link_element(self, element: Element) -> None:
         relations, href = attribute(element, "rel").lower().split(), attribute(element, "href")
@@ -147,6 +165,11 @@ class PageReferences:
         if not any("location" in script.text for script in self._page.all("script")):
             return False
         return sum(len(text.strip()) for text in _BODY_TEXTS(self._page.root)) < _STUB_CHARACTERS
+
+
+def _hrefs_in(markup: str) -> list[str]:
+    """For markup that the parser leaves as text."""
+    return _HREFS(Page(markup).root) if "href" in markup and not has_many_tags(markup.encode()) else []
 
 
 def leads_to_document(relations: list[str], media_type: str, language: str) -> bool:

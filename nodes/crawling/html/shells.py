@@ -1,6 +1,7 @@
 """Recognises a shell: a page that is empty until its scripts have run. It runs in downloaders and site tools."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element
 
@@ -41,6 +42,8 @@ def may_be_shell(page: Page) -> bool:
     if not has_scripts(page):
         return False
     body = first(page.root, "body") or page.root
+    if visible_size("".join([paragraph.text for paragraph in islice(body.iter_elements("p"), 30)])) > _MOST_CHARACTERS:
+        return False
     code = "".join([element.text for element in body.iter_elements(("script", "style"))])
     return visible_size(body.text) - visible_size(code) < _MOST_CHARACTERS
 

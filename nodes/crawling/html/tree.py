@@ -15,7 +15,7 @@ from rmi.visits import Failed
 # A search of the tree costs about a twentieth of parsing it, so the rarer elements are all found in one.
 _INDEXED = (
     *("title", "meta", "link", "base", "script", "time", "img", "source", "video", "audio", "track", "area", "frame"),
-    *("iframe", "embed", "object", "option", "form", "template", "noscript"),
+    *("iframe", "embed", "object", "option", "form", "template", "noscript", "noframes", "svg"),
 )
 _XML_DECLARATION = re.compile(rb"""<\?xml [^>]{0,100}encoding=["'](?!utf-16)([\w-]+)""", re.I)
 

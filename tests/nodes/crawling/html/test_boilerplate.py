@@ -28,6 +28,12 @@ LAYOUTS = {
     "index in a named wrapper": f"<a href=#c>keep</a><div class=left-sidebar><h1>keep2</h1>{OWN_LINKS}</div>",
     "teasers": f"<article><header><a href=a><img></a><h2><a href=a>keep</a></h2></header></article>{PROSE}",
     "article in a hidden div": f"<main><p>Loading…</main><div hidden id=S:0>{PROSE}</div><script>move()</script>",
+    "short article in a hidden div": "<main><h1>Acme</h1>Loading…</main><div hidden><p>keep all of this short article",
+    "large cards in main": f"<main><h2>A</h2>{PROSE}<h2>B</h2>{PROSE}</main><div><p>keep2 {BRIEF * 3}</div>",
+    "two mains": f"<main>{PROSE * 2}</main><main>keep2 {BRIEF * 3}</main>",
+    "footer of a card": f"{PROSE}<div class=card><div class=card-footer>keepprice</div></div>",
+    "callout": f"<h1>T</h1>{PROSE}<aside class='box warning'>keepcalm</aside><aside>drop</aside>",
+    "thread on JavaScript": f"<div id=app></div><noscript><p>{BRIEF * 3} I keep2 writing JavaScript.</noscript>",
     "sticky header": f"{PROSE}<table class=sticky-header><tr><th>keep<tr><td>keep2</table>",
     "thread in noscript": f"<div id=app>keep</div><noscript>drop</noscript><noscript>{PROSE}</noscript>",
     "sphinx": f"""<div class=related role=navigation>{LINKS}</div><div class=body role=main><h1>keep</h1>

@@ -87,11 +87,33 @@ def test_dates_are_read_unless_ambiguous_or_impossible():
         "<form action=doc.pdf><button>Get</button></form><form action=find><input name=q><button></button></form>",
         """<button onclick="location.href='doc.pdf'"></button><b onclick="location='x' + id"></b>""",
         "<svg><a href=doc.pdf></a></svg>",
+        "<svg><a xlink:href=doc.pdf></a></svg>",
+        "<select name=go onchange='location = value'><option value=doc.pdf></select>",
+        "<form><button formaction=doc.pdf>Get</button></form>",
+        """<a href="javascript:window.open('doc.pdf')">Get</a><a href="javascript:void(0)">More</a>""",
+        "<table><tr data-href=doc.pdf><td>Row</table><div class=like data-href=other></div>",
+        "<iframe src=about:blank data-src=doc.pdf></iframe>",
+        "<iframe srcdoc='<a href=doc.pdf>Get</a>'></iframe>",
+        "<object><param name=SRC value=doc.pdf></object>",
+        "<meta name=citation_pdf_url content=doc.pdf>",
+        "<frameset><noframes><a href=doc.pdf>Get</a></noframes></frameset>",
         "<frameset><frame src=doc.pdf></frameset>",
     ],
 )
 def test_a_document_is_found_however_the_page_offers_it(markup):
     assert parse(markup).references.links == ["http://a.org/doc.pdf"]
+
+
+def test_the_document_in_a_viewer_is_found():
+    assert "http://a.org/doc.pdf" in parse("<iframe src='viewer.html?file=%2Fdoc.pdf#page=2'>").references.links
+
+
+def test_a_page_may_be_cut_off_anywhere():
+    whole = """<?xml x?><!doctype html><meta http-equiv=content-type content="text/html; charset=utf-8"><title>a&amp;
+        </title><!-- c --><script>a</script><svg><![CDATA[x]]></svg><a href="x">é""".encode()
+    for length in range(len(whole)):
+        cut = parse_html(Source("http://a.org/", b"<a href=first>a</a>" + whole[:length], inspect=True))
+        assert cut.references.links[0] == "http://a.org/first"
 
 
 def test_a_refresh_in_noscript_is_a_redirect_only_on_a_stub():
