@@ -1,4 +1,4 @@
-"""The cluster view: barrels, downloaders, host queues, top searches and two charts."""
+"""The cluster view: its condition, barrels, downloaders, host queues, top searches and two charts."""
 
 from collections.abc import Hashable, Sequence
 from typing import ClassVar
@@ -90,7 +90,7 @@ class TopSearches(Rows[TopSearch]):
             self.call_next(self.app.run_action, ("app", "search_for", (top.query,)))
 
 
-def _semantic_search(status: Status) -> Content:
+def _semantic(status: Status) -> Content:
     semantic = status.semantic
     pieces = [theme.text("Search by meaning", theme.MUTED), theme.state(semantic.state)]
     if semantic.state == "embedding" and semantic.pending:
@@ -108,7 +108,7 @@ class ClusterView(View):
     def __init__(self, remote: Remote, rates: Rates) -> None:
         super().__init__(remote, rates, id="cluster")
         self._barrels = Barrels("Barrels")
-        self._semantic = Note(id="semantic")
+        self._condition = Note(id="condition")
         self._downloaders = Downloaders("Downloaders")
         self._queues = Queues("Queue by host")
         self._top = TopSearches("Top searches")
@@ -116,7 +116,7 @@ class ClusterView(View):
         self._latency = Chart("Search latency", id="latency")
 
     def compose(self) -> ComposeResult:
-        yield from (self._barrels, self._semantic)
+        yield from (self._condition, self._barrels)
         yield Horizontal(self._speed, self._latency, classes="charts")
         yield Horizontal(Vertical(self._downloaders, self._queues, id="work"), self._top)
 
@@ -132,10 +132,10 @@ class ClusterView(View):
         totals = wording.cluster_totals(status) if connected else "as last seen: the gateway is away"
         if self._barrels.border_subtitle != totals:
             self._barrels.border_subtitle = totals
-        title = Content("Barrels · ") + theme.state(condition_of(status).level if connected else "not healthy")
-        if self._barrels.border_title != title.markup:
-            self._barrels.border_title = title
-        self._semantic.show(_semantic_search(status))
+        condition = theme.state(condition_of(status).level if connected else "not healthy")
+        self._condition.show(
+            Content("  ").join([theme.text("Cluster", theme.MUTED), condition.pad_right(2), _semantic(status)])
+        )
         self._barrels.show(status.barrels, theme.hint("None. Start one with `googol node barrel`."))
         self._downloaders.show(status.downloaders, theme.hint("None. Run `googol node downloader`."))
         self._queues.show(status.hosts, theme.hint("Empty. `ctrl+n` crawls a site."))

@@ -26,6 +26,7 @@ from rmi.markdown import HEADINGS
 from rmi.searches import Result
 
 _LINES_ABOVE_MATCH = 3
+_WIDEST = 120
 _STYLES = {**dict.fromkeys(HEADINGS, theme.TITLE), TERM: "bold $text-secondary"}
 _OFFSET = attrgetter("offset")
 
@@ -94,6 +95,8 @@ class Reader(Rows[Line]):
         self.post_message(self.Scrolled())
 
     def go_to(self, offset: int) -> None:
+        if self._opening:
+            self._opening = offset, offset
         self._scroll_to_line(self._line_of(offset))
 
     def on_resize(self) -> None:
@@ -105,7 +108,7 @@ class Reader(Rows[Line]):
         self.post_message(self.Scrolled())
 
     def _room(self) -> int:
-        return max(self.size.width - 4, NARROWEST)
+        return min(max(self.size.width - 4, NARROWEST), _WIDEST)
 
     @work(exclusive=True, group="layout")
     async def _lay_out(self) -> None:
@@ -182,7 +185,7 @@ class Reader(Rows[Line]):
         content, lead_style = Content(), "$foreground 35%" if row.code == CELL else theme.MUTED
         for piece in row.pieces:
             content += Content.styled(piece.lead, lead_style) + self._marked(piece, _STYLES.get(row.code, ""))
-        return content.truncate(width, pad=True).stylize_before("on $panel") if row.code == CODE else content
+        return content.truncate(self._columns, pad=True).stylize_before("on $panel") if row.code == CODE else content
 
     def _marked(self, piece: Piece, style: str) -> Content:
         _, start, end = piece

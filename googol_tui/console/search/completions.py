@@ -39,12 +39,12 @@ class Completions(Rows[FacetCount], can_focus=False):
         self._typed, self.display = None, False
         self.show(())
 
-    @property
-    def stands_in(self) -> bool:
-        """Whether the current value is searched for in place of the typed one, which would find nothing."""
-        whole = f".{self._typed.value}" if self._typed else ""
-        finds_pages = any(f".{count.value}".endswith(whole) for count in self.rows)
-        return bool(self.rows) and (self.cursor > 0 or not finds_pages)
+    def standing_in(self, typed: Unfinished | None) -> str | None:
+        """The query with the marked value, if the user marked it or the typed value would find nothing."""
+        if not typed or typed != self._typed or not self.current:
+            return None
+        finds_pages = any(f".{count.value}".endswith(f".{typed.value}") for count in self.rows)
+        return typed.finished(self.current.value)[0] if self.cursor or not finds_pages else None
 
     def draw(self, row: FacetCount, line: int, width: int) -> Content:
         name = theme.text(self._typed.operator if self._typed else "", theme.MUTED) + theme.text(row.value)

@@ -35,16 +35,18 @@ class SearchBox(Field):
         return None if recalled else unfinished_operator(self.value, self.cursor_position)
 
     async def text_to_search(self, *, submitted: bool) -> str:
-        """Offers completions, and puts the marked one in place of a value that is only begun."""
-        await self._completions.offer(typed := self._unfinished if self.has_focus else None)
-        text, current = self.value, self._completions.current
-        if typed and current and self._completions.stands_in:
-            text, _ = typed.finished(current.value)
+        """Offers completions. The marked one stands in for a value that is only begun."""
+        await self._completions.offer(self._unfinished if self.has_focus else None)
         if submitted:
-            self._completions.close()
+            self._finish()
+        return self._completions.standing_in(self._unfinished) or self.value
+
+    def _finish(self) -> None:
+        """Closes the completions, and makes the box say what was searched for."""
+        if text := self._completions.standing_in(self._unfinished):
             with self.prevent(Input.Changed):
                 self.put(text)
-        return text
+        self._completions.close()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "complete" or self._unfinished is not None
@@ -58,11 +60,14 @@ class SearchBox(Field):
             self.screen.focus_next()
 
     def on_blur(self) -> None:
-        self._completions.close()
+        if self.app.app_focus:
+            self._finish()
 
     def action_recall(self, step: int) -> None:
-        if self._completions.rows:
-            self._completions.action_move(-step)
+        completions = self._completions
+        if completions.rows and completions.cursor - step < len(completions.rows):
+            completions.action_move(-step)
+            self.post_message(self.Changed(self, self.value))
             return
         if not self._choices or self.value != self._choices[self._recalled]:
             self._choices = [self.value, *(words for words in self._history.searches if words != self.value)]

@@ -121,11 +121,6 @@ class SearchView(View):
         self._search(self._request_for(event.value), typed=True, submitted=isinstance(event, Input.Submitted))
         self.refresh_bindings()
 
-    @on(Completions.Moved, "Completions")
-    def _completion_marked(self) -> None:
-        if self._completions.rows and not self._searching:
-            self._search(self._request, typed=True)
-
     def _request_for(self, text: str) -> SearchRequest:
         # Enter leaves the last word unfinished too, or it would take away the results that the user is looking at.
         match = self._request.match if text.strip() == self._request.words else "auto"

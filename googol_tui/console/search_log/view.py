@@ -98,9 +98,10 @@ class SearchLogView(View):
         self._loading = False
 
     def _show(self, report: SearchReport) -> None:
-        self._searches.border_title = f"Searches, last {self._period}"
-        totals = f"{report.searches:,} in all · {wording.counted(report.clicks, 'click')}"
-        self._searches.plot_whole([period.searches for period in report.timeline], totals)
+        self._searches.border_title = f"Searches by {report.step}, last {self._period}"
+        searches = [period.searches for period in report.timeline]
+        clicks = wording.counted(report.clicks, "click")
+        self._searches.plot_whole(searches, f"{report.searches:,} · peak {max(searches, default=0):,} · {clicks}")
         share = f"{report.no_results:,} · {report.no_results / max(report.searches, 1):.0%} of all"
         self._failures.plot_whole([period.no_results for period in report.timeline], share)
         self._top.show(report.top, theme.hint("No search in this period. `r` picks another."))

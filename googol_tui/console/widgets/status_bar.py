@@ -55,6 +55,8 @@ class StatusBar(Widget):
         if not running and (unhealthy := wording.unhealthy_crawls(status)):
             return theme.state("attention", unhealthy)
         if not active:
+            if paused := sum(crawl.paused for crawl in status.crawls):
+                return theme.state("paused", f"{wording.counted(paused, 'schedule')} paused")
             done = f"{wording.counted(len(status.crawls), 'crawl')} done"
             return theme.state("done", done) if status.crawls else theme.text("no crawl yet", theme.MUTED)
         visited, total = wording.crawl_progress(*active)
