@@ -72,7 +72,7 @@ class ConsoleApp(TypeaheadApp):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f1,1,slash", "show('search')", "Search", show=False, tooltip="The search view"),
+        Binding("f1,1", "show('search')", "Search", show=False, tooltip="The search view"),
         Binding("f2,2", "show('crawls')", "Crawls", show=False, tooltip="The crawls view"),
         Binding("f3,3", "show('cluster')", "Cluster", show=False, tooltip="The cluster view"),
         Binding("f10,4", "show('log')", "Search log", show=False, tooltip="What people searched for"),
@@ -191,7 +191,7 @@ class ConsoleApp(TypeaheadApp):
 
     def get_key_display(self, binding: Binding) -> str:
         shown = super().get_key_display(binding)
-        return shown.upper() if re.fullmatch(r"f\d", shown) else shown
+        return shown.upper() if re.fullmatch(r"f\d+", shown) else shown
 
     def action_show(self, name: str) -> None:
         if name != self._current_view:

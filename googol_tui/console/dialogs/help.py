@@ -13,7 +13,7 @@ from googol_tui.console import theme
 from googol_tui.console.widgets.footer import Footer
 from googol_tui.console.widgets.rows import TextLines
 
-_KEY_COLUMNS = 18
+_KEY_COLUMNS = 15
 
 
 def described(bindings: Sequence[BindingType]) -> Iterator[Binding]:

@@ -29,6 +29,14 @@ class Toggle(Checkbox):
         self.watch_value()
 
 
+class _Lines(TextArea):
+    """The arrows leave it at its first and last line, as they leave any other field."""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        at_end = {"cursor_up": self.cursor_at_first_line, "cursor_down": self.cursor_at_last_line}
+        return not at_end.get(action, False)
+
+
 class SettingRow(Horizontal):
     """A setting's label and its input."""
 
@@ -41,7 +49,7 @@ class SettingRow(Horizontal):
         elif isinstance(setting.type, Switch):
             self._input = Toggle(setting.hint, bool(text), compact=True)
         elif setting.multiline:
-            self._input = TextArea(text, placeholder=setting.hint, compact=True, highlight_cursor_line=False)
+            self._input = _Lines(text, placeholder=setting.hint, compact=True, highlight_cursor_line=False)
         else:
             self._input = Field(text, placeholder=setting.hint, password=setting.secret, compact=True)
         super().__init__(Label(setting.label), self._input, classes="setting")

@@ -51,7 +51,7 @@ class SearchView(View):
         Binding("f,ctrl+l", "facets", "Facets", tooltip="Narrow by site, type, language or year"),
         Binding("s,ctrl+s", "sort", "Sort", tooltip="Order by relevance, by backlinks or by date"),
         Binding("a,f5", "ask", "Ask AI", tooltip="Ask for an AI answer from the top results"),
-        Binding("escape", "back", "Search box", show=False, tooltip="Back to the search box"),
+        Binding("escape,slash", "back", "Search box", show=False, tooltip="Back to the search box"),
         Binding("c,ctrl+r", "respell", "Spelling", show=False, tooltip="Take an offered correction, or undo one"),
         Binding("h,f6", "hackernews", "Hacker News", show=False, tooltip="Index Hacker News stories with the words"),
         *(

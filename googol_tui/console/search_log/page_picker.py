@@ -33,7 +33,7 @@ class PagePicker(ModalScreen[str | None]):
     """It returns the URL of an indexed page."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "app.focus_next", "Results"),
+        Binding("tab,down", "app.focus_next", "Next pane"),
         Binding("escape", "dismiss", "Cancel"),
     ]
 

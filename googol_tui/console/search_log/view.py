@@ -101,7 +101,8 @@ class SearchLogView(View):
         self._searches.border_title = f"Searches by {report.step}, last {self._period}"
         searches = [period.searches for period in report.timeline]
         clicks = wording.counted(report.clicks, "click")
-        self._searches.plot_whole(searches, f"{report.searches:,} · peak {max(searches, default=0):,} · {clicks}")
+        peak = max(searches, default=0)
+        self._searches.plot_whole(searches, f"{report.searches:,} in all · peak {peak:,} · {clicks}")
         share = f"{report.no_results:,} · {report.no_results / max(report.searches, 1):.0%} of all"
         self._failures.plot_whole([period.no_results for period in report.timeline], share)
         self._top.show(report.top, theme.hint("No search in this period. `r` picks another."))
