@@ -277,7 +277,8 @@ def merge_settings(earlier: CrawlSettings, given: CrawlSettings, clear: Iterable
             kept = (one for one in getattr(merged, setting.name) if setting.type.name_in(one).lower() not in names)
             value = (*kept, *value)
         merged = structs.replace(merged, **{setting.name: value})
-    return merged
+    # A login's fields go with it.
+    return merged if merged.login or given.login_fields else structs.replace(merged, login_fields=())
 
 
 def flags_of(settings: CrawlSettings) -> list[str]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from rmi.crawl_settings import Render
 from rmi.pages import PackedPage
 
-TaskKind = Literal["page", "robots", "sitemap"]
+TaskKind = Literal["page", "robots", "sitemap", "login"]
 
 
 class Cookie(Struct, frozen=True, array_like=True):
@@ -50,6 +50,32 @@ class ParseOptions(Struct, frozen=True, array_like=True):
     """Index the page only if it or its `note` contains all these words."""
     render: Render = "auto"
     """Whether the page is run in a browser."""
+    ignore_robots: bool = False
+    """The page is on the crawl's own site, whose rules for robots are disregarded."""
+
+
+class Login(Struct, frozen=True, array_like=True):
+    """What a sign-in needs. The task's URL is the page with the form."""
+
+    fields: tuple[tuple[str, str], ...]
+    start: str
+    pages: tuple[str, ...] = ()
+    """More pages that may look different to a member and a guest, if the start page does not."""
+
+
+class SessionCheck(Struct, frozen=True, array_like=True):
+    """How to tell whether a crawl is still signed in. The marks are those of `html/session_marks.py`."""
+
+    login_url: str
+    field_names: tuple[str, ...]
+    url: str | None
+    """A page that differs for guests, if the sign-in found one."""
+    guest: frozenset[str]
+    """The marks that only guests get."""
+    member: frozenset[str]
+    """The marks of that page that only members get."""
+    sign_in: int = 0
+    """Counts the round's sign-ins, so that a late answer from an earlier session is known."""
 
 
 class Task(Struct, frozen=True, array_like=True):
@@ -69,7 +95,13 @@ class Task(Struct, frozen=True, array_like=True):
     ahead: bool = False
     """Leased before its turn, with many more of its host: its report is not what the host's next request waits for."""
     delay: float = 0.0
-    """The host's seconds between requests, for those that rendering the page makes."""
+    """The host's seconds between requests, for those that the task makes after its first."""
+    login: Login | None = None
+    """Only for a sign-in."""
+    check: SessionCheck | None = None
+    """Set when the task's cookies are those of a form login."""
+    cookie_gates: tuple[str, ...] = ()
+    """The `url_form` of redirect targets that may only set a cookie and redirect back."""
 
 
 class _Outcome(Struct, frozen=True, array_like=True):
@@ -109,6 +141,10 @@ class Fetched(_Outcome, frozen=True, tag="Fetched"):
     """A sample of the title and text, from `policy.mass_change.excerpt`."""
     text_length: int = 0
     """In characters."""
+    word_filter: bytes = b""
+    """Of a page with a canonical URL, from `policy.canonical.word_filter`."""
+    logout_links: list[str] = []
+    """Links that must not be followed, since their text says that they end the crawl's session."""
 
 
 class Unchanged(_Outcome, frozen=True, tag="Unchanged"):
@@ -147,7 +183,21 @@ class Returned(_Outcome, frozen=True, tag="Returned"):
     """Not requested, because another request to the host failed while the task waited for a slot."""
 
 
-Outcome = Fetched | Unchanged | Redirected | Skipped | Failed | RobotsFile | SitemapFile | Returned
+class SignedIn(_Outcome, frozen=True, tag="SignedIn"):
+    """The visit's cookies are those of the new session."""
+
+    check: SessionCheck
+    proven: bool
+    """The session got a page or a logout link that a guest does not get."""
+
+
+class SignedOut(_Outcome, frozen=True, tag="SignedOut"):
+    """The site answered as it does for a guest, so the URL must be requested again after a sign-in."""
+
+
+Outcome = (
+    Fetched | Unchanged | Redirected | Skipped | Failed | RobotsFile | SitemapFile | Returned | SignedIn | SignedOut
+)
 
 
 class Visit(Struct, frozen=True, array_like=True):
@@ -164,6 +214,8 @@ class Visit(Struct, frozen=True, array_like=True):
     """The page was run in a browser, which may have made more requests."""
     browser_problem: str = ""
     """Why a page that should have been rendered was not, with what to do: the rest of a sentence."""
+    cookies: tuple[Cookie, ...] = ()
+    """Those that the responses set or deleted."""
 
 
 class Worker(Struct, frozen=True):

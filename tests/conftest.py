@@ -1,4 +1,5 @@
 import os
+import socket
 from contextlib import ExitStack
 
 import pytest
@@ -23,6 +24,16 @@ def serve():
             return site
 
         yield make
+
+
+@pytest.fixture
+def second_loopback():
+    """A private address other than that of the start URL."""
+    try:
+        socket.create_server(("127.0.0.2", 0)).close()
+    except OSError:
+        pytest.skip("this system has only one loopback address")
+    return "127.0.0.2"
 
 
 @pytest.fixture(scope="module")

@@ -64,7 +64,9 @@ class CrawlFeeds:
             key = json.encode(info), checksum, links
             encoded = self._maps.get(key)
             if encoded is None or (encoded.done() and encoded.exception()):
-                encoded = self._maps[key] = self._watch(lambda: done_message(stored.site_map(cursor, links), info))
+                encoded = self._maps[key] = self._watch(
+                    lambda: done_message(stored.site_map(cursor, links, info.url), info)
+                )
             await self._send_map(await asyncio.shield(encoded), send)
 
         while not done:

@@ -39,8 +39,8 @@ class StoredPages:
             self._pages += feed.pages
         return feed
 
-    def site_map(self, end: int, links: bool) -> SiteMap:
-        """The map of the pages before the cursor `end`; without `links`, its outline."""
+    def site_map(self, end: int, links: bool, start: str) -> SiteMap:
+        """The map of the pages before the cursor `end`, with `start` first; without `links`, its outline."""
         done = False
         while self._cursor < end and not done and self._links <= limits.SITE_MAP_LINKS:
             done = self.read_next().done
@@ -49,7 +49,9 @@ class StoredPages:
                 f"The crawl is done, but its site map has over {limits.SITE_MAP_LINKS:,} links, too many to send. "
                 f"/api/v1/links/{self._crawl} lists its pages."
             )
-        return SiteMap.of(self._pages) if links else _outline(self._pages)
+        # A recrawl requests all known pages at once, so any of them may have been the first to answer.
+        pages = sorted(self._pages, key=lambda page: page.url != start)
+        return SiteMap.of(pages) if links else _outline(pages)
 
 
 def without_links(page: CrawledPage) -> CrawledPage:

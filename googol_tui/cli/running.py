@@ -136,7 +136,7 @@ def _check(urls: tuple[str, ...], change: SettingsChange) -> None:
     if change.settings:
         from nodes.crawling.settings import check_settings
 
-        check_settings(change.settings)
+        check_settings(change.settings, partial=True)
 
 
 @click.command("key")

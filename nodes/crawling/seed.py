@@ -27,13 +27,13 @@ class Seed(Struct, frozen=True):
         return replace(Seed.of(url, merge_settings(earlier, self.settings, clear)), whole=True)
 
     @classmethod
-    def of(cls, typed: str, settings: CrawlSettings | None = None) -> "Seed":
-        """May wait for DNS. Raises InvalidURL or InvalidRequest."""
+    def of(cls, typed: str, settings: CrawlSettings | None = None, partial: bool = False) -> "Seed":
+        """May wait for DNS. Raises InvalidURL or InvalidRequest. A `partial` seed is only for `on_top_of`."""
         start = parse_typed(typed)
         settings = settings or CrawlSettings()
         if start.credentials:
             settings = replace(settings, headers=(*settings.headers, f"Authorization: {start.credentials}"))
-        check_settings(settings)
+        check_settings(settings, partial)
         return cls(start.url, settings, access_for(start.url, settings), start.guessed_https)
 
 

@@ -4,6 +4,7 @@ import socket
 from ipaddress import ip_network
 
 from nodes.crawling.address_guard import may_connect
+from nodes.crawling.policy.logins import login_url
 from nodes.crawling.urls import hostname_of, is_address, is_loopback, origin_of
 from rmi.crawl_settings import CrawlSettings, Visibility, check_values, non_default
 from rmi.errors import InvalidRequest
@@ -24,9 +25,16 @@ _HARMLESS_HEADERS = frozenset(
 )
 
 
-def check_settings(settings: CrawlSettings) -> None:
-    """Raises InvalidRequest, naming the flag or quoting the selector. A secret is never repeated."""
+def check_settings(settings: CrawlSettings, partial: bool = False) -> None:
+    """Raises InvalidRequest, naming the flag or quoting the selector. A secret is never repeated.
+
+    `partial` settings may be merged into a crawl's, so those that belong together need not both be given.
+    """
     check_values(settings, lambda setting: setting.flag)
+    if settings.login:
+        login_url("http://localhost/", settings.login)
+    if not partial and bool(settings.login) != bool(settings.login_fields):
+        raise InvalidRequest("--login and --login-field go together: the page with the form, and what to fill in.")
     for setting, value in non_default(settings):
         for selector in filter(None, map(setting.type.selector_in, setting.values(value))):
             from nodes.crawling.html.selectors import check_selector
@@ -47,8 +55,12 @@ def visibility_of(settings: CrawlSettings) -> Visibility:
 
 
 def access_for(start: str, settings: CrawlSettings) -> Access:
-    """The crawl's headers and allowed networks, which include the start host's private addresses. May block on DNS."""
-    own = [address for address in _addresses_of(hostname_of(start)) if not may_connect(address, ())]
+    """The crawl's headers and allowed networks. May block on DNS.
+
+    The networks include the private addresses of the hosts that the user named: the start's and the login page's.
+    """
+    hostnames = {hostname_of(start), hostname_of(login_url(start, settings.login) if settings.login else start)}
+    own = [address for hostname in hostnames for address in _addresses_of(hostname) if not may_connect(address, ())]
     networks = {str(ip_network(network.strip(), strict=False)) for network in (*settings.allow_network, *own)}
     return Access(origin_of(start), _headers(settings), tuple(sorted(networks)))
 

@@ -36,11 +36,12 @@ class CrawlService:
     def enqueue(
         self, url: str, settings: CrawlSettings | None, reset: bool = False, clear: tuple[str, ...] = ()
     ) -> CrawlInfo:
-        seed = replace(Seed.of(url, settings), whole=reset)
         with self._state.lock:
-            known = self._frontier.find(*seed.spellings)
+            known = self._frontier.find(*spellings(url))
         if known and known.record.follows and not reset:
-            seed = seed.on_top_of(known.record.url, known.record.settings, clear)
+            seed = Seed.of(url, settings, partial=True).on_top_of(known.record.url, known.record.settings, clear)
+        else:
+            seed = replace(Seed.of(url, settings), whole=reset)
         with self._state.writing():
             return self._start(seed)
 

@@ -6,7 +6,7 @@ from collections import deque
 from nodes.gateway.state import GatewayState
 from rmi.limits import cluster as limits
 from rmi.status import DownloaderStatus
-from rmi.visits import Returned, Task, Visit, Worker
+from rmi.visits import Returned, SignedOut, Task, Visit, Worker
 
 _LEASE_POLL_SECONDS = 1.0
 # Hosts that fall due within this time of each other are leased together.
@@ -48,6 +48,9 @@ class LeaseService:
                 tasks = [] if stopped else frontier.lease(worker.run, min(most, limits.LEASE_TASKS), self.online or 1)
                 # URLs that robots.txt refused need no commit yet: after a crash they would be refused again.
                 state.stage()
+                if any(task.kind == "login" for task in tasks):
+                    # A try that a crash made the gateway forget could help to lock the account.
+                    state.commit()
                 left = deadline - time.monotonic()
                 if tasks or left <= 0 or most <= 0:
                     downloader.heard_at = time.monotonic()
@@ -57,7 +60,9 @@ class LeaseService:
 
     def report(self, worker: Worker, visits: list[Visit]) -> None:
         with self._state.writing() as frontier:
-            pages = sum(visit.kind == "page" and not isinstance(visit.outcome, Returned) for visit in visits)
+            pages = sum(
+                visit.kind == "page" and not isinstance(visit.outcome, Returned | SignedOut) for visit in visits
+            )
             self._register(worker).pages += pages
             self.fetched += pages
             frontier.report(worker.run, visits)

@@ -18,11 +18,11 @@ from nodes.tools.driver import ANSWERED, drive, track, without_long_pauses
 from nodes.tools.link_status import is_broken, is_valid_fragment
 from nodes.tools.run import Run
 from nodes.tools.walk import Walk
+from rmi.crawl_settings import SETTINGS
 from rmi.crawls import CrawlSettings
-from rmi.visits import Failed, Fetched, ParseOptions, Redirected, Skipped, Task, Visit
+from rmi.visits import Failed, Fetched, Redirected, Skipped, Task, Visit
 
 _NOT_REQUESTABLE = frozenset({"robots", "private_address"})
-_AS_SERVED = ParseOptions(render="never")
 
 
 class Fault(Struct, frozen=True):
@@ -77,7 +77,7 @@ class _Check:
     def _begin(self, site: CrawlView, _: object) -> None:
         if not self._crawls:
             self._crawls.append(site)
-            self._unexcluded = CrawlScope(site.record.start, CrawlSettings("web", exclude=site.record.settings.exclude))
+            self._unexcluded = CrawlScope(site.record.start, replace(site.record.settings, scope="web", include=()))
 
     def _read_own_page(self, processed: Processed) -> Visit:
         visit, page = processed.visit, processed.visit.outcome
@@ -99,7 +99,8 @@ class _Check:
         rest = [url for url in ends if self._entry(url) is None and self._is_wanted(url)]
 
         async def step(task: Task) -> Visit:
-            visit = self._read_ids(await processor.visit(replace(task, etag=None, modified=None, options=_AS_SERVED)))
+            as_served = replace(task.options, render="never")
+            visit = self._read_ids(await processor.visit(replace(task, etag=None, modified=None, options=as_served)))
             match outcome := visit.outcome:
                 case Redirected() if not self._is_wanted(outcome.target):
                     return replace(visit, outcome=Skipped(ANSWERED, "", outcome.status))
@@ -110,14 +111,14 @@ class _Check:
             return visit
 
         frontier, record = self._walk.frontier, site.record
-        politeness = CrawlSettings(delay=record.settings.delay, connections=record.settings.connections)
+        fetching = {name: getattr(record.settings, name) for name in SETTINGS if SETTINGS[name].stage == "fetching"}
         async with Fetcher() as fetcher:
             processor = _StatusChecker(fetcher, read_text=False, inspect=True)
-            # --delay and --connections apply to the user's own site. Other sites get the polite defaults.
-            for own, settings in ((True, politeness), (False, CrawlSettings())):
+            # The settings for fetching apply to the user's own site. Other sites get the polite defaults.
+            for own, settings in ((True, CrawlSettings(**fetching)), (False, CrawlSettings())):
                 urls = {url: "" for url in rest if self._is_own(url) == own}
                 label = f"{record.url}#{len(self._crawls)}"
-                self._crawls.append(listed := frontier.add_urls(label, urls, settings, record.access))
+                self._crawls.append(listed := frontier.add_urls(label, urls, settings, record.access, site=record.url))
                 await drive(
                     frontier, listed, step if own else without_long_pauses(step), lambda _: track(run, self._crawls)
                 )

@@ -9,7 +9,7 @@ from nodes.crawling.frontier import CrawlView, Frontier, UrlEntry
 from nodes.crawling.urls import host_of
 from nodes.tools.run import Run
 from rmi.limits import tools as limits
-from rmi.visits import Failed, Redirected, Returned, Skipped, Task, Visit
+from rmi.visits import Failed, Redirected, Returned, SignedIn, SignedOut, Skipped, Task, Visit
 
 _log = logging.getLogger(__name__)
 
@@ -95,6 +95,8 @@ def _log_visits(visits: list[Visit]) -> None:
         match outcome := visit.outcome:
             case Returned():
                 continue
+            case SignedIn() | SignedOut():
+                remark = "  Signed in." if isinstance(outcome, SignedIn) else "  The session has ended."
             case Redirected():
                 remark = f" -> {outcome.target}"
             case Failed() | Skipped():

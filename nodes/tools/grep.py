@@ -10,17 +10,19 @@ from typing import Literal, TextIO
 from msgspec import Struct
 from msgspec.structs import replace
 
+from nodes.crawling.fetch.cookie_jar import CookieJar
 from nodes.crawling.fetch.fetcher import Fetcher
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.formats.registry import HTML, XHTML, body_limit, format_of
 from nodes.crawling.frontier import CrawlView, Frontier
 from nodes.crawling.parsed import ParsedDocument
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
+from nodes.crawling.policy.logins import login_url
 from nodes.crawling.policy.retries import is_unanswered
 from nodes.crawling.seed import over_http
 from nodes.crawling.settings import check_settings
 from nodes.crawling.text import decode
-from nodes.crawling.urls import TypedURL, hostname_of, is_loopback, parse_typed
+from nodes.crawling.urls import TypedURL, hostname_of, is_loopback, origin_of, parse_typed
 from nodes.tools.driver import ANSWERED, EntryChanges, drive, without_long_pauses
 from nodes.tools.list_access import ListAccess
 from nodes.tools.pattern import Pattern
@@ -123,7 +125,7 @@ class _Matcher(PageProcessor):
         """Scripts, styles and data can be searched too, though a crawl would leave them unread."""
         return body_limit(response) or PAGE_BYTES
 
-    async def read(self, task: Task, response: Response) -> Processed:
+    async def read(self, task: Task, response: Response, cookies: CookieJar) -> Processed:
         format = format_of(response)
         is_html = format in (HTML, XHTML)
         if format is None or not format.magic:
@@ -146,6 +148,7 @@ class _ListSearch:
     def __init__(self, matcher: _Matcher, conclude: _Conclude, settings: CrawlSettings, jobs: int) -> None:
         self._matcher, self._conclude, self._settings, self._jobs = matcher, conclude, settings, jobs
         self._frontier = Frontier()
+        self._site = ""
         self._access = ListAccess(settings)
         self._waiting: dict[str, list[tuple[str, TypedURL]]] = defaultdict(list)
         """The listed URLs that wait for each URL's outcome, which after a redirect is not their own."""
@@ -167,12 +170,20 @@ class _ListSearch:
         if not self._settings.connections and all(map(is_loopback, hosts)):
             # A loopback server is the user's own, so the polite default does not apply.
             self._settings = replace(self._settings, connections=min(self._jobs, CONNECTIONS))
+        if self._settings.login and hosts:
+            self._site = self._login_site([typed.url for host in hosts.values() for _, typed in host])
         self._later.extend(hosts.values())
         self._crawl = self._add_urls([])
         await drive(self._frontier, self._crawl, without_long_pauses(self._step), self._on_change, self._jobs)
 
+    def _login_site(self, urls: list[str]) -> str:
+        """The start page for the login: that of the login page's origin if it is listed, or else of the first URL."""
+        login = login_url(urls[0], self._settings.login or "")
+        self._access.allow(parse_typed(login))
+        return origin_of(next((url for url in urls if origin_of(url) == origin_of(login)), urls[0])) + "/"
+
     def _add_urls(self, urls: list[str]) -> CrawlView:
-        return self._frontier.add_urls(_LABEL, dict.fromkeys(urls, ""), self._settings, Access())
+        return self._frontier.add_urls(_LABEL, dict.fromkeys(urls, ""), self._settings, Access(), site=self._site)
 
     async def _step(self, task: Task) -> Visit:
         return await self._access.visit(task, self._visit)

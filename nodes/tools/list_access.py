@@ -19,7 +19,9 @@ class ListAccess:
         self._settings = settings
         # The headers are the same for any start URL, and this one needs no lookup.
         self._common = Access(
-            "", access_for("http://localhost/", settings).headers, tuple(map(str.strip, settings.allow_network))
+            "",
+            access_for("http://localhost/", CrawlSettings(headers=settings.headers)).headers,
+            tuple(map(str.strip, settings.allow_network)),
         )
         self._headers: dict[str, tuple[tuple[str, str], ...]] = {}
         self._networks: dict[str, tuple[str, ...]] = {}
@@ -33,7 +35,12 @@ class ListAccess:
     async def visit(self, task: Task, step: Step) -> Visit:
         """A listed host is looked up only once the guard refuses it, so that a public one costs no second lookup."""
         origin, hostname = origin_of(task.url), hostname_of(task.url)
-        access = Access(origin, self._headers.get(origin, ()), self._networks.get(hostname, self._common.networks))
+        if task.login:
+            # A sign-in visits the site and the login page, and must not be repeated.
+            named = await asyncio.to_thread(access_for, task.login.start, self._settings)
+            return await step(replace(task, access=replace(named, login_origins=task.access.login_origins)))
+        networks = self._networks.get(hostname, self._common.networks)
+        access = replace(task.access, origin=origin, headers=self._headers.get(origin, ()), networks=networks)
         visit = await step(replace(task, access=access))
         refused = isinstance(visit.outcome, Skipped) and visit.outcome.reason == "private_address"
         if refused and hostname in self._networks:

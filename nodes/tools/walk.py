@@ -74,7 +74,12 @@ class Walk:
 
     def canonical_urls(self) -> list[str]:
         """What a search engine would index: no failure, redirect, duplicate or `noindex` page."""
-        return [url for crawl in self.frontier.crawls.values() for url in crawl.arrivals if crawl.entries[url].is_page]
+        return [
+            url
+            for crawl in self.frontier.crawls.values()
+            for url in dict.fromkeys(crawl.arrivals)
+            if crawl.entries[url].is_page
+        ]
 
     async def execute(
         self,
@@ -105,6 +110,8 @@ class Walk:
 
         async with Fetcher() as fetcher, PageProcessor(fetcher, read_text=False, inspect=bool(inspect)) as processor:
             await drive(self.frontier, crawl, step, on_changes)
+        if failure := next((entry for entry in crawl.entries.values() if entry.reason == "login"), None):
+            raise NotFound(f"The site could not be read to its end. {failure.detail}")
         start = crawl.destination(crawl.record.url)[1]
         if crawl.pages:
             run.note = self.frontier.summary(crawl.id).note

@@ -18,8 +18,8 @@ LOGIN_TRIES = 3
 LOGIN_STEPS = 3
 """Forms that one sign-in fills in, for sites that ask for the name and the password on separate pages."""
 
-LOGIN_PAGE_BYTES = 2**20
-"""So much of a page is searched for a login form, and for other signs that the session has ended."""
+LOGIN_PAGE_BYTES = 512 * 2**10
+"""So much of each page of a crawl with a login is searched for signs that the session has ended."""
 
 SESSION_CHECK_PAGES = 3
 """Recent pages that a sign-in compares with a guest's view, if the start page is the same for both."""

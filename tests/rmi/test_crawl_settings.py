@@ -75,6 +75,7 @@ def test_a_default_is_told_from_a_setting_that_is_not_given():
 def test_any_setting_can_be_set_back(name):
     change = from_flags("--unset", SETTINGS[name].flag.removeprefix("--"))
     expected = msgspec.structs.replace(EVERYTHING, **{name: SETTINGS[name].default})
+    expected = expected if expected.login else msgspec.structs.replace(expected, login_fields=())
     assert merge_settings(EVERYTHING, CrawlSettings(), change.clear) == expected != EVERYTHING
 
 

@@ -19,7 +19,7 @@ REQUEST_ERRORS = (httpx.HTTPError, httpx.InvalidURL, OSError)
 _NOT_TLS = ("WRONG_VERSION_NUMBER", "UNKNOWN_PROTOCOL", "PACKET_LENGTH_TOO_LONG", "RECORD_LAYER_FAILURE")
 _ADVICE = {
     401: " Put user:password@ in the start URL, or give --header.",
-    403: " If the site needs a login, give --header with its cookie or token.",
+    403: " If the site needs a login, give --login for a form, or --header for a token.",
     407: " Put the proxy's user:password@ in the proxy variable.",
 }
 

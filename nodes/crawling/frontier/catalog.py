@@ -84,7 +84,8 @@ class Catalog:
 
     def request_hash(self, crawl: Crawl, url: str) -> int:
         """Stands for everything on our side that can make the same URL give other text."""
-        request = (self._metadata.generation, crawl.group, crawl.record.settings.headers, crawl.parse_options(url))
+        credentials = crawl.record.settings.headers + crawl.record.settings.login_fields
+        request = (self._metadata.generation, crawl.group, credentials, crawl.parse_options(url))
         return xxh3_64_intdigest(msgpack.encode(request))
 
     def new_record(self, crawl: Crawl, url: str, page: Fetched) -> PageRecord:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.link_filter import LinkFilter
 from nodes.crawling.frontier.state import Crawl, IndexStatus, UrlEntry
+from nodes.crawling.policy.canonical import is_copy
 from nodes.crawling.urls import origin_of
 from rmi.visits import Fetched
 
@@ -22,7 +23,8 @@ class Duplicates:
     def classify(self, crawl: Crawl, url: str, page: Fetched) -> IndexStatus:
         """Of equal pages the original is the one that declares no other canonical URL, is shallowest and shortest."""
         catalog, canonical = self._catalog, trusted_canonical(crawl, url, page)
-        if canonical and (declared := catalog.resolve(crawl, canonical)) != url and catalog.is_page(crawl, declared):
+        declared = catalog.resolve(crawl, canonical) if canonical else url
+        if declared != url and catalog.is_page(crawl, declared) and self._is_copy(crawl, url, page, declared):
             return IndexStatus("duplicate", page.fingerprint, declared)
         twin = catalog.with_fingerprint(crawl, page.fingerprint)
         if twin and twin != url:
@@ -33,8 +35,14 @@ class Duplicates:
                 return IndexStatus("duplicate", page.fingerprint, twin)
         return IndexStatus("page", page.fingerprint, canonical)
 
+    def _is_copy(self, crawl: Crawl, url: str, page: Fetched, canonical: str) -> bool:
+        original = self._catalog.record(crawl, canonical)
+        return original is None or is_copy(url, page, canonical, original.page)
+
     def fold(self, crawl: Crawl, url: str, original: str) -> None:
-        """Makes an indexed page a duplicate of a better one that has just been fetched."""
+        """Makes an indexed page a duplicate of a better one that has just been fetched, unless its text is its own."""
+        if (record := self._catalog.record(crawl, url)) and not self._is_copy(crawl, url, record.page, original):
+            return
         owners = self._catalog.owners(crawl, url)
         # The other owners copy this one's entry, so it should be one that is not queued.
         owner = min(owners, key=lambda owner: owner.entries[url].state == "queued")

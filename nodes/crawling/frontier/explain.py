@@ -34,6 +34,8 @@ def health_of(crawl: Crawl) -> Health:
         return "ok"
     if not crawl.pages:
         return "failed"
+    if crawl.counts["failed", "login"]:
+        return "attention"
     fetched, failures = crawl.counts["indexed", ""], len(crawl.failures)
     return "attention" if is_mass_change(failures, fetched + failures) or (failures and not fetched) else "ok"
 
@@ -61,6 +63,9 @@ def summary(crawl: Crawl, searchable: bool, obstacle: str | None) -> CrawlInfo:
     notes = [(None if done else obstacle) or _note(crawl, health, sample_urls)]
     if crawl.held and crawl.ended:
         notes.append(f"If the site really changed, `googol recrawl {crawl.id} --accept` applies the changes.")
+    if record.login_stopped:
+        advice = f"Correct --login-field, or try once more with `googol recrawl {crawl.id}`."
+        notes.append(f"No more tries are made, so that the account is not locked. {advice}")
     if record.paused:
         notes.append(f"It is paused. `googol resume {crawl.id}` continues it.")
     return CrawlInfo(
@@ -166,7 +171,9 @@ def _iso_time(seconds: float | None) -> str | None:
 def _cause(crawl: Crawl) -> tuple[str | None, list[str]]:
     """The most frequent reason why the crawl is not healthy, and a few URLs that have it."""
     urls = list(islice(crawl.held or crawl.failures, _URLS_READ_FOR_CAUSE))
-    if not crawl.pages and crawl.record.url in crawl.entries:
+    if crawl.counts["failed", "login"]:
+        urls = list(islice((url for url in crawl.failures if crawl.entries[url].reason == "login"), limits.SAMPLE_URLS))
+    elif not crawl.pages and crawl.record.url in crawl.entries:
         urls = [crawl.destination(crawl.record.url)[0]]
     by_cause: dict[str, list[str]] = {}
     for url in urls:

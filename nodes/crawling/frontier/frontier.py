@@ -29,11 +29,13 @@ from nodes.crawling.frontier.queues import HostQueues
 from nodes.crawling.frontier.registry import Registry
 from nodes.crawling.frontier.rows import ReadableStore, Rows
 from nodes.crawling.frontier.scheduler import Scheduler
+from nodes.crawling.frontier.sessions import Sessions
 from nodes.crawling.frontier.state import CrawlView, UrlEntry
 from nodes.crawling.frontier.tasks import Tasks
 from nodes.crawling.seed import Seed
 from rmi.crawls import CrawledPage, CrawlInfo, CrawlSettings, Why
 from rmi.journal import Operation
+from rmi.limits.sessions import LOGIN_TRIES
 from rmi.pages import PackedPage, StoredPage
 from rmi.visits import Access, Task, Visit
 
@@ -72,10 +74,11 @@ class Frontier:
         self._duplicates = Duplicates(catalog, links)
         outcomes = Outcomes(catalog, links, self._duplicates)
         self._holdback = holdback = HoldBack(rows, catalog, outcomes, Moves(catalog, links), wall_clock)
-        tasks = Tasks(queues, catalog, holdback)
+        sessions = Sessions(queues, catalog, links)
+        tasks = Tasks(queues, catalog, holdback, sessions)
         self._lifecycle = lifecycle = Lifecycle(registry, queues, catalog, links, outcomes, holdback, tasks, wall_clock)
         self._scheduler = Scheduler(
-            self._crawls, queues, catalog, holdback, tasks, lifecycle, metadata.pauses, clock, wall_clock
+            self._crawls, queues, catalog, holdback, tasks, lifecycle, sessions, metadata.pauses, clock, wall_clock
         )
         self._external = ExternalPages(registry, catalog, links)
         for crawl in self._persistence.load():
@@ -107,17 +110,28 @@ class Frontier:
         return self._lifecycle.start(seed)
 
     def add_urls(
-        self, label: str, notes: dict[str, str], settings: CrawlSettings, access: Access, words: tuple[str, ...] = ()
+        self,
+        label: str,
+        notes: dict[str, str],
+        settings: CrawlSettings,
+        access: Access,
+        words: tuple[str, ...] = (),
+        site: str = "",
     ) -> CrawlView:
         """A crawl, listed as `label`, of only these URLs and their redirects. A repeat adds URLs and retries failures.
 
-        Each page is indexed with its note, and only if the two contain all the `words`.
+        Each page is indexed with its note, and only if the two contain all the `words`. `site` is the start
+        page of the site that the settings' login is for.
         """
-        return self._lifecycle.add_urls(label, notes, settings, access, words)
+        return self._lifecycle.add_urls(label, notes, settings, access, words, site)
 
     def recrawl(self, crawl: int, accept: bool = False, networks: tuple[str, ...] = ()) -> None:
-        """Begins a round, after applying what was held back if `accept`. `networks` are allowed from now on."""
+        """Begins a round, after applying what was held back if `accept`. `networks` are allowed from now on.
+
+        A login that was stopped gets one more try.
+        """
         found = self._crawls[crawl]
+        found.update(login_stopped=None, login_tries=min(found.record.login_tries, LOGIN_TRIES - 1))
         if accept:
             self._holdback.accept(found)
         self._lifecycle.allow_networks(found, networks)

@@ -188,6 +188,8 @@ class HoldBack:
             if change.cause in ("moved", "canonical") and change.target:
                 followed = not crawl.scope.refusal(change.target) or (site_moved and start_moved(url, change.target))
                 return not followed or targets[change.target.partition("?")[0]] > 1
+            if change.cause in ("noindex", "robots") and crawl.record.obeys_robots_anew:
+                return False
             confirmed = change.cause in _CONFIRMABLE and change.since <= confirmed_before
             return not confirmed and change.cause not in ("rewritten", "look_alike")
 

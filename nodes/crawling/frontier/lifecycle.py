@@ -15,9 +15,10 @@ from nodes.crawling.frontier.state import DROPPED, Crawl, UrlEntry
 from nodes.crawling.frontier.tasks import Tasks
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.policy.scope import start_moved
+from nodes.crawling.policy.session import Session
 from nodes.crawling.seed import Seed, over_http
 from nodes.crawling.settings import sends_credentials
-from nodes.crawling.urls import normalize, origin_of
+from nodes.crawling.urls import host_of, normalize, origin_of
 from rmi.crawls import CrawlSettings
 from rmi.limits import crawls as limits
 from rmi.visits import Access, SitemapFile
@@ -65,11 +66,21 @@ class Lifecycle:
         return crawl
 
     def add_urls(
-        self, label: str, notes: dict[str, str], settings: CrawlSettings, access: Access, words: tuple[str, ...]
+        self,
+        label: str,
+        notes: dict[str, str],
+        settings: CrawlSettings,
+        access: Access,
+        words: tuple[str, ...],
+        site: str,
     ) -> Crawl:
         crawl = self._registry.find(label) or self._registry.create(label, settings, access, False, words)
         given = {url: note for url, note in notes.items() if note}
-        crawl.update(settings=settings, access=access, notes=crawl.record.notes | given)
+        crawl.update(
+            settings=settings, access=access, notes=crawl.record.notes | given, start=site or crawl.record.start
+        )
+        if settings.ignore_robots:
+            crawl.listed_hosts.update(host_of(url).removeprefix("www.") for url in notes)
         for url in notes.keys() & crawl.entries.keys():
             end, entry = crawl.destination(url)
             if entry.state in ("skipped", "failed"):
@@ -88,8 +99,7 @@ class Lifecycle:
         for url, entry in crawl.entries.items():
             if entry.state == "queued":
                 push(number, url, entry.depth)
-        if crawl.record.follows:
-            self._tasks.add_site_file(crawl, f"{origin_of(crawl.record.start)}/robots.txt", "robots")
+        self._reopen(crawl)
         crawl.mark_changed()
 
     def begin_round(self, crawl: Crawl, new_settings: bool = False) -> None:
@@ -134,8 +144,7 @@ class Lifecycle:
         crawl.sitemaps = None
         for url in [url for url in crawl.failures if crawl.entries[url].transient]:
             self._links.requeue(crawl, url)
-        if crawl.record.follows:
-            self._tasks.add_site_file(crawl, f"{origin_of(crawl.record.start)}/robots.txt", "robots")
+        self._reopen(crawl)
 
     def pause(self, crawl: Crawl, paused: bool) -> None:
         crawl.update(paused=paused)
@@ -179,6 +188,15 @@ class Lifecycle:
         if not _is_busy(crawl):
             self._end(crawl)
 
+    def _reopen(self, crawl: Crawl) -> None:
+        """Fetches again what a round keeps only in memory: the start's robots.txt, and its cookies."""
+        record = crawl.record
+        if record.follows:
+            self._tasks.add_site_file(crawl, f"{origin_of(record.start)}/robots.txt", "robots")
+        for url in (*record.start_redirects, record.start) if record.start_sets_cookies else ():
+            if (entry := crawl.entries.get(url)) and entry.state != "queued":
+                self._links.requeue(crawl, url)
+
     def _change_settings(self, crawl: Crawl, seed: Seed) -> None:
         record = crawl.record
         if record.follows and replace(seed.settings, every=record.settings.every) == record.settings:
@@ -193,6 +211,10 @@ class Lifecycle:
         self._registry.purge |= loses_login
         access = replace(seed.access, origin=record.access.origin or seed.access.origin)
         crawl.update(follows=True, settings=seed.settings, access=access)
+        if (seed.settings.login, seed.settings.login_fields) != (record.settings.login, record.settings.login_fields):
+            crawl.update(login_stopped=None, login_tries=0)
+        if seed.settings.ignore_robots != record.settings.ignore_robots:
+            crawl.update(obeys_robots_anew=record.settings.ignore_robots)
         self._registry.classify(crawl)
         crawl.update(try_http=record.try_http and not crawl.record.login)
         self.begin_round(crawl, new_settings=True)
@@ -211,7 +233,11 @@ class Lifecycle:
         home = origin_of(record.start)
         crawl.robots = {home: (crawl.robots[home][0], float("-inf"))} if home in crawl.robots else {}
         crawl.probe_urls.clear()
+        # A site tool adds more URLs to a crawl that follows no link, and goes on in the same session.
+        if record.follows:
+            crawl.session = Session()
         if health_of(crawl) == "ok" and not record.sitemap_failure:
+            crawl.update(obeys_robots_anew=False)
             for url in list(crawl.stale):
                 self._catalog.release(crawl, url, DROPPED)
 

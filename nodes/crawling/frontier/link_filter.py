@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.queues import HostQueues
 from nodes.crawling.frontier.state import Crawl, UrlEntry
+from nodes.crawling.policy.robots import OWN_SITE
 from rmi.limits import crawls as limits
 from rmi.visits import Skipped
 
 LinkCheck = Callable[[list[str]], dict[str, Skipped]]
 """Takes the new links that are in scope, and returns those that it refuses."""
 
-_NOFOLLOW = Skipped("nofollow", "Every link to it is marked nofollow. A crawl that starts at it would index it.")
+NOFOLLOW = Skipped("nofollow", f"Every link to it is marked nofollow. {OWN_SITE}")
 
 
 def past_max_pages(crawl: Crawl) -> Skipped:
@@ -43,9 +44,10 @@ class LinkFilter:
         if (new or check) and len(entries) < limits.CRAWL_URLS:
             self._filter(crawl, new, found, check)
 
-    def record_nofollow(self, crawl: Crawl, links: list[str], found: UrlEntry) -> None:
+    def refuse(self, crawl: Crawl, links: list[str], found: UrlEntry, refusal: Skipped) -> None:
+        """Records why those that are new are not followed."""
         if new := [url for url in links if url not in crawl.entries]:
-            self._filter(crawl, new, found, lambda urls: dict.fromkeys(urls, _NOFOLLOW))
+            self._filter(crawl, new, found, lambda urls: dict.fromkeys(urls, refusal))
 
     def queue(self, crawl: Crawl, urls: list[str], entry: UrlEntry) -> None:
         crawl.set(entry, *urls)

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.duplicates import Duplicates
-from nodes.crawling.frontier.link_filter import LinkFilter, past_max_pages
+from nodes.crawling.frontier.link_filter import NOFOLLOW, LinkFilter, past_max_pages
 from nodes.crawling.frontier.state import Crawl, IndexStatus, UrlEntry, follow_chain
+from nodes.crawling.policy.logins import LOGOUT
 from nodes.crawling.policy.retries import is_gone
 from nodes.crawling.policy.scope import base_after_reading, base_after_redirect, start_moved
 from nodes.crawling.urls import hostname_of, origin_of
@@ -92,7 +93,7 @@ class Outcomes:
 
     def _redirected(self, crawl: Crawl, url: str, redirect: Redirected) -> None:
         entry, target, notes = crawl.entries[url], redirect.target, crawl.record.notes
-        if loop := _redirect_loop(crawl, url, target):
+        if loop := redirect_loop(crawl, url, target):
             detail = f"It redirects in a loop: {' -> '.join([*loop[: limits.REDIRECTS], url])}."
             for member in loop:
                 self._remove(crawl, member, Failed("redirect_loop", detail, redirect.status))
@@ -119,7 +120,8 @@ class Outcomes:
         depth, is_duplicate = crawl.entries[url].depth, status.role == "duplicate"
         found = UrlEntry("queued", depth + 1, url)
         self._links.offer(crawl, page.links, found, lambda new: crawl.traps.screen(url, page, is_duplicate, new))
-        self._links.record_nofollow(crawl, page.nofollow, found)
+        self._links.refuse(crawl, page.nofollow, found, NOFOLLOW)
+        self._links.refuse(crawl, page.logout_links, found, LOGOUT)
         if status.role == "page" and status.target:
             self._links.offer(crawl, [status.target], replace(found, depth=depth))
 
@@ -138,7 +140,7 @@ class Outcomes:
         self._links.move_scope(crawl, reduce(base_after_redirect, chain))
 
 
-def _redirect_loop(crawl: Crawl, url: str, target: str) -> list[str]:
+def redirect_loop(crawl: Crawl, url: str, target: str) -> list[str]:
     """The URLs of the loop that this redirect closes. Redirects that this round has not confirmed do not count."""
 
     def target_of(source: str) -> str | None:

@@ -9,14 +9,30 @@ from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.holdback import HoldBack
 from nodes.crawling.frontier.lifecycle import Lifecycle
 from nodes.crawling.frontier.queues import HostQueues, Lease
+from nodes.crawling.frontier.sessions import Sessions
 from nodes.crawling.frontier.state import Crawl
 from nodes.crawling.frontier.tasks import Tasks
+from nodes.crawling.policy.logins import LOGOUT
 from nodes.crawling.policy.retries import backoff, is_rate_limit, is_unanswered, tries_for
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.urls import host_of, origin_of
 from rmi.limits import crawls as limits
 from rmi.limits.fetching import PAUSE_SECONDS
-from rmi.visits import Failed, Fetched, Returned, RobotsFile, SitemapFile, Skipped, Task, TaskKind, Unchanged, Visit
+from rmi.visits import (
+    Failed,
+    Fetched,
+    Redirected,
+    Returned,
+    RobotsFile,
+    SignedIn,
+    SignedOut,
+    SitemapFile,
+    Skipped,
+    Task,
+    TaskKind,
+    Unchanged,
+    Visit,
+)
 
 _CRASHES_BEFORE_FETCHING_ALONE = 2
 _FALSE_304 = Failed("http_304", "The server says Not Modified of a page that it never sent.", 304, transient=True)
@@ -31,6 +47,7 @@ class Scheduler:
         holdback: HoldBack,
         tasks: Tasks,
         lifecycle: Lifecycle,
+        sessions: Sessions,
         pauses: dict[str, float],
         clock: Callable[[], float],
         wall_clock: Callable[[], float],
@@ -42,6 +59,7 @@ class Scheduler:
         self._holdback = holdback
         self._tasks = tasks
         self._lifecycle = lifecycle
+        self._sessions = sessions
         self._pauses = pauses
         self._clock = clock
         self._wall_clock = wall_clock
@@ -82,11 +100,13 @@ class Scheduler:
             crawl.update(renders=True)
         if visit.browser_problem and not crawl.record.browser_problem:
             crawl.update(browser_problem=visit.browser_problem)
+        if lease:
+            self._sessions.observe(crawl, lease.task, visit)
         if lease and lease.probe:
             if isinstance(outcome, Failed) and outcome.transient:
                 self._probe_failed(crawl, lease, outcome)
         elif _is_queued(crawl, visit.url, visit.kind):
-            self._handle(crawl, visit, leased=lease is not None)
+            self._handle(crawl, visit, lease.task if lease else None)
 
     def revoke(self, worker: str, but: Collection[str], died: bool) -> None:
         for url in self._leased_to(worker):
@@ -98,7 +118,11 @@ class Scheduler:
                 continue
             if died:
                 self._crashes[url] += 1
-            if self._crashes[url] < limits.CRASH_TRIES:
+            if kind == "login":
+                # It may have sent the form, so it is repeated only if the count of tries allows that.
+                self._finish(crawl, url, kind)
+                self._queues.unblock(crawl.id)
+            elif self._crashes[url] < limits.CRASH_TRIES:
                 self._queue_again(crawl, url, kind, 0)
             else:
                 detail = f"A downloader crashed or hung each of the {self._crashes.pop(url)} times that it read it."
@@ -111,6 +135,7 @@ class Scheduler:
         lease = self._queues.end_lease(url)
         self._tasks.leased_pages[lease.task.crawl] -= lease.task.kind == "page"
         if crawl := self._crawls.get(lease.task.crawl):
+            self._sessions.end_lease(crawl, url)
             crawl.mark_changed()
         return lease
 
@@ -129,7 +154,7 @@ class Scheduler:
                 throttle.failed()
         elif not isinstance(outcome, Returned):
             throttle.answered(now, visit.seconds)
-        if isinstance(outcome, RobotsFile) and outcome.text:
+        if isinstance(outcome, RobotsFile) and outcome.text and not lease.task.options.ignore_robots:
             throttle.pause_until(now + (Robots(outcome.text).delay or 0))
 
     def _probe_failed(self, crawl: Crawl, lease: Lease, failure: Failed) -> None:
@@ -142,17 +167,30 @@ class Scheduler:
                     if _is_queued(crawl, url, "page"):
                         self._give_up(crawl, url, "page", failure)
 
-    def _handle(self, crawl: Crawl, visit: Visit, leased: bool) -> None:
+    def _handle(self, crawl: Crawl, visit: Visit, task: Task | None) -> None:
+        """`task` is None if the visit's lease has ended."""
         url, kind, outcome = visit.url, visit.kind, visit.outcome
         if isinstance(outcome, Unchanged):
             record = self._catalog.record(crawl, url)
             outcome = outcome if record and (record.etag or record.modified) else _FALSE_304
         match outcome:
             # Without its lease, the URL is back in the queue already.
-            case Returned() | Failed(transient=True) if not leased:
+            case Returned() | Failed(transient=True) if not task:
                 return
             case Returned():
                 self._queue_again(crawl, url, kind, 0)
+            case _ if kind == "login":
+                self._end_sign_in(crawl, visit, leased=task is not None)
+            case SignedIn() | SignedOut():
+                if task and self._sessions.signed_out(crawl, task):
+                    self._give_up(crawl, url, kind, LOGOUT)
+                elif task:
+                    self._queues.push(crawl.id, url, -1, kind)
+            case Redirected() if task and self._sessions.is_cookie_detour(crawl, task, outcome.target):
+                self._queue_again(crawl, url, kind, 0)
+            case Failed(status=int()) if kind == "robots" and crawl.ignores_robots(url):
+                self._finish(crawl, url, kind)
+                self._set_robots(crawl, url, Robots(""))
             case Failed(transient=True):
                 self._retry(crawl, url, kind, outcome)
             case Failed() | Skipped():
@@ -168,6 +206,18 @@ class Scheduler:
                 if isinstance(outcome, Fetched | Unchanged):
                     crawl.probe_urls[origin_of(url)] = url
                 self._holdback.submit(crawl, url, outcome, visit.page)
+
+    def _end_sign_in(self, crawl: Crawl, visit: Visit, leased: bool) -> None:
+        """Only a sign-in that sent no credentials is tried again at once."""
+        outcome = visit.outcome
+        if not leased:
+            return
+        if isinstance(outcome, SignedIn):
+            self._finish(crawl, visit.url, "login")
+            self._sessions.signed_in(crawl, visit, outcome)
+        elif isinstance(outcome, Failed):
+            may_repeat = outcome.transient and outcome.reason == "login"
+            (self._retry if may_repeat else self._give_up)(crawl, visit.url, "login", outcome)
 
     def _retry(self, crawl: Crawl, url: str, kind: TaskKind, failure: Failed) -> None:
         crawl.tries[url, kind] += 1
@@ -193,6 +243,9 @@ class Scheduler:
         self._finish(crawl, url, kind)
         if kind == "page":
             self._holdback.submit(crawl, url, outcome)
+        elif kind == "login":
+            assert isinstance(outcome, Failed)
+            self._sessions.sign_in_failed(crawl, outcome)
         elif kind == "sitemap":
             if isinstance(outcome, Failed) and outcome.transient:
                 crawl.update(sitemap_failure=f"The sitemap {url} could not be read: {outcome.detail}")
@@ -214,6 +267,8 @@ class Scheduler:
                 self._set_robots(crawl, url, rules)
 
     def _set_robots(self, crawl: Crawl, url: str, rules: Robots | Failed | Skipped) -> None:
+        if isinstance(rules, Robots) and crawl.ignores_robots(url):
+            rules = rules.without_rules()
         crawl.robots[origin_of(url)] = (rules, self._clock())
         self._queues.unblock(crawl.id, origin_of(url))
 

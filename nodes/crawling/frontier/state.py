@@ -12,9 +12,12 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from nodes.crawling.frontier.rows import Rows
+from nodes.crawling.policy.logins import login_origins, login_url
 from nodes.crawling.policy.robots import Robots
-from nodes.crawling.policy.scope import CrawlScope
+from nodes.crawling.policy.scope import CrawlScope, domain_of, start_moved
+from nodes.crawling.policy.session import Session
 from nodes.crawling.policy.traps import Traps
+from nodes.crawling.urls import host_of, hostname_of
 from rmi.crawls import CrawlSettings, UrlState
 from rmi.visits import Access, Failed, Outcome, ParseOptions, Skipped, TaskKind
 
@@ -113,6 +116,16 @@ class CrawlRecord(Struct, frozen=True):
     """One of its pages has been run in a browser."""
     browser_problem: str = ""
     """Why a page of this round could not be."""
+    start_sets_cookies: bool = False
+    """Other pages may need them, so the start page is read before any other."""
+    cookie_gates: tuple[str, ...] = ()
+    """The `url_form` of each URL that was in a redirect loop while the crawl had cookies."""
+    login_tries: int = 0
+    """Sign-ins since one was last seen to work."""
+    login_stopped: str | None = None
+    """Why the crawl signs in no more, until its operator acts."""
+    obeys_robots_anew: bool = False
+    """--ignore-robots was turned off, so what the site's rules remove is not held back."""
 
     @property
     def imported(self) -> bool:
@@ -163,6 +176,8 @@ class Crawl:
         """One tuple for all the URLs that only this crawl owns, to save memory."""
         self.entries: dict[str, UrlEntry] = {}
         self.unsaved: list[tuple[UrlEntry, list[str]]] = []
+        self.listed_hosts: set[str] = set()
+        """For a site tool's crawl that follows no link, the hosts of the URLs that it was given."""
         self._rows = rows
         # Derived from the entries. The dicts are ordered sets.
         self.pages = 0
@@ -173,7 +188,7 @@ class Crawl:
         self.held: dict[str, None] = {}
         """Pages whose pending change a review has held back."""
         self.failures: dict[str, None] = {}
-        """Failed URLs that will be retried, or whose page stays as it was last read."""
+        """Failed URLs that will be retried, that wait for a login, or whose page stays as it was last read."""
         self.reset_round()
 
     def reset_round(self) -> None:
@@ -193,6 +208,7 @@ class Crawl:
         """Those seen so far. None until the links have run out."""
         self.tries: Counter[tuple[str, TaskKind]] = Counter()
         self.traps = Traps()
+        self.session = Session()
         self.waiting_for: str | None = None
         """A sentence on the failure that is being retried."""
 
@@ -209,11 +225,42 @@ class Crawl:
         """Crawls of the same group share their pages."""
         return self.id if self.record.isolated else 0
 
+    @property
+    def site_url(self) -> str:
+        """The URL that the user gave. A crawl that follows no link has only a label there, and its site as `start`."""
+        return self.record.url if self.record.follows else self.record.start
+
+    @property
+    def login_url(self) -> str:
+        """Empty without a form login."""
+        return login_url(self.site_url, typed) if (typed := self.record.settings.login) else ""
+
+    @property
+    def login_origins(self) -> tuple[str, ...]:
+        return login_origins(self.site_url, self.login_url) if self.record.settings.login else ()
+
+    def ignores_robots(self, url: str) -> bool:
+        """--ignore-robots holds only for the crawl's own site, wherever its scope leads."""
+        record = self.record
+        if not record.settings.ignore_robots:
+            return False
+        if not record.follows:
+            return host_of(url).removeprefix("www.") in self.listed_hosts
+        if record.settings.scope == "domain":
+            return domain_of(hostname_of(url)) == domain_of(hostname_of(record.start))
+        return start_moved(record.url, url) or start_moved(record.start, url)
+
     def parse_options(self, url: str) -> ParseOptions:
         record, settings = self.record, self.record.settings
         note = record.notes.get(url, "")
         return ParseOptions(
-            settings.content, settings.drop, settings.fields, note, record.must_contain, settings.render
+            settings.content,
+            settings.drop,
+            settings.fields,
+            note,
+            record.must_contain,
+            settings.render,
+            self.ignores_robots(url),
         )
 
     def options_hash(self, url: str) -> int:
@@ -232,6 +279,10 @@ class Crawl:
     def destination(self, url: str) -> tuple[str, UrlEntry]:
         end = self.redirect_chain(url)[-1]
         return end, self.entries[end]
+
+    def forget_arrival(self, url: str) -> None:
+        """Lets the URL's next answer join `arrivals` too, for readers that have taken its first."""
+        self._arrived.discard(url)
 
     def pending_key(self, url: str) -> str:
         return f"pending:{self.id}:{url}"
@@ -279,7 +330,7 @@ class Crawl:
             sets += [self.undecided] * (entry.reason == "pending") + [self.held] * (
                 entry.pending.held and entry.is_page
             )
-        elif entry.state == "failed" and (entry.transient or entry.is_page):
+        elif entry.state == "failed" and (entry.transient or entry.is_page or entry.reason == "login"):
             sets.append(self.failures)
         return sets
 

@@ -1,4 +1,4 @@
-"""Turns a queue's next URL into a task. This is where robots.txt and the page limit are enforced."""
+"""Turns a queue's next URL into a task. This is where the login, robots.txt and the page limit are enforced."""
 
 from collections import Counter
 
@@ -6,6 +6,7 @@ from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.holdback import HoldBack
 from nodes.crawling.frontier.link_filter import past_max_pages
 from nodes.crawling.frontier.queues import CrawlQueue, HostQueues
+from nodes.crawling.frontier.sessions import Sessions
 from nodes.crawling.frontier.state import Crawl
 from nodes.crawling.policy.politeness import Politeness
 from nodes.crawling.policy.robots import Robots
@@ -17,29 +18,40 @@ _LEASED_ELSEWHERE_SECONDS = 0.05
 
 
 class Tasks:
-    def __init__(self, queues: HostQueues, catalog: Catalog, holdback: HoldBack) -> None:
+    def __init__(self, queues: HostQueues, catalog: Catalog, holdback: HoldBack, sessions: Sessions) -> None:
         self.leased_pages: Counter[int] = Counter()
         """By crawl."""
         self._queues = queues
         self._catalog = catalog
         self._holdback = holdback
+        self._sessions = sessions
 
     def next_task(
         self, crawl: Crawl, queue: CrawlQueue, worker: str, workers: int, now: float
     ) -> tuple[Task, bool] | None:
         """The task, and whether it is a probe. None if the queue was blocked, or its next URL needs no request."""
+        needs_sign_in = self._sessions.needs_sign_in(crawl, queue.origin)
         rules, read_at = crawl.robots.get(queue.origin, (None, now))
+        if failure := self._sessions.failure(crawl, queue.origin):
+            rules, read_at = failure, now
         settings, throttle = crawl.record.settings, queue.host.throttle
         crawl_delay = rules.delay if isinstance(rules, Robots) else None
         renders = crawl.record.renders or settings.render == "always"
-        queue.politeness = Politeness(settings.delay, settings.connections, crawl_delay, renders)
+        queue.politeness = Politeness(
+            settings.delay, settings.connections, crawl_delay, renders, crawl.session.cookies_change
+        )
         # A new queue was chosen under the default politeness, so this is checked again.
         if not (connections := queue.host.connections_for(worker, workers, queue.politeness)):
             return None
         chosen: tuple[str, TaskKind] | None = None
         probe = False
-        if crawl.record.paused:
+        if crawl.record.paused or self._sessions.must_wait(crawl, queue.origin):
             queue.blocked = True
+        elif needs_sign_in and (crawl.login_url, "login") in queue.site_files:
+            queue.site_files.remove(chosen := (crawl.login_url, "login"))
+        elif needs_sign_in:
+            queue.blocked = True
+            self.add_site_file(crawl, crawl.login_url, "login")
         elif queue.site_files:
             chosen = file if (file := queue.site_files.pop()) in crawl.site_files else None
         elif rules is None or now - read_at > limits.ROBOTS_SECONDS:
@@ -72,7 +84,7 @@ class Tasks:
             ahead=throttle.leases_ahead(queue.politeness) > 2 * connections * workers,
             delay=throttle.delay_for(queue.politeness),
         )
-        return task, probe
+        return self._sessions.equip(crawl, task), probe
 
     def add_site_file(self, crawl: Crawl, url: str, kind: TaskKind) -> None:
         if (url, kind) not in crawl.site_files:

@@ -6,6 +6,7 @@ It runs in downloaders and site tools.
 import asyncio
 import logging
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -22,6 +23,7 @@ from nodes.crawling.formats.sitemaps import parse_sitemap
 from nodes.crawling.parsed import Inspection, ParsedDocument, ParseResult, References, Source
 from nodes.crawling.pipeline.rendering import Rendering, wants_browser, without_validators
 from nodes.crawling.pipeline.results import outcome_of, stored_page, unchanged_outcome
+from nodes.crawling.pipeline.visitor import Visitor
 from nodes.crawling.policy.trap_signature import is_generated, leads_deeper
 from nodes.crawling.text import label
 from nodes.crawling.urls import host_of, page_url
@@ -29,7 +31,7 @@ from rmi.documents import Document
 from rmi.hash_routes import route_of, without_fragment
 from rmi.limits.fetching import ISOLATED_PARSERS, SITEMAP_BYTES
 from rmi.pages import StoredPage
-from rmi.visits import Failed, Fetched, Outcome, Redirected, Returned, Skipped, Task, Visit
+from rmi.visits import Failed, Fetched, Outcome, Redirected, Returned, SignedOut, Skipped, Task, Visit
 
 _log = logging.getLogger(__name__)
 
@@ -71,31 +73,38 @@ class PageProcessor:
         await self._rendering.close()
 
     async def visit(self, task: Task) -> Processed:
-        """Raises only when it is cancelled. After a transient failure, the host's waiting tasks come back Returned."""
+        """Raises only when it is cancelled.
+
+        After a transient failure or the end of a session, the host's waiting tasks come back Returned.
+        """
         host = host_of(task.url)
         if not await self._slots.acquire(host, task.connections):
             return Processed.of(task, Returned())
-        host_is_failing = False
+        others_would_fail = False
         # The slot is kept until the body is parsed, so that bodies cannot pile up behind a slow parser.
         try:
             await self._rendering.take_turn(task)
-            processed = await (self._visit_page(task) if task.kind == "page" else self._visit_site_file(task))
+            visitor = Visitor(self._fetcher, task)
+            step = {"page": self._visit_page, "login": self._sign_in}.get(task.kind, self._visit_site_file)
+            processed = await step(task, visitor)
             outcome = processed.visit.outcome
             host_is_failing = isinstance(outcome, Failed) and (outcome.transient or outcome.reason == "dns")
-            return processed
+            others_would_fail = host_is_failing or isinstance(outcome, SignedOut)
+            cookies = visitor.cookies.changes()
+            return processed._replace(visit=replace(processed.visit, cookies=cookies)) if cookies else processed
         except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
             raise
         except BaseException as error:  # A panic in a Rust library is not an Exception.
             _log.exception("Cannot read %s", task.url)
             return Processed.of(task, Failed("unreadable", f"Googol could not read it ({type(error).__name__})."))
         finally:
-            self._slots.release(host, dismiss_waiters=host_is_failing)
+            self._slots.release(host, dismiss_waiters=others_would_fail)
 
     def body_limit(self, response: Response) -> int | None:
         """The most bytes to download, given the headers. None leaves the body unread."""
         return None if self._skips_body(response) else body_limit(response)
 
-    async def read(self, task: Task, response: Response) -> Processed:
+    async def read(self, task: Task, response: Response, cookies: CookieJar) -> Processed:
         """Makes the outcome of a 2xx response."""
         if self._skips_body(response):
             result: ParseResult = ParsedDocument(Document("", ""), References())
@@ -110,18 +119,18 @@ class PageProcessor:
             if not with_text and isinstance(result, ParsedDocument) and leads_deeper(task.url, result.references.links):
                 result = await self.parse(format, task, response)
             if format in (HTML, XHTML) and isinstance(result, ParsedDocument) and wants_browser(task, result):
-                return await self._render(format, task, response, result)
+                return await self._render(format, task, response, result, cookies)
         if response.url != task.url and "#" in task.url:
             # The document is no app, so the route is only a fragment of it.
             return Processed.of(task, Redirected(response.status, response.url), response)
         return self._processed(task, response, result)
 
-    async def _render(self, format: Format, task: Task, response: Response, served: ParsedDocument) -> Processed:
+    async def _render(
+        self, format: Format, task: Task, response: Response, served: ParsedDocument, cookies: CookieJar
+    ) -> Processed:
         async def parse(markup: bytes) -> ParseResult:
             return await self.parse(format, task, replace(response, body=markup, charset="utf-8"), rendered=True)
 
-        cookies = CookieJar(task.access)
-        cookies.extract(response.url, response.headers)
         result, rendered, problem = await self._rendering.read(task, response, served, cookies, parse)
         processed = self._processed(task, replace(without_validators(response), url=task.url), result)
         return processed._replace(visit=replace(processed.visit, rendered=rendered, browser_problem=problem))
@@ -152,9 +161,15 @@ class PageProcessor:
             return False
         return (declared := declared_format(response)) is not None and bool(declared.magic)
 
-    async def _visit_page(self, task: Task) -> Processed:
-        url = without_fragment(task.url)
-        response = await self._fetcher.fetch(url, task.access, body=self.body_limit, headers=_conditions(task))
+    async def _sign_in(self, task: Task, visitor: Visitor) -> Processed:
+        from nodes.crawling.pipeline.sign_in import SignIn
+
+        return Processed.of(task, await SignIn(self._fetcher, task, visitor).run())
+
+    async def _visit_page(self, task: Task, visitor: Visitor) -> Processed:
+        response = await visitor.fetch_page(without_fragment(task.url), self.body_limit, _conditions(task))
+        if interruption := await visitor.confirm_session(response):
+            return Processed.of(task, interruption, response)
         if not isinstance(response, Response):
             return Processed.of(task, response)
         if response.location:
@@ -162,21 +177,32 @@ class PageProcessor:
                 task, Redirected(response.status, _with_route(response.location, task, response)), response
             )
         if response.status != 304:
-            return await self.read(task, response)
+            return _set_apart(await self.read(task, response, visitor.cookies), visitor.logout_links)
         if task.etag or task.modified:
-            return Processed.of(task, unchanged_outcome(response), response)
+            return Processed.of(task, unchanged_outcome(task, response), response)
         return Processed.of(task, Failed("http_304", "The server answered 304 Not Modified to a first request.", 304))
 
-    async def _visit_site_file(self, task: Task) -> Processed:
+    async def _visit_site_file(self, task: Task, visitor: Visitor) -> Processed:
         """For robots.txt and sitemaps."""
-        response = await self._fetcher.fetch(task.url, task.access, follow=True, body=SITEMAP_BYTES)
+        response = await visitor.fetch(task.url, follow=True, body=SITEMAP_BYTES)
         if task.kind == "robots":
             return Processed.of(task, robots_outcome(response), response)
+        if interruption := await visitor.confirm_session(response):
+            return Processed.of(task, interruption, response)
         if not isinstance(response, Response):
             return Processed.of(task, response)
         async with self._slow_parsers:
             outcome = await asyncio.to_thread(parse_sitemap, response.url, response.body or b"")
         return Processed.of(task, outcome, response)
+
+
+def _set_apart(processed: Processed, logout_links: Collection[str]) -> Processed:
+    page = processed.visit.outcome
+    if not logout_links or not isinstance(page, Fetched):
+        return processed
+    links, nofollow = ([url for url in urls if url not in logout_links] for urls in (page.links, page.nofollow))
+    page = replace(page, links=links, nofollow=nofollow, logout_links=sorted(logout_links))
+    return processed._replace(visit=replace(processed.visit, outcome=page))
 
 
 def _with_route(target: str, task: Task, redirect: Response) -> str:

@@ -12,8 +12,10 @@ from nodes.crawling.fetch.response import Response
 from nodes.crawling.html.references import leads_to_document
 from nodes.crawling.links import LinkResolver
 from nodes.crawling.parsed import ParsedDocument, References
+from nodes.crawling.policy.canonical import word_filter
 from nodes.crawling.policy.directives import parse_refresh, robots_rules
 from nodes.crawling.policy.mass_change import excerpt
+from nodes.crawling.policy.robots import OWN_SITE
 from nodes.crawling.policy.trap_signature import signature
 from nodes.crawling.text import label, labels, lines, missing_word
 from nodes.crawling.urls import host_of, target_of
@@ -32,6 +34,9 @@ def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetche
         return Failed("too_many_links", f"It has more than the limit of {LINKS_ON_A_PAGE:,} links.", response.status)
     rules = robots_rules(parsed.robots + headers.get_list("x-robots-tag"))
     links, nofollow = ([], found.links + found.nofollow) if "nofollow" in rules else (found.links, found.nofollow)
+    if task.options.ignore_robots:
+        rules, links, nofollow = set(), links + nofollow, []
+    canonical = found.canonical if found.canonical and host_of(found.canonical) == host_of(url) else None
     return Fetched(
         status=response.status,
         title=document.title or response.filename or _title_from(url),
@@ -40,12 +45,13 @@ def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetche
         assets=found.assets,
         fingerprint=_fingerprint(response, document),
         signature=signature(url, document.title, document.text, links),
-        canonical=found.canonical if found.canonical and host_of(found.canonical) == host_of(url) else None,
+        canonical=canonical,
         etag=_validator(headers.get("etag")),
         modified=_validator(headers.get("last-modified")),
         unindexed=_why_unindexed(task, response, parsed, rules),
         excerpt=excerpt(document.title, document.text),
         text_length=len(document.text),
+        word_filter=word_filter(f"{document.title} {document.text}") if canonical and document.text else b"",
     )
 
 
@@ -79,17 +85,17 @@ def _with_header_references(found: References, response: Response) -> References
     return References(found.links + added, found.nofollow, found.assets, canonical, found.redirect or redirect)
 
 
-def unchanged_outcome(response: Response) -> Unchanged | Skipped:
+def unchanged_outcome(task: Task, response: Response) -> Unchanged | Skipped:
     """A server can add X-Robots-Tag to a page without changing its validators."""
     return (
         _noindex("X-Robots-Tag", response)
-        if "noindex" in robots_rules(response.headers.get_list("x-robots-tag"))
+        if not task.options.ignore_robots and "noindex" in robots_rules(response.headers.get_list("x-robots-tag"))
         else Unchanged()
     )
 
 
 def _noindex(where: str, response: Response) -> Skipped:
-    return Skipped("noindex", f"The page asks not to be indexed, with noindex in {where}.", response.status)
+    return Skipped("noindex", f"The page asks not to be indexed, with noindex in {where}. {OWN_SITE}", response.status)
 
 
 def _why_unindexed(task: Task, response: Response, parsed: ParsedDocument, rules: set[str]) -> Skipped | None:

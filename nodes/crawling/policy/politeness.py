@@ -20,6 +20,8 @@ class Politeness(Struct, frozen=True):
     crawl_delay: float | None = None
     renders: bool = False
     """The crawl's pages may be rendered, which makes requests that only their downloader can space."""
+    cookies_change: bool = False
+    """The site changes its cookies as it is read, so a URL that was leased ahead would carry old ones."""
 
 
 class Throttle:
@@ -68,7 +70,7 @@ class Throttle:
 
     def leases_ahead(self, politeness: Politeness) -> int:
         """A host with no delay is leased one second of URLs ahead, so that it never waits for a report."""
-        if self._backoffs or self.needs_probe or self.delay_for(politeness):
+        if self._backoffs or self.needs_probe or politeness.cookies_change or self.delay_for(politeness):
             return 0
         return min(int(self._rate), limits.HOST_LEASES)
 

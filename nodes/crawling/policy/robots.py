@@ -12,6 +12,7 @@ from rmi.text import single_line
 from rmi.visits import Skipped
 
 AGENT = "Googol"
+OWN_SITE = "If the site is your own, --ignore-robots disregards that."
 
 # A missing colon and the usual misspellings are forgiven, as Google's parser forgives them.
 _LINE = re.compile(r"\s*(user[- ]?agent|allow|dis+al+[oa]w|crawl[- ]?delay|site-?map)(?:\s*:|\s)([^#]*)", re.I)
@@ -60,6 +61,11 @@ class Robots:
         self.sitemaps: list[str] = sitemaps
         """As the file writes them: resolve each against the file's own URL."""
 
+    def without_rules(self) -> "Robots":
+        allowing = Robots("")
+        allowing.sitemaps = self.sitemaps
+        return allowing
+
     def refusal(self, url: str) -> Skipped | None:
         """None if the URL may be fetched."""
         url = without_fragment(url)
@@ -69,7 +75,9 @@ class Robots:
         if rule is None or rule.allows:
             return None
         shown = single_line(rule.pattern)
-        return Skipped("robots", f'{origin_of(url)}/robots.txt forbids it with the rule "Disallow: {shown}".')
+        return Skipped(
+            "robots", f'{origin_of(url)}/robots.txt forbids it with the rule "Disallow: {shown}". {OWN_SITE}'
+        )
 
 
 def _parse(text: str) -> tuple[dict[str, list[tuple[str, str]]], list[str]]:

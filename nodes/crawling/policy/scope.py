@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
+from nodes.crawling.policy.logins import LOGOUT, is_logout_url
 from nodes.crawling.urls import folder_of, host_of, hostname_of, is_address, origin_of, target_of
 from rmi.crawls import CrawlSettings
 from rmi.hash_routes import route_of, without_fragment
@@ -13,8 +14,6 @@ from rmi.limits.fetching import URL_CHARACTERS
 from rmi.visits import Skipped
 
 _TOO_LONG = Skipped("url_too_long", f"The URL is longer than the limit of {URL_CHARACTERS} characters.")
-_LOGOUT = Skipped("logout", "It looks like a link that would end the login given with --header.")
-_LOGOUT_URL = re.compile(r"[/=](?:log|sign)[_-]?(?:out|off)(?:\.(?:php|aspx?|jsp|do|action))?/?(?:[?&]|$)", re.I)
 
 
 class CrawlScope:
@@ -27,7 +26,8 @@ class CrawlScope:
         self._folder = _scope_folder(start) if self._kind == "prefix" else "/"
         self._prefixes = tuple(f"{scheme}://{self._host}{self._folder}" for scheme in ("http", "https"))
         self._domain = domain_of(hostname_of(start)) if self._kind == "domain" else ""
-        self._has_session = any(header.lower().lstrip().startswith("cookie") for header in settings.headers)
+        has_cookie = any(header.lower().lstrip().startswith("cookie") for header in settings.headers)
+        self._has_session = has_cookie or bool(settings.login)
         self._include = [_Glob(glob) for glob in settings.include]
         self._exclude = [_Glob(glob) for glob in settings.exclude]
 
@@ -39,8 +39,8 @@ class CrawlScope:
             return _TOO_LONG
         if url == self._start:
             return None
-        if self._has_session and _LOGOUT_URL.search(target_of(url)):
-            return _LOGOUT
+        if self._has_session and is_logout_url(url):
+            return LOGOUT
         for glob in self._exclude:
             if glob.matches(url):
                 return Skipped("excluded", f"It matches --exclude {glob.text!r}.")

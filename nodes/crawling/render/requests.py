@@ -90,7 +90,7 @@ class PageRequests:
         delay = self._task.delay
         if is_loopback(hostname_of(self._task.url)) and not is_loopback(hostname_of(request.url)):
             delay = max(delay, HOST_DELAY_SECONDS)
-        if True:
+        if not (self._task.options.ignore_robots and host_of(request.url) == host_of(self._task.url)):
             file = Request(f"{origin_of(request.url)}/robots.txt")
             rules = robots_outcome(await self._shared(file, delay, follow=True))
             if not isinstance(rules, RobotsFile):

@@ -1,0 +1,183 @@
+"""Keeps each crawl's cookies and form login, so that all its downloaders share one session.
+
+A sign-in is a task like any other, and the site's URLs wait for it. Its tries are counted on disk before they are made.
+"""
+
+from msgspec.structs import replace
+
+from nodes.crawling.frontier.catalog import Catalog
+from nodes.crawling.frontier.link_filter import LinkFilter
+from nodes.crawling.frontier.outcomes import redirect_loop
+from nodes.crawling.frontier.queues import HostQueues
+from nodes.crawling.frontier.state import Crawl, UrlEntry
+from nodes.crawling.policy.cookies import CookieStore
+from nodes.crawling.policy.session import url_form
+from nodes.crawling.urls import hostname_of, origin_of
+from rmi.limits import sessions as limits
+from rmi.visits import Failed, Fetched, Login, Returned, SignedIn, SignedOut, Task, Unchanged, Visit
+
+
+class Sessions:
+    def __init__(self, queues: HostQueues, catalog: Catalog, links: LinkFilter) -> None:
+        self._queues = queues
+        self._catalog = catalog
+        self._links = links
+
+    # Leasing
+
+    def failure(self, crawl: Crawl, origin: str) -> Failed | None:
+        """Why the origin's pages are not requested in this round, if the login is the reason."""
+        if origin not in crawl.login_origins:
+            return None
+        if stopped := crawl.record.login_stopped:
+            return Failed("login", stopped)
+        return crawl.session.failure
+
+    def needs_sign_in(self, crawl: Crawl, origin: str) -> bool:
+        """If one is needed and the tries are used up, it stops the login instead."""
+        if origin not in crawl.login_origins or crawl.session.check or self.failure(crawl, origin):
+            return False
+        if crawl.record.login_tries < limits.LOGIN_TRIES or (crawl.login_url, "login") in crawl.site_files:
+            return True
+        if url := next(iter(crawl.session.interrupted), None):
+            cause = f"the site still treats the crawl as a guest, or ends the session, at {url}"
+        else:
+            cause = f"no answer of {crawl.login_url} has shown that the credentials are right"
+        crawl.update(login_stopped=f"The login failed: after {limits.LOGIN_TRIES} tries, {cause}.")
+        return False
+
+    def must_wait(self, crawl: Crawl, origin: str) -> bool:
+        return crawl.session.alone in self._queues.leases and _is_own(crawl, origin)
+
+    def equip(self, crawl: Crawl, task: Task) -> Task:
+        """Gives a task that is about to be leased its cookies, and what it needs of the login."""
+        record, session, url = crawl.record, crawl.session, task.url
+        if not (crawl.login_origins or session.cookies or record.cookie_gates or record.start_sets_cookies):
+            return task
+        if task.kind == "login":
+            crawl.update(login_tries=record.login_tries + 1)
+            return replace(task, access=replace(task.access, login_origins=crawl.login_origins), login=_login(crawl))
+        origins = crawl.login_origins if origin_of(url) in crawl.login_origins else ()
+        check = session.check if origins else None
+        if check and task.kind != "robots":
+            session.first_url = session.first_url or url
+            if check.url is None and url in session.interrupted:
+                # No page can show whether the session is alive, but it is new, so this answer stands.
+                check = replace(check, guest=frozenset())
+        if task.kind == "page" and _is_own(crawl, origin_of(url)) and _goes_alone(crawl):
+            session.alone = url
+        cookies = _store(crawl, origins).of_host(hostname_of(url))
+        access = replace(task.access, cookies=cookies, login_origins=origins)
+        return replace(task, access=access, check=check, cookie_gates=record.cookie_gates)
+
+    def end_lease(self, crawl: Crawl, url: str) -> None:
+        if crawl.session.alone == url:
+            crawl.session.alone = None
+            self._queues.unblock(crawl.id)
+
+    # Reports
+
+    def observe(self, crawl: Crawl, task: Task, visit: Visit) -> None:
+        """Takes the cookies of any visit, and keeps the count of tries."""
+        record, session, outcome = crawl.record, crawl.session, visit.outcome
+        if task.kind == "login":
+            was_sent = not isinstance(outcome, Returned) and not (
+                isinstance(outcome, Failed) and outcome.reason == "login"
+            )
+            crawl.update(login_tries=max(record.login_tries - (not was_sent), 0))
+        if task.kind == "login" or isinstance(outcome, SignedOut | Returned):
+            return
+        if task.access.login_origins and not _is_current(crawl, task):
+            return
+        session.cookies_change = bool(visit.cookies)
+        if visit.cookies:
+            _store(crawl, task.access.login_origins).update(visit.cookies)
+            if task.url in (record.start, *record.start_redirects) and not record.start_sets_cookies:
+                crawl.update(start_sets_cookies=True)
+        if task.check and task.kind != "robots":
+            if task.url in session.interrupted:
+                del session.interrupted[task.url]
+                session.proven |= task.check.url is not None
+            if isinstance(outcome, Fetched | Unchanged):
+                session.recent_pages.append(task.url)
+            if session.proven and record.login_tries:
+                crawl.update(login_tries=0)
+
+    def signed_in(self, crawl: Crawl, visit: Visit, outcome: SignedIn) -> None:
+        session = crawl.session
+        session.sign_ins += 1
+        session.check, session.proven = replace(outcome.check, sign_in=session.sign_ins), outcome.proven
+        session.login_cookies, session.first_url = CookieStore(), None
+        session.login_cookies.update(visit.cookies)
+        if not session.interrupted:
+            crawl.update(login_tries=0)
+        self._queues.unblock(crawl.id)
+
+    def sign_in_failed(self, crawl: Crawl, failure: Failed) -> None:
+        if failure.reason == "login_refused":
+            crawl.update(login_stopped=failure.detail)
+        else:
+            # A login that has worked before is probably down for maintenance.
+            transient = failure.transient or bool(crawl.pages)
+            crawl.session.failure = Failed("login", failure.detail, transient=transient)
+        self._queues.unblock(crawl.id)
+
+    def signed_out(self, crawl: Crawl, task: Task) -> bool:
+        """Ends the session that the task had. Returns whether the task's own URL is what ends sessions."""
+        session, is_current = crawl.session, _is_current(crawl, task)
+        if is_current:
+            session.check = None
+        if is_current and task.url == session.first_url and task.url in session.interrupted:
+            del session.interrupted[task.url]
+            return True
+        session.interrupted[task.url] = None
+        return False
+
+    def is_cookie_detour(self, crawl: Crawl, task: Task, target: str) -> bool:
+        """Whether a redirect may only be for want of a cookie, so that its URL must be requested again.
+
+        A loop on a site with cookies makes its URLs cookie gates, through which downloaders follow redirects at once.
+        """
+        gates = crawl.record.cookie_gates
+        if url_form(target) in gates and url_form(target) not in task.cookie_gates:
+            return True
+        if not _store(crawl, task.access.login_origins):
+            return False
+        new = set(map(url_form, redirect_loop(crawl, task.url, target))).difference(gates)
+        if not new or len(gates) + len(new) > limits.COOKIE_GATES:
+            return False
+        crawl.update(cookie_gates=(*gates, *sorted(new)))
+        for url, entry in list(crawl.entries.items()):
+            if entry.reason == "redirect" and entry.index and url_form(entry.index.target or "") in new:
+                self._catalog.release(crawl, url, UrlEntry("queued", entry.depth, entry.found_on))
+                self._links.requeue(crawl, url)
+                crawl.forget_arrival(url)
+        return True
+
+
+def _store(crawl: Crawl, login_origins: tuple[str, ...]) -> CookieStore:
+    return crawl.session.login_cookies if login_origins else crawl.session.cookies
+
+
+def _is_own(crawl: Crawl, origin: str) -> bool:
+    return origin in crawl.login_origins or origin == origin_of(crawl.record.start)
+
+
+def _is_current(crawl: Crawl, task: Task) -> bool:
+    check = crawl.session.check
+    return bool(check and task.check and task.check.sign_in == check.sign_in)
+
+
+def _goes_alone(crawl: Crawl) -> bool:
+    """URLs are leased one at a time until the start page has set its cookies, and while one may be ending sessions."""
+    record = crawl.record
+    start = (record.start, *record.start_redirects) if record.start_sets_cookies else ()
+    entries = map(crawl.entries.get, (*start, *crawl.session.interrupted))
+    return any(entry and entry.state == "queued" for entry in entries)
+
+
+def _login(crawl: Crawl) -> Login:
+    record, session = crawl.record, crawl.session
+    fields = (field.partition("=") for field in record.settings.login_fields)
+    pages = dict.fromkeys([*session.recent_pages, *list(session.interrupted)[: limits.SESSION_CHECK_PAGES]])
+    return Login(tuple((name.strip(), value) for name, _, value in fields), crawl.site_url, tuple(pages))

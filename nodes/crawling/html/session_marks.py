@@ -1,0 +1,51 @@
+"""Finds the signs in a page that tell a member's view of a site from a guest's.
+
+A page is reduced to a set of marks: its texts, and the special marks below. It runs in downloaders and site tools.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from nodes.crawling.html.tree import Page, attribute, strings_at
+from nodes.crawling.links import LinkResolver
+from nodes.crawling.policy.directives import parse_refresh
+from nodes.crawling.policy.logins import is_login_url, is_logout_text, is_logout_url
+from rmi.limits.sessions import LOGIN_PAGE_BYTES
+
+# Texts with a digit are left out, since they tend to change with each request. So no text equals one of these.
+REFUSED = "0 refused"
+MISSING = "1 missing"
+SERVED = "2 served"
+LOGIN_LINK = "3 login link"
+LOGOUT_LINK = "4 logout link"
+
+_TEXTS = strings_at("//body//text()[not(parent::script or parent::style)]")
+_TEXT_CHARACTERS = 200
+
+
+class Marks(NamedTuple):
+    marks: frozenset[str]
+    logout_links: frozenset[str] = frozenset()
+    """Links whose text says that they end the session."""
+
+
+def marks_of(url: str, body: bytes, charset: str | None, login: str, names: Collection[str]) -> Marks:
+    """`names` are those of the login's fields. A page that asks for them counts as refused, unless it has a logout."""
+    page = Page(body[:LOGIN_PAGE_BYTES], charset)
+    resolver = LinkResolver(url, next((base.attr("href") for base in page.all("base")), None), page.charset)
+    links, buttons = page.root.select("a[href]"), page.root.select("a, button")
+    refreshes = (parse_refresh(attribute(meta, "content")) for meta in page.all("meta") if meta.attr("http-equiv"))
+    hrefs = [attribute(link, "href") for link in links] + [attribute(form, "action") for form in page.all("form")]
+    targets = resolver.targets(hrefs + [refresh.href for refresh in refreshes if refresh])
+    logouts = [button for button in buttons if is_logout_text(" ".join(button.text.split()))]
+    has_logout = bool(logouts) or any(map(is_logout_url, targets))
+    fields = {attribute(field, "name"): attribute(field, "type").lower() for field in page.root.select("input[name]")}
+    asks = any(fields.get(name) == "password" for name in names) or all(
+        fields.get(name, "hidden") != "hidden" for name in names
+    )
+    if asks and not has_logout:
+        return Marks(frozenset({REFUSED}))
+    texts = (" ".join(text.split())[:_TEXT_CHARACTERS] for text in _TEXTS(page.root))
+    marks = {SERVED, *(text for text in texts if text and not any(map(str.isdigit, text)))}
+    marks.update([LOGOUT_LINK] * has_logout, [LOGIN_LINK] * any(is_login_url(target, login) for target in targets))
+    return Marks(frozenset(marks), frozenset(resolver.targets(attribute(link, "href") for link in logouts)))

@@ -1,0 +1,36 @@
+"""What the frontier knows of a crawl's cookies and form login during one round. None of it is stored."""
+
+from collections import deque
+
+from nodes.crawling.policy.cookies import CookieStore
+from rmi.limits import sessions as limits
+from rmi.visits import Failed, SessionCheck
+
+
+class Session:
+    def __init__(self) -> None:
+        self.cookies = CookieStore()
+        self.login_cookies = CookieStore()
+        """Those of the login's origins are kept apart, since a cookie by itself goes to any port of its host."""
+        self.cookies_change = False
+        """The latest response changed a cookie."""
+        self.check: SessionCheck | None = None
+        """Set while the crawl is signed in."""
+        self.sign_ins = 0
+        self.proven = False
+        """The latest sign-in was seen to work."""
+        self.failure: Failed | None = None
+        """Why the latest sign-in failed."""
+        self.interrupted: dict[str, None] = {}
+        """The URLs that found the session ended, and are to be requested again."""
+        self.first_url: str | None = None
+        """The first that was leased after the latest sign-in."""
+        self.recent_pages: deque[str] = deque(maxlen=limits.SESSION_CHECK_PAGES)
+        self.alone: str | None = None
+        """A URL that is leased alone. The others of its site wait for its report."""
+
+
+def url_form(url: str) -> str:
+    """The URL without the values of its parameters."""
+    path, mark, query = url.partition("?")
+    return path + mark + "&".join(pair.partition("=")[0] for pair in query.split("&"))
