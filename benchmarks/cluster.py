@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.processes import environment, running
+from benchmarks.processes import environment, running, until
 from rmi.client import connect
 from rmi.contracts import Gateway
 from rmi.crawls import CrawlInfo, CrawlSettings
@@ -57,15 +57,23 @@ class Up:
             crawl = self.gateway.watch_crawl(str(crawl.id))
         return crawl
 
+    def wait_for_vectors(self) -> None:
+        def embedded() -> bool:
+            if (semantic := self.gateway.status().semantic).state == "off":
+                raise SystemExit(f"Search by meaning is off. {semantic.reason}")
+            return semantic.state == "ready"
+
+        until(embedded, pause=0.5)
+
 
 @contextmanager
-def up(*flags: object, data: Path | None = None) -> Iterator[Up]:
-    """A healthy cluster, on a temporary data folder unless one is given."""
+def up(*flags: object, data: Path | None = None, model: str = "") -> Iterator[Up]:
+    """A healthy cluster, on a temporary data folder unless one is given. `model` is the setting `embedding_model`."""
     with tempfile.TemporaryDirectory(prefix="googol-data-") as scratch:
         data = data or Path(scratch)
         started = time.perf_counter()
         command = [*GOOGOL, "up", "--headless", "--data", data, "--port", 0, *flags]
-        with running(command, stdout=subprocess.PIPE) as process:
+        with running(command, stdout=subprocess.PIPE, env=environment(GOOGOL_EMBEDDING_MODEL=model)) as process:
             assert process.stdout
             if not (web := re.search(r"http://[^/\s]+:(\d+)", process.stdout.readline())):
                 raise SystemExit("googol up did not start.")

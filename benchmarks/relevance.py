@@ -117,12 +117,13 @@ def query_sets(package: str, count: int, seed: int) -> dict[str, Answers]:
     return sets | {f"mistyped {last}": mistyped(sets[last], seed)}
 
 
+def file_of(url: str) -> str:
+    path = unquote(urlsplit(url).path)
+    return (f"{path}index.html" if path.endswith("/") else path)[1:]
+
+
 def reciprocal_rank(urls: Iterable[str], files: set[str]) -> float:
-    for rank, url in enumerate(urls, 1):
-        path = unquote(urlsplit(url).path)
-        if (f"{path}index.html" if path.endswith("/") else path)[1:] in files:
-            return 1 / rank
-    return 0.0
+    return next((1 / rank for rank, url in enumerate(urls, 1) if file_of(url) in files), 0.0)
 
 
 def score(port: int, answers: Answers) -> float:
@@ -138,6 +139,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--partitions", type=int, default=1)
     parser.add_argument("--opensearch", metavar="URL", help="keep the pages there; their index is left behind")
+    parser.add_argument("--words-only", action="store_true", help="without the embedding model")
     options = parser.parse_args()
     flags = ["--replicas", 1, "--partitions", options.partitions]
     if options.opensearch:
@@ -145,8 +147,10 @@ def main() -> None:
     rows = []
     for package in options.sites:
         say(f"Crawling {package}.")
-        with serve(package, ROBOTS) as start, up(*flags) as cluster:
+        with serve(package, ROBOTS) as start, up(*flags, model="off" if options.words_only else "") as cluster:
             cluster.crawl(start)
+            if not options.words_only:
+                cluster.wait_for_vectors()
             for name, answers in query_sets(package, options.queries, options.seed).items():
                 rows.append([package, name, str(len(answers)), f"{score(cluster.port, answers):.3f}"])
     print_table(["site", "queries", "how many", "mean reciprocal rank"], rows)

@@ -14,6 +14,8 @@ PACKAGES = {
     "linux-doc-6.1": (Path("/usr/share/doc/linux-doc-6.1/html"), "/"),
     "cppreference-doc-en-html": (Path("/usr/share/cppreference/doc/html"), "/en/"),
     "debian-reference-pt": (Path("/usr/share/debian-reference"), "/index.pt.html"),
+    "postgresql-doc-15": (Path("/usr/share/doc/postgresql-doc-15/html"), "/"),
+    "git-doc": (Path("/usr/share/doc/git-doc"), "/"),
 }
 """Debian's packages: where each keeps its files, and the path to start from."""
 

@@ -22,7 +22,7 @@ from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import InvalidRequest
 from rmi.files import atomic_file, sync_folder, write_atomically
-from rmi.journal import BarrelState, Change, Position
+from rmi.journal import BarrelState, Position
 from rmi.pages import StoredPage, every_chunk
 
 T = TypeVar("T")
@@ -110,7 +110,7 @@ def _restore_barrels(
     """Builds one embedded barrel for each partition. Further replicas copy it when the cluster starts."""
     from nodes.barrel.folder import BarrelFolder
     from nodes.searching.index import Index
-    from nodes.searching.indexer import operation_for
+    from nodes.searching.indexer import change_for
 
     with ExitStack() as stack:
         indexes, barrels = [], []
@@ -121,7 +121,7 @@ def _restore_barrels(
             barrels.append(BarrelState(name, "", 0, identity, partition, contents.partitions, position, 0, 0, "", True))
         done = 0
         for pages in _chunks(archive, "pages/", msgpack.Decoder(list[StoredPage])):
-            change = Change(0, list(map(operation_for, pages)))
+            change = change_for(pages)
             for partition, index in enumerate(indexes):
                 index.apply(change.for_partition(partition, contents.partitions))
                 index.commit(Position())

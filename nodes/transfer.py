@@ -27,7 +27,7 @@ _PAGE = msgspec.json.Decoder(StoredPage)
 def exported(gateway: Gateway, partitions: int) -> Iterator[StoredPage]:
     for partition in range(partitions):
         for chunk in every_chunk(partial(gateway.export_pages, partition)):
-            yield from (replace(page, variant=0) for page in chunk.pages if page.audience != "nobody")
+            yield from (replace(page, variant=0, vectors=None) for page in chunk.pages if page.audience != "nobody")
 
 
 def batches(file: BinaryIO, refuse: Callable[[str], None]) -> Iterable[list[StoredPage]]:

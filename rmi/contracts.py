@@ -16,7 +16,10 @@ from rmi.search_log import SearchLogs
 from rmi.searches import LinkList, Passage, SearchReply, SearchRequest
 from rmi.sites import Site, SiteChange
 from rmi.status import Status, StatusUpdate
+from rmi.vectors import Meaning, ModelState, PageVectors, Unembedded
 from rmi.visits import Task, Visit, Worker
+
+EMBEDDER_NAME = "googol.embedder"
 
 
 class Searches(Protocol):
@@ -217,6 +220,20 @@ class Barrel(BarrelQueries, Protocol):
 
     def read_snapshot(self, part: str, offset: int) -> bytes:
         """A chunk of one of its index's files. Empty at the end, and NotFound once a merge has taken the file."""
+
+    def unembedded(self, model: str, skip: list[int]) -> list[Unembedded]:
+        """Some of its pages that lack that model's vectors, other than those with the keys in `skip`."""
+
+
+class Embedder(Protocol):
+    """The gateway's child process, on loopback. Until its model is loaded, all but `model_state` is unavailable."""
+
+    def model_state(self) -> ModelState: ...
+
+    def meaning(self, text: str) -> Meaning: ...
+
+    def vectors(self, page: Unembedded) -> PageVectors:
+        """Runs at the lowest priority, so it may take long on a busy machine."""
 
 
 class Downloader(Protocol):

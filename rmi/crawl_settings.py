@@ -14,6 +14,7 @@ from msgspec import Struct, structs
 from rmi.errors import InvalidRequest
 from rmi.limits.crawls import HOST_CONNECTIONS, HOST_DELAY_SECONDS
 from rmi.limits.fetching import CONNECTIONS, DELAY_SECONDS, SETTING_VALUES
+from rmi.limits.searching import GREATEST_WEIGHT
 from rmi.setting_types import (
     Address,
     Choice,
@@ -192,6 +193,11 @@ class CrawlSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         "--field", "Fields", NamedSelector("title", "date", "tags"), "indexing", hint="title=h1, one to a line",
         help="Where a page's title, date or tags are.",
     )] = ()
+    weight: Annotated[float, Setting(
+        "--weight", "Weight", Number(float, 1 / GREATEST_WEIGHT, GREATEST_WEIGHT), "indexing",
+        hint="1; 2 ranks higher, 0.5 lower",
+        help="Multiply the scores of the crawl's pages by this. The default is 1.",
+    )] = 1.0
     # fmt: on
 
 

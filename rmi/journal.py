@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rmi.pages import Audience, PackedPage, partition_of
+from rmi.vectors import PageVectors
 
 Action = Literal["follow", "copy", "reconcile", "wait"]
 
@@ -59,6 +60,8 @@ class Change(Struct, frozen=True, array_like=True):
     operations: list[Operation]
     purge: bool = False
     """A crawl was forgotten: erase what has been removed so far from the barrel's files too."""
+    vectors: list[PageVectors] = []
+    """Applied after the operations."""
 
     def for_partition(self, partition: int, partitions: int) -> "Change":
         """Without the text of the other partitions' pages."""
@@ -70,7 +73,8 @@ class Change(Struct, frozen=True, array_like=True):
             else operation
             for operation in self.operations
         ]
-        return replace(self, operations=operations)
+        vectors = [one for one in self.vectors if one.id % partitions == partition]
+        return replace(self, operations=operations, vectors=vectors)
 
 
 class BarrelState(Struct, frozen=True):
@@ -92,6 +96,10 @@ class BarrelState(Struct, frozen=True):
     problem: str | None = None
     public_pages: int = 0
     """Those of `pages` that guests can find."""
+    model: str = ""
+    """The embedding model of its vectors."""
+    unembedded: int = 0
+    """Those of `pages` that lack such vectors."""
 
 
 class JoinPlan(Struct, frozen=True):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from rmi.documents import Document
+from rmi.vectors import PageVectors
 
 Audience = Literal["everyone", "guests", "readers", "nobody"]
 """Who is shown one variant of a URL. Guests have no token; readers have one, or the cluster key.
@@ -44,6 +45,8 @@ class StoredPage(Struct, frozen=True, omit_defaults=True):
     variant: int = 0
     """Tells apart the stored variants of one URL. The index is keyed by URL and variant."""
     audience: Audience = "everyone"
+    vectors: PageVectors | None = None
+    """For replicas and backups. An export leaves them out."""
 
 
 class PackedPage(Struct, frozen=True, array_like=True, gc=False):

@@ -5,9 +5,13 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from rmi.documents import Document
-from rmi.searches import LinkList, Passage, Result, Sort
+from rmi.searches import LinkList, Result, Sort
+from rmi.vectors import Meaning
 
-ClauseKind = Literal["words", "phrase", "prefix", "url", "site", "type"]
+FilterKind = Literal["site", "type", "lang", "after", "before"]
+ClauseKind = Literal["words", "phrase", "prefix", "url", FilterKind]
+FacetCounts = dict[str, int]
+"""Matches for each combination of site, type, language and year, as `schema.facet_token` writes it."""
 
 
 class Clause(Struct, frozen=True, array_like=True):
@@ -25,35 +29,54 @@ class Query(Struct, frozen=True, array_like=True):
     """A page matches one clause of each list."""
     excluded: list[Clause] = []
     relaxed: bool = False
-    """Some of the words suffice. Filters and exclusions still apply."""
+    """Some of the words suffice. Phrases, filters and exclusions still apply."""
     guest: bool = False
     """Answer as if no private page existed."""
+    synonyms: list[tuple[str, list[str]]] = []
+    """Words of the query, each with the words or phrases that may stand for it."""
+    pinned: list[str] = []
+    """Addresses of pages that come first if they pass the filters and exclusions."""
+    weights: list[tuple[str, float]] = []
+    """Values of `site:` with the weight of their pages. The first that fits a page counts, and "" fits all."""
+    meaning: Meaning | None = None
+    """In a relaxed search, pages that are similar to it match too."""
+    facets: bool = False
+    passages: bool = False
+    """Results have long passages in place of snippets."""
 
 
 class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
-    """A match. The greater hit comes first, before rescoring by links."""
+    """A match. The greater hit comes first, before rescoring."""
 
     score: float
-    """Of the page's own text. Zero in a search by links."""
+    """Of the page's own text, times its weight. Zero in a search by links, and the date in a search by date."""
     inbound: int
     id: int
     anchor_votes: int = 0
     """How many pages link to it with the query as the anchor text."""
     hub: bool = False
     """Its text is mostly links, as a table of contents is."""
+    weight: float = 1.0
+    section: float = 0.0
+    """In a relaxed search, BM25 of its best section."""
+    exact: bool = False
+    """In a relaxed search: the whole query is one of its names, or stands in its text."""
+    similarity: float | None = None
+    """Of its nearest section to the query's meaning. None if it has no vectors."""
+    pin: int | None = None
+    """Its place among the query's pins."""
 
 
 class Matches(Struct, frozen=True, array_like=True):
     total: int
     hits: list[Hit]
+    pins: int = 0
+    """How many of the total are there only because they are pinned."""
     unseen: list[str] = []
     """The query's words that no page has as typed, though other inflections may match."""
-
-
-class ResultPage(Struct, frozen=True, array_like=True):
-    total: int
-    results: list[Result]
-    unseen: list[str] = []
+    facets: FacetCounts = {}
+    results: list[Result] = []
+    """From `search`, in place of the hits."""
 
 
 class Spelling(Struct, frozen=True, array_like=True):
@@ -68,16 +91,14 @@ class Spelling(Struct, frozen=True, array_like=True):
 class BarrelQueries(Protocol):
     """Every barrel has the whole link graph, and the text of its own partition."""
 
-    def search(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
+    def search(self, query: Query, sort: Sort, start: int, stop: int) -> Matches:
         """A whole search in one call, for a cluster of one partition."""
 
     def find(self, query: Query, sort: Sort, stop: int) -> Matches:
         """All of this partition's matches that may end up among the first `stop`."""
 
-    def show(self, query: Query, ids: list[int]) -> list[Result]:
-        """Results with snippets, for those of the pages that are still here."""
-
-    def passages(self, query: Query, ids: list[int]) -> list[Passage]: ...
+    def show(self, query: Query, hits: list[Hit]) -> list[tuple[int, Result]]:
+        """The id and the result of each of those pages that is still here."""
 
     def spell(self, words: list[str], guest: bool) -> list[Spelling]: ...
 

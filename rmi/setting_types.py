@@ -95,7 +95,7 @@ class Number(ValueType):
 
     def check(self, value: Any) -> None:
         if not self.least <= value <= self.most:
-            raise ValueError(f"must be from {self.least:.0f} to {self.most:,.0f}, not {self.format(value)}")
+            raise ValueError(f"must be from {self.least:g} to {self.most:,.0f}, not {self.format(value)}")
 
     def format(self, value: Any) -> str:
         return str(value).removesuffix(".0")

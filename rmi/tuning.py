@@ -1,6 +1,7 @@
 """All tuning of the interpreter and the allocator: garbage collection, thread switching and malloc, for any process."""
 
 import gc
+import os
 import sys
 import threading
 import time
@@ -22,11 +23,14 @@ class Profile(NamedTuple):
 GATEWAY = Profile(switch_seconds=0.001, malloc_arenas=1)
 BARREL = Profile(switch_seconds=0.0005, malloc_arenas=4)
 DOWNLOADER = Profile(malloc_arenas=1)
+EMBEDDER = Profile(switch_seconds=0.0005, malloc_arenas=2)
 WEB = Profile(switch_seconds=0.0005)
 
 
 def tune(profile: Profile) -> None:
     """Tunes a long-running process. Call it before any other thread starts."""
+    # NumPy's linear algebra would start a thread, with its buffers, for each core.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     freeze_heap()
     gc.set_threshold(_YOUNG_OBJECTS)
     if profile.switch_seconds:

@@ -39,6 +39,8 @@ def environment(**variables):
     own = {k: v for k, v in os.environ.items() if not k.startswith("GOOGOL_") and not k.lower().endswith("_proxy")}
     # Hundreds of processes start in one run, and would each compile every module.
     own.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Only the tests of search by meaning load the model.
+    own["GOOGOL_EMBEDDING_MODEL"] = "off"
     return own | {name: str(value) for name, value in variables.items()}
 
 

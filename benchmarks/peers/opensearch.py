@@ -44,6 +44,12 @@ class OpenSearch(Engine):
         self.call("POST", "/pages/_refresh")
         return int(self.call("GET", "/pages/_count")["count"])
 
+    def best(self, question: str, most: int) -> list[str]:
+        """The URLs of the best pages by BM25, which need only some of the words."""
+        match = {"query": question, "fields": ["title", "headings", "text"], "type": "most_fields"}
+        body = {"query": {"multi_match": match}, "stored_fields": ["url"], "size": most}
+        return [hit["fields"]["url"][0] for hit in self.call("POST", "/pages/_search", body)["hits"]["hits"]]
+
     def search(self, words: str) -> bytes:
         match = {"query": words, "fields": ["title^3", "headings^2", "text"], "type": "cross_fields", "operator": "and"}
         body = {

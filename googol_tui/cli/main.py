@@ -47,6 +47,7 @@ _COMMANDS = {
     "grep": "list_tools",
     "schedule": "list_tools",
     "node": "node",
+    "model": "model",
     "token": "token",
     "key": "running",
     "retire": "running",

@@ -179,6 +179,15 @@ def downloader(cluster: Cluster, ready: Ready, place: ListenAddress, name: str |
     run(cluster, place, _name(name, str(os.getpid())), ready)
 
 
+@node_command.command(hidden=True)
+@_node
+def embedder(cluster: Cluster, ready: Ready) -> None:
+    """Runs the embedding model. The gateway starts it."""
+    from nodes.embedding.server import run
+
+    run(cluster, ready)
+
+
 @node_command.command()
 @web_options
 @_node

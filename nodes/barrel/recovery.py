@@ -13,12 +13,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from nodes.runtime.process import with_retries
-from nodes.searching.engines.embedded.snapshot import copy_index
 from nodes.searching.index import Index
-from nodes.searching.indexer import operation_for
+from nodes.searching.indexer import change_for
+from nodes.searching.snapshot import copy_index
 from rmi.contracts import Gateway
 from rmi.errors import GoogolError, Unavailable
-from rmi.journal import Change, JoinPlan, Position
+from rmi.journal import JoinPlan, Position
 from rmi.limits import cluster as limits
 from rmi.pages import PageChunk, StoredPage, every_chunk
 
@@ -46,7 +46,7 @@ def copy_pages(gateway: Gateway, plan: JoinPlan, index: Index, on_progress: Call
     assert plan.peer is not None
     committed = time.monotonic()
     for chunk in every_chunk(partial(gateway.copy_pages, plan.peer)):
-        index.apply(Change(0, list(map(operation_for, chunk.pages))))
+        index.apply(change_for(chunk.pages))
         if time.monotonic() - committed > limits.LONGEST_COMMIT_SECONDS:
             index.commit(Position())
             committed = time.monotonic()
@@ -65,4 +65,4 @@ def reconcile(gateway: Gateway, name: str, index: Index, with_text: bool) -> Non
 
 
 def _without_content(page: StoredPage) -> StoredPage:
-    return replace(page, document=None, links=[], link_texts=[])
+    return replace(page, document=None, links=[], link_texts=[], vectors=None)

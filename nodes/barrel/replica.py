@@ -117,6 +117,8 @@ class Replica:
             copying=not self.serving or index is None,
             problem=self._problem,
             public_pages=index.public_pages if index else 0,
+            model=index.model if index else "",
+            unembedded=index.unembedded_pages if index else 0,
         )
 
     def _publish_state(self) -> None:
@@ -197,7 +199,7 @@ class Replica:
                 index.commit(position)
                 policy.committed()
                 self.serving |= caught_up
-                crawl_ended = bool(run and run.commit_now)
+                crawl_ended |= bool(run and run.commit_now)
                 self._problem = None
                 self._backoff.reset()
                 self._publish_state()

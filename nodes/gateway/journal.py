@@ -2,13 +2,14 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, msgpack
 
 from nodes.gateway.store import Store
 from rmi.journal import Change, Operation, Position, Put, SetAudience
 from rmi.limits import cluster as limits
+from rmi.vectors import PageVectors
 
 _OPERATIONS_IN_ENTRY = 5000
 _BYTES_IN_ENTRY = _BYTES_IN_READ = 4 * 2**20
@@ -60,14 +61,15 @@ class Journal:
         end = self.head if position.epoch == self.epoch else self._ends.get(position.epoch, 0)
         return position.seq <= end
 
-    def append(self, operations: list[Operation], purge: bool) -> None:
+    def append(self, operations: list[Operation], purge: bool, vectors: Sequence[PageVectors] = ()) -> None:
         extent, batches = self.extent, list(_batches(operations))
-        if purge and not batches:
-            # Pages that were removed earlier may still be in the barrels' files.
+        # A purge needs an entry even with no operation: pages that were removed earlier may still be in the files.
+        if (purge or vectors) and not batches:
             batches = [[]]
         for batch in batches:
             extent.last += 1
-            change = Change(extent.last, batch, purge and batch is batches[-1])
+            last = batch is batches[-1]
+            change = Change(extent.last, batch, purge and last, list(vectors) if last else [])
             if change.purge:
                 extent.purged = extent.last
             if change.purge or any(isinstance(operation, SetAudience) for operation in batch):

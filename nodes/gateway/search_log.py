@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from nodes.gateway.store import Store
-from nodes.searching.coordinator import normalise_query
+from nodes.searching.query.parser import normalise_query
 from rmi.errors import InvalidRequest
 from rmi.limits import search_log as limits
 from rmi.search_log import LoggedQuery, Period, SearchReport

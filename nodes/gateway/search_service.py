@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from nodes.crawling.seed import other_slash, spellings
 from nodes.gateway.routing import Route, Router
+from nodes.gateway.search_context import SearchContexts
 from nodes.gateway.search_log import SearchLog
-from nodes.searching import coordinator
+from nodes.searching import coordinator, suggestions
 from rmi.admission import BUSY, Admission
 from rmi.documents import Document
 from rmi.errors import Busy, InvalidRequest, NotFound
@@ -28,11 +29,12 @@ _REMEMBERED_ROUTES = 4096
 class SearchService:
     """Implements `rmi.contracts.Searches`. Every query passes admission control."""
 
-    def __init__(self, router: Router, log: SearchLog) -> None:
+    def __init__(self, router: Router, log: SearchLog, contexts: SearchContexts) -> None:
         self.answered = 0
         self.seconds = 0.0
         self._router = router
         self._log = log
+        self._contexts = contexts
         self._admission = Admission()
         # Replicas merge segments at different times, so their scores differ slightly. A search's later pages go to
         # the replicas that served its first, so that paging shows each match once.
@@ -44,7 +46,7 @@ class SearchService:
         with self._admitted("search", request.words, request.page) as route:
             if request.page > 1:
                 route.chosen.update(chosen)
-            reply = coordinator.search(request, route)
+            reply = coordinator.search(request, route, self._contexts(request.guest))
         chosen.update(route.chosen)
         if request.submitted and not request.prefix and request.page == 1:
             self._log.record_search(request, reply.total)
@@ -55,12 +57,11 @@ class SearchService:
 
     def suggest(self, words: str, guest: bool) -> list[str]:
         with self._admitted("suggest", words) as route:
-            return coordinator.suggest(words, route, guest)
+            return suggestions.suggest(words, route, guest)
 
     def passages(self, request: SearchRequest) -> list[Passage]:
         with self._admitted("passages", request.words) as route:
-            words = coordinator.search(request, route).corrected or request.words
-            return coordinator.passages(words, route, request.limit, request.guest)
+            return coordinator.passages(request, route, self._contexts(request.guest))
 
     def backlinks(self, url: str, page: int, guest: bool) -> LinkList:
         with self._admitted("links") as route:

@@ -9,11 +9,13 @@ from functools import partial
 from nodes.gateway.backup_service import BackupService
 from nodes.gateway.crawl_service import CrawlService
 from nodes.gateway.curation_service import CurationService
+from nodes.gateway.embedding_service import EmbeddingService, Pace
 from nodes.gateway.job_service import JobService
 from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
 from nodes.gateway.replication_service import ReplicationService
 from nodes.gateway.routing import Router
+from nodes.gateway.search_context import SearchContexts
 from nodes.gateway.search_log import SearchLog
 from nodes.gateway.search_service import SearchService
 from nodes.gateway.sites_service import SitesService
@@ -46,9 +48,10 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
     leases = LeaseService(state)
     log = SearchLog(store)
     curation = CurationService(state)
-    searches = SearchService(Router(membership, state.partitions), log)
+    embedding = EmbeddingService(cluster, state, membership)
+    searches = SearchService(Router(membership, state.partitions), log, SearchContexts(state, curation, embedding))
     crawls = CrawlService(state, membership, leases)
-    statuses = StatusService(address, state, membership, leases, crawls, searches, log)
+    statuses = StatusService(address, state, membership, leases, crawls, searches, log, embedding)
     backups = BackupService(cluster, state, membership, searches)
     replication, jobs = ReplicationService(state, membership), JobService(cluster, crawls, searches)
     services = (
@@ -91,6 +94,8 @@ def run(cluster: Cluster, place: ListenAddress, partitions: int | None, ready: R
 
     SHUTDOWN_HOOKS.append(save_searches)
     critical_thread(maintain)
+    if embedding.enabled:
+        critical_thread(partial(embedding.step, Pace(lambda: leases.fetched + searches.answered)))
     threading.Event().wait()
 
 

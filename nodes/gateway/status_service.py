@@ -5,6 +5,7 @@ import threading
 import time
 
 from nodes.gateway.crawl_service import CrawlService
+from nodes.gateway.embedding_service import EmbeddingService
 from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
 from nodes.gateway.search_log import SearchLog
@@ -27,6 +28,7 @@ class StatusService:
         crawls: CrawlService,
         searches: SearchService,
         log: SearchLog,
+        embedding: EmbeddingService,
     ) -> None:
         self._gateway = GatewayStatus(address, os.getpid())
         self._state = state
@@ -35,6 +37,7 @@ class StatusService:
         self._crawls = crawls
         self._searches = searches
         self._log = log
+        self._embedding = embedding
         self._refreshing = threading.Lock()
         self._refreshed_at = float("-inf")
         # Versions begin at the time, so that one from before a restart is never taken for a current one.
@@ -73,6 +76,7 @@ class StatusService:
             hosts=[HostQueue(*host) for host in hosts],
             problem=problem,
             public_pages=public_pages,
+            semantic=self._embedding.status(),
         )
 
     def watch_status(self, version: int) -> StatusUpdate | None:

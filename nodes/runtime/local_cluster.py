@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from nodes.runtime.data_dir import claim, prepare
 from nodes.runtime.process import with_retries
-from nodes.runtime.supervisor import NodeSpec, Supervisor
+from nodes.runtime.supervisor import NodeSpec, Supervisor, cluster_flags
 from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.errors import CannotStart, GoogolError, InvalidRequest, Unavailable
@@ -178,9 +178,7 @@ class LocalCluster:
         raise CannotStart(f"The cluster did not come up. Its logs are in {self._cluster.data / 'logs'}.")
 
     def _run(self, name: str, *arguments: str, **variables: str) -> None:
-        cluster = self._cluster
-        flags = ["--data", str(cluster.data), *([] if cluster.own_key else ["--key", str(cluster.key)])]
-        self._supervisor.start(NodeSpec(name, [*arguments, *flags], variables))
+        self._supervisor.start(NodeSpec(name, [*arguments, *cluster_flags(self._cluster)], variables))
 
     def _save_layout(self, now: _SavedLayout) -> None:
         if now != _load_layout(self._cluster.data):

@@ -1,4 +1,4 @@
-"""Runs each node of `googol up` as a child process, keeps its log, and restarts it when it dies.
+"""Runs nodes as child processes of `googol up` or of the gateway, keeps their logs, and restarts those that die.
 
 A supervised node sends its supervisor one JSON record a line on standard output: its address, and its log records.
 Any other output, such as a crash's traceback, goes to the node's log file only.
@@ -19,6 +19,7 @@ import msgspec
 from msgspec import Struct
 
 from rmi.backoff import Backoff
+from rmi.discovery import Cluster
 from rmi.errors import CannotStart
 from rmi.limits import console as limits
 
@@ -59,6 +60,11 @@ class NodeSpec(Struct, frozen=True):
     """What follows `googol node`."""
     variables: dict[str, str] = {}
     """Environment variables, for values that must not show in the process list."""
+
+
+def cluster_flags(cluster: Cluster) -> list[str]:
+    """The flags that give a child this data folder and key."""
+    return ["--data", str(cluster.data), *([] if cluster.own_key else ["--key", str(cluster.key)])]
 
 
 class Child:
@@ -164,8 +170,9 @@ class Supervisor:
         self._logs = logs
         self._notify = notify
 
-    def start(self, spec: NodeSpec) -> None:
-        self.children[spec.name] = Child(spec, self._logs, self._notify)
+    def start(self, spec: NodeSpec) -> Child:
+        self.children[spec.name] = child = Child(spec, self._logs, self._notify)
+        return child
 
     def check(self) -> None:
         """Raises the error of a node that could not start."""

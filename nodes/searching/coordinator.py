@@ -1,193 +1,186 @@
-"""Scatters a search over the partitions and gathers the answers. Runs in the gateway."""
+"""Decides how a search is run: by all its words or some, by meaning too, and whether corrected. Runs in the gateway."""
 
 import time
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import partial
-from itertools import chain, islice
-from typing import Protocol, TypeVar
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.paging import first_of, page_count
-from nodes.searching.query.analyzed import is_filter, is_optional
-from nodes.searching.query.parser import as_command, flags_of, open_quote, parse, printable
-from nodes.searching.ranking.rescoring import final_score, in_order
+from nodes.searching.query.analyzed import is_optional
+from nodes.searching.query.curated import Curated
+from nodes.searching.query.filters import is_filter
+from nodes.searching.query.parser import as_command, flags_of, parse_request, printable, unquoted
+from nodes.searching.query.sentences import is_sentence
+from nodes.searching.ranking.rescoring import final_score
+from nodes.searching.scatter import Scatter, Shards
 from nodes.searching.spelling import correction
-from rmi.errors import BarrelsUnavailable, InvalidQuery
+from rmi.curation import Curation
+from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
-from rmi.pages import page_id
-from rmi.queries import BarrelQueries, Clause, Hit, Matches, Query, ResultPage
-from rmi.searches import Passage, Result, SearchReply, SearchRequest, Sort
-
-T = TypeVar("T")
-Part = TypeVar("Part", Result, Passage)
+from rmi.queries import FacetCounts, Matches, Query
+from rmi.searches import FacetCount, Facets, Passage, SearchReply, SearchRequest
+from rmi.vectors import Meaning
 
 _UNLIKELY_WEIGHT = 0.7
 """Multiplies the best score of each correction but the likeliest."""
 
 
-class Shards(Protocol):
-    count: int
+class Context(Struct, frozen=True):
+    """What the gateway adds to every search."""
 
-    def ask(self, call: Callable[[int, BarrelQueries], T], partitions: Iterable[int] | None = None) -> dict[int, T]:
-        """Calls one replica of each partition. Leaves out those that are down; if all are, BarrelsUnavailable."""
+    curated: Curated = field(default_factory=lambda: Curated(Curation()))
+    weights: list[tuple[str, float]] = []
+    """See `Query.weights`."""
+    embed: Callable[[str], Meaning | None] | None = None
+
+
+class _Answer(NamedTuple):
+    matches: Matches
+    relaxed: bool = False
+    corrected: str | None = None
+    suggestion: str | None = None
+
+
+def search(request: SearchRequest, shards: Shards, context: Context, passages: bool = False) -> SearchReply:
+    began = time.perf_counter()
+    if not 1 <= request.limit <= limits.LARGEST_RESULT_PAGE:
+        raise InvalidQuery(f"The limit must be from 1 to {limits.LARGEST_RESULT_PAGE}, not {request.limit}.")
+    run = _Search(request, Scatter(shards, request.guest), context, passages)
+    matches, relaxed, corrected, suggestion = run.answer()
+    return SearchReply(
+        total=matches.total,
+        page=request.page,
+        pages=page_count(matches.total, request.limit),
+        took_ms=round((time.perf_counter() - began) * 1000, 2),
+        corrected=corrected,
+        relaxed=relaxed and matches.total > 0,
+        partial=run.scatter.partial,
+        results=matches.results,
+        flags=flags_of(request.words) if run.command else [],
+        suggestion=suggestion,
+        facets=_facets(matches.facets) if request.facets else None,
+    )
+
+
+def passages(request: SearchRequest, shards: Shards, context: Context) -> list[Passage]:
+    """A question may quote what no page says in those words. Then it is asked again without its quotes."""
+    results = search(request, shards, context, passages=True).results
+    if not results and (words := unquoted(request.words)) != request.words and words.strip():
+        results = search(replace(request, words=words), shards, context, passages=True).results
+    return [Passage(one.url, one.title, one.snippet, one.anchor, one.section) for one in results]
 
 
 class _Search:
-    """The calls of one search, and whether any partition missed one."""
-
-    def __init__(self, shards: Shards, guest: bool) -> None:
-        self._shards, self._guest = shards, guest
-        self.partial = False
-
-    def ask(self, call: Callable[[BarrelQueries], T]) -> list[T]:
-        answers = self._shards.ask(lambda _, barrel: call(barrel))
-        self.partial |= len(answers) < self._shards.count
-        return list(answers.values())
-
-    def find(self, query: Query, sort: Sort, stop: int) -> Matches:
-        query = replace(query, guest=self._guest)
-        answers = self.ask(lambda barrel: barrel.find(query, sort, stop))
-        hits = in_order(list(chain.from_iterable(answer.hits for answer in answers)))
-        unseen = [word for word in answers[0].unseen if all(word in answer.unseen for answer in answers)]
-        return Matches(sum(answer.total for answer in answers), hits[:stop], unseen)
-
-    def show(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
-        query = replace(query, guest=self._guest)
-        if self._shards.count == 1:
-            return self.ask(lambda barrel: barrel.search(query, sort, start, stop))[0]
-        matches = self.find(query, sort, stop)
-        results = self.fetch(matches.hits[start:], lambda barrel, ids: barrel.show(query, ids))
-        return ResultPage(matches.total, results, matches.unseen)
-
-    def fetch(self, hits: list[Hit], call: Callable[[BarrelQueries, list[int]], list[Part]]) -> list[Part]:
-        """Asks for each hit where its text is, and keeps their order."""
-        ids: dict[int, list[int]] = {}
-        for hit in hits:
-            ids.setdefault(hit.id % self._shards.count, []).append(hit.id)
-        answers: dict[int, list[Part]] = {}
-        if ids:
-            with suppress(BarrelsUnavailable):
-                answers = self._shards.ask(lambda partition, barrel: call(barrel, ids[partition]), ids)
-        self.partial |= len(answers) < len(ids)
-        shown = {page_id(one.url): one for answer in answers.values() for one in answer}
-        return [shown[hit.id] for hit in hits if hit.id in shown]
-
-    def complete(self, prefix: str, within: Query) -> list[str]:
-        within = replace(within, guest=self._guest)
-        odds: defaultdict[str, float] = defaultdict(float)
-        for word, likelihood in chain.from_iterable(self.ask(lambda barrel: barrel.complete(prefix, within))):
-            odds[word] += likelihood
-        return sorted(odds, key=lambda word: (-odds[word], word))[: limits.COMPLETION_CANDIDATES]
-
-    def is_command(self, typed: str) -> bool:
+    def __init__(self, request: SearchRequest, scatter: Scatter, context: Context, passages: bool) -> None:
+        self._request, self.scatter, self._context, self._passages = request, scatter, context, passages
+        self._start = first_of(request.page, request.limit)
+        self._embed = context.embed and cache(context.embed)
+        self.command = False
         """Whether the query's exclusions are rather the flags of a pasted command, as some page shows them."""
-        return (shown := as_command(typed)) is not None and self.find(shown, "links", 0).total > 0
+        self._query = self._read(request.words)
+        if self._query.excluded and (shown := as_command(request.words)) and scatter.count(shown):
+            self.command = True
+            self._query = self._read(request.words)
 
-    def correct(self, typed: str, read: Callable[[str], Query], only: list[str] | None) -> str:
+    def _read(self, words: str) -> Query:
+        query = parse_request(self._request, words, self.command)
+        if self._context.weights or self._passages:
+            query = replace(query, weights=self._context.weights, passages=self._passages)
+        return query if self._request.match == "all" else self._context.curated.applied_to(query)
+
+    def answer(self) -> _Answer:
+        query, match = self._query, self._request.match
+        if match != "auto":
+            return _Answer(self._run(replace(query, relaxed=match == "any")), match == "any")
+        answer, typed = self._first_try(query), printable(self._request.words)
+        matches = answer.matches
+        found = matches.total > matches.pins
+        if found and not matches.unseen:
+            return answer
+        candidate = self._correction(typed, matches.unseen if found else None)
+        better = self._read(candidate)
+        # A correction is worth offering only if some page has all its words.
+        worthwhile = candidate != typed and self.scatter.count(better) > 0
+        settled = matches.pins or (found and not answer.relaxed)
+        if candidate != typed and not settled and self._must_correct(typed, candidate, matches.unseen, worthwhile):
+            corrected = self._or_some_words(better, self._first_try(better))
+            if corrected.matches.total:
+                return corrected._replace(corrected=candidate.strip())
+        return self._or_some_words(query, answer)._replace(suggestion=candidate.strip() if worthwhile else None)
+
+    def _first_try(self, query: Query) -> _Answer:
+        if self._request.sort == "relevance" and is_sentence(query):
+            return self._some_words(query)
+        return _Answer(self._run(query))
+
+    def _or_some_words(self, query: Query, first: _Answer) -> _Answer:
+        optional = any(is_optional(clause) for group in query.required for clause in group)
+        return (
+            first
+            if first.relaxed or first.matches.total > first.matches.pins or not optional
+            else self._some_words(query)
+        )
+
+    def _some_words(self, query: Query) -> _Answer:
+        meaning = None if self._request.sort == "links" else self._meaning(query)
+        return _Answer(self._run(replace(query, relaxed=True, meaning=meaning)), relaxed=True)
+
+    def _run(self, query: Query) -> Matches:
+        return self.scatter.search(query, self._request.sort, self._start, self._start + self._request.limit)
+
+    def _meaning(self, query: Query) -> Meaning | None:
+        """An address means nothing to the model."""
+        clauses = [clause for group in query.required for clause in group if not is_filter(clause)]
+        if not self._embed or any(clause.kind == "url" for clause in clauses):
+            return None
+        return self._embed(" ".join(clause.text for clause in clauses))
+
+    def _correction(self, typed: str, only: list[str] | None) -> str:
         """The correction with the best match, or else the likeliest. `only` restricts it to some folded words."""
-        suspects = correction.suspects(read(typed))
+        suspects = correction.suspects(self._query)
         suspects = [suspect for suspect in suspects if only is None or tokenizer.fold(suspect.word) in only]
         if not suspects:
             return typed
-        answers = self.ask(lambda barrel: barrel.spell([suspect.word for suspect in suspects], self._guest))
-        likeliest, others = correction.corrections(typed, suspects, answers)
+        words, scatter = [suspect.word for suspect in suspects], self.scatter
+        likeliest, others = correction.corrections(
+            typed, suspects, scatter.ask(lambda one: one.spell(words, scatter.guest))
+        )
         if only or not others:
             return likeliest
 
         def best_score(words: str) -> float:
-            hits = self.find(read(words), "relevance", 1).hits if words != typed else []
+            query = replace(self._read(words), pinned=[], facets=False)
+            hits = scatter.find(query, "relevance", 1).hits if words != typed else []
             return final_score(hits[0]) * (1 if words == likeliest else _UNLIKELY_WEIGHT) if hits else 0
 
         return max([likeliest, *others], key=best_score)
 
-
-def search(request: SearchRequest, shards: Shards) -> SearchReply:
-    """Tries the query as typed, then corrected, then with only some of its words."""
-    began = time.perf_counter()
-    query = parse(request.words, request.prefix)
-    start = first_of(request.page, limits.RESULTS_PER_PAGE)
-    run = _Search(shards, request.guest)
-    command = bool(query.excluded) and run.is_command(request.words)
-    read = partial(parse, prefix=request.prefix, command=command)
-    query = read(request.words) if command else query
-
-    def find(query: Query) -> ResultPage:
-        return run.show(query, request.sort, start, start + limits.RESULTS_PER_PAGE)
-
-    corrected, relaxed = None, False
-    matches = find(query)
-    if matches.unseen or not matches.total:
-        typed = printable(request.words)
-        candidate = run.correct(typed, read, matches.unseen if matches.total else None)
-        if candidate != typed and ((better := find(read(candidate))).total or not matches.total):
-            corrected, query, matches = candidate.strip(), read(candidate), better
-    if not matches.total and any(is_optional(clause) for group in query.required for clause in group):
-        matches = find(replace(query, relaxed=True))
-        relaxed = matches.total > 0
-    return SearchReply(
-        total=matches.total,
-        page=request.page,
-        pages=page_count(matches.total, limits.RESULTS_PER_PAGE),
-        took_ms=round((time.perf_counter() - began) * 1000, 2),
-        corrected=corrected if matches.total else None,
-        relaxed=relaxed,
-        partial=run.partial,
-        results=matches.results,
-        flags=flags_of(request.words) if command else [],
-    )
+    def _must_correct(self, typed: str, candidate: str, unseen: list[str], worthwhile: bool) -> bool:
+        """Whether to make a correction rather than offer it. A word that a page or the model has is never replaced."""
+        changes = correction.changes(typed, candidate)
+        if not all(tokenizer.fold(word) in unseen for word, _ in changes):
+            return False
+        evidence = min(correction.evidence(*change) for change in changes)
+        certain = evidence is correction.Evidence.SWAP or (evidence is correction.Evidence.SLIP and worthwhile)
+        possible = evidence is correction.Evidence.EDIT and worthwhile and len(changes) == 1
+        if not certain and (not possible or self.scatter.count(replace(self._query, relaxed=True))):
+            return False
+        meaning = self._meaning(self._query)
+        return not meaning or all(word.lower() not in meaning.known for word, _ in changes)
 
 
-def suggest(words: str, shards: Shards, guest: bool = False) -> list[str]:
-    """Whole queries that finish the last word and have results, the likeliest first. They close an open quote."""
-    run = _Search(shards, guest)
-    if not (quote := open_quote(words)):
-        return _completions(words, run)[: limits.SUGGESTIONS]
-    at, closing = quote
-    if words[:at].endswith("-"):
-        return []
-    unquoted = _completions(f"{words[:at]} {words[at + 1 :]}", run)
-    phrases = (f"{whole[:at]}{words[at]}{whole[at + 1 :]}{closing}" for whole in unquoted)
-    fitting = (phrase for phrase in phrases if len(phrase) <= limits.QUERY_CHARACTERS)
-    return list(islice((one for one in fitting if run.find(parse(one), "links", 0).total), limits.SUGGESTIONS))
-
-
-def _completions(words: str, run: _Search) -> list[str]:
-    try:
-        query = parse(words, prefix=True)
-    except InvalidQuery:
-        return []
-    if not query.required or (last := query.required[-1][-1]).kind != "prefix" or last.in_title:
-        return []
-    within = replace(query, required=query.required[:-1])
-    head = printable(words).removesuffix(last.text)
-    if endings := run.complete(last.text, within):
-        return [head + ending for ending in endings]
-    # No compound such as `os.path` has this prefix, but its last word may be completed.
-    begun = tokenizer.split(last.text)[-1]
-    lead = last.text.removesuffix(begun)
-    if not lead or begun.isdigit():
-        return []
-    within.required.append([Clause("words", lead)])
-    return [head + lead + ending for ending in run.complete(begun, within)]
-
-
-def passages(question: str, shards: Shards, most: int, guest: bool = False) -> list[Passage]:
-    """A page need not have all the words of a question, nor its quotes as phrases. Exclusions and filters apply."""
-    run = _Search(shards, guest)
-    parsed = parse(question, command=run.is_command(question))
-    strict = [group for group in parsed.required if all(is_filter(clause) or clause.in_title for clause in group)]
-    texts = [clause.text for group in parsed.required if group not in strict for clause in group]
-    words = [[Clause("words", chunk)] for text in texts for chunk in text.split()]
-    query = Query(strict + words, parsed.excluded, relaxed=True, guest=guest)
-    return run.fetch(run.find(query, "relevance", most).hits, lambda barrel, ids: barrel.passages(query, ids))
-
-
-def normalise_query(words: str) -> str:
-    """One form for the queries that differ only in case and spacing. `OR` is not `or`."""
-    chunks = unicodedata.normalize("NFKC", printable(words)).split()
-    return " ".join(chunk if chunk in ("OR", "AND") else chunk.lower() for chunk in chunks)
+def _facets(combinations: FacetCounts) -> Facets:
+    counters: list[Counter[str]] = [Counter() for _ in Facets.__struct_fields__]
+    for combination, count in combinations.items():
+        for counter, value in zip(counters, combination.rsplit("|", len(counters) - 1), strict=True):
+            if value:
+                counter[value] += count
+    *others, years = counters
+    ranked = [sorted(counter.items(), key=lambda item: (-item[1], item[0])) for counter in others]
+    ranked.append(sorted(years.items(), reverse=True))
+    return Facets(*([FacetCount(*item) for item in items[: limits.FACET_VALUES]] for items in ranked))

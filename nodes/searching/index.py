@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import partial
 from importlib.util import find_spec
 from itertools import chain, groupby
 from pathlib import Path
@@ -11,28 +10,31 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from nodes.searching import rebuild
+from nodes.searching import rebuild, snapshot
 from nodes.searching.analysis.schema import reanalyze
+from nodes.searching.backlog import Backlog
 from nodes.searching.engines.base import TIERS, Engine, Write
 from nodes.searching.engines.embedded import engine as embedded
-from nodes.searching.engines.embedded import snapshot
 from nodes.searching.engines.embedded.errors import translated, verify
 from nodes.searching.engines.embedded.tantivy_index import folder_bytes
 from nodes.searching.engines.merged import MergedSearcher
 from nodes.searching.indexer import unpack_links, unpack_text
-from nodes.searching.keys import AUDIENCES, FOR_GUESTS, FOR_READERS, variant_key
+from nodes.searching.keys import AUDIENCES, variant_key
 from nodes.searching.links.graph import LinkGraph, row_of
 from nodes.searching.links.store import LinkRow
 from nodes.searching.manifest import DATA, FORMAT, LINKS, TANTIVY_FOLDERS, Manifest, read_manifest, write_manifest
-from nodes.searching.stored.format import decode
+from nodes.searching.stored.format import decode, text_digest
+from nodes.searching.stores import Stores
+from nodes.searching.vectors.store import VECTORS, VectorStore
 from nodes.searching.view import View
 from rmi.documents import Document
 from rmi.errors import CannotStart, CorruptIndex, StorageFailed
 from rmi.journal import Alias, Change, Position, Put, SetAudience
 from rmi.limits import searching as limits
 from rmi.pages import Audience, PageChunk, StoredPage, page_id
-from rmi.queries import Matches, Query, ResultPage, Spelling
-from rmi.searches import LinkList, Passage, Result, Sort
+from rmi.queries import Hit, Matches, Query, Spelling
+from rmi.searches import LinkList, Result, Sort
+from rmi.vectors import Unembedded
 
 _PAGES_AT_ONCE = 50
 
@@ -64,7 +66,8 @@ class Index:
         """
         self._folder = folder
         self.engine_name = "opensearch" if opensearch else embedded.NAME
-        self._purge_asked = False
+        self._purge_asked = self._pages_changed = False
+        self._backlog = Backlog()
         self._purge: Iterator[None] | None = None
         with translated(folder, CorruptIndex), ExitStack() as opened:
             found = read_manifest(folder, self.engine_name)
@@ -82,6 +85,7 @@ class Index:
                 else embedded.Embedded(folder / DATA, new=not found)
             )
             opened.callback(self._engine.close)
+            self._vectors = opened.enter_context(closing(VectorStore(folder / DATA / VECTORS)))
             # Anything in an index without a position is left from an interrupted copy.
             if self.position == Position() or not self._engine.has_commit(self._manifest.receipt):
                 self.clear()
@@ -96,6 +100,15 @@ class Index:
     def size_bytes(self) -> int:
         """The folder is measured at each call, since merges shrink it between commits."""
         return folder_bytes(self._folder) + self._remote_bytes
+
+    @property
+    def model(self) -> str:
+        return self._vectors.model
+
+    @property
+    def unembedded_pages(self) -> int:
+        """Of those that guests see or those that readers see, whichever are more."""
+        return max(0, self.pages - self._vectors.pages(False), self.public_pages - self._vectors.pages(True))
 
     @property
     def purging(self) -> bool:
@@ -134,22 +147,35 @@ class Index:
                     graph.remove(page, variant)
                 if graph.is_own(page):
                     writes.append(write)
-            self._engine.write(writes, change.seq)
+            self._write(writes, change.seq)
             if audiences:
                 graph.set_audiences(audiences)
                 for text in self._engine.latest(list(own_audiences)):
-                    self._engine.write([Write(text.key, own_audiences[text.key], reanalyze(text.blob))], change.seq)
+                    self._write([Write(text.key, own_audiences[text.key], reanalyze(text.blob))], change.seq)
+            if vectors := {page.key: page for page in change.vectors}:
+                for text in self._engine.latest(list(vectors)):
+                    if text_digest(text.blob) == vectors[text.key].digest:
+                        self._vectors.put(vectors[text.key], text.audience)
         self._purge_asked |= change.purge
+        self._pages_changed |= bool(change.operations) or not change.vectors
+
+    def _write(self, writes: list[Write], seq: int) -> None:
+        self._engine.write(writes, seq)
+        self._vectors.follow(writes)
 
     def commit(self, position: Position) -> None:
         # In parallel, since both mostly wait for a disk or a server.
         with translated(self._folder, StorageFailed), ThreadPoolExecutor(1) as beside:
             receipt = beside.submit(self._engine.commit, position)
             self._graph.commit()
+            self._vectors.commit()
             self._save(position=position, receipt=receipt.result(), purging=self.purging or self._purge_asked)
             if self._purge_asked:
                 self._purge_asked, self._purge = False, None
-            self._publish()
+            # New views begin with empty caches, and vectors alone need none.
+            if self._pages_changed:
+                self._pages_changed = False
+                self._publish()
 
     def compact(self) -> None:
         """Makes queries quicker after many commits. Call it only when nothing is uncommitted."""
@@ -167,6 +193,7 @@ class Index:
                 next(steps)
                 self._purge = steps
             except StopIteration:
+                self._vectors.purge()
                 self._save(purging=False)
                 self._publish()
 
@@ -178,6 +205,7 @@ class Index:
             self._purge = None
             self._engine.clear()
             self._graph.clear()
+            self._vectors.clear()
             self._publish()
 
     def _save(self, **changes: object) -> None:
@@ -188,10 +216,10 @@ class Index:
     def _publish(self) -> None:
         """Makes the views and the figures of the last commit."""
         engine, graph = self._engine, self._graph
-        guests = readers = View(engine.searcher("public"), graph.guests, partial(engine.stored, audiences=FOR_GUESTS))
+        guests = readers = View(Stores(engine.searcher("public"), graph.guests, engine, self._vectors, guest=True))
         if graph.readers is not graph.guests:
             both = MergedSearcher([engine.searcher(tier) for tier in TIERS])
-            readers = View(both, graph.readers, partial(engine.stored, audiences=FOR_READERS))
+            readers = View(Stores(both, graph.readers, engine, self._vectors, guest=False))
         self._views = {True: guests, False: readers}
         """By whether the caller is a guest."""
         self.pages, self.public_pages = readers.pages, guests.pages
@@ -201,7 +229,7 @@ class Index:
         """Drops what was applied and not committed."""
         self._opened.close()
 
-    def search(self, query: Query, sort: Sort, start: int, stop: int) -> ResultPage:
+    def search(self, query: Query, sort: Sort, start: int, stop: int) -> Matches:
         with translated(self._folder):
             return self._views[query.guest].search(query, sort, start, stop)
 
@@ -209,13 +237,9 @@ class Index:
         with translated(self._folder):
             return self._views[query.guest].find(query, sort, stop)
 
-    def show(self, query: Query, ids: list[int]) -> list[Result]:
+    def show(self, query: Query, hits: list[Hit]) -> list[tuple[int, Result]]:
         with translated(self._folder):
-            return self._views[query.guest].show(query, ids)
-
-    def passages(self, query: Query, ids: list[int]) -> list[Passage]:
-        with translated(self._folder):
-            return self._views[query.guest].passages(query, ids)
+            return self._views[query.guest].show(query, hits)
 
     def spell(self, words: list[str], guest: bool = False) -> list[Spelling]:
         with translated(self._folder):
@@ -237,10 +261,16 @@ class Index:
         with translated(self._folder):
             return self._views[guest].document(url)
 
+    def unembedded(self, model: str, skip: list[int]) -> list[Unembedded]:
+        with translated(self._folder):
+            return self._backlog.take(model, skip, {view.stores for view in self._views.values()})
+
     def read_snapshot(self, part: str, offset: int) -> bytes:
         with translated(self._folder):
             if part == snapshot.PAGES and isinstance(self._engine, embedded.Embedded):
                 return msgspec.msgpack.encode(self._engine.store.rows_after(offset))
+            if part == snapshot.VECTOR_ROWS:
+                return msgspec.msgpack.encode(self._vectors.rows_after(offset))
             return snapshot.read_file(self._folder, part, offset)
 
     def read_pages(self, after: int) -> PageChunk:
@@ -263,6 +293,7 @@ class Index:
                 (page_id(page.url), page.variant): page for page, _ in self._graph.store.reader().pages("id", some)
             }
             blobs = {text.key: text.blob for text in self._engine.stored(some, AUDIENCES)}
+            vectors = self._vectors.stored(some, fresh=True)
             for name, page in sorted(found.items()):
-                blob = None if page.alias_of else blobs.get(variant_key(*name))
-                yield replace(page, document=decode(blob)[1]) if blob else page
+                blob = None if page.alias_of else blobs.get(key := variant_key(*name))
+                yield replace(page, document=decode(blob)[1], vectors=vectors.get(key)) if blob else page

@@ -5,7 +5,7 @@ import msgspec
 from nodes.searching.analysis.schema import AnalyzedPage, analyze
 from nodes.searching.links.records import LinkRecord, is_hub, link_record
 from rmi.codec import compress, decompress
-from rmi.journal import Alias, Put
+from rmi.journal import Alias, Change, Put
 from rmi.pages import PackedPage, StoredPage
 
 _LINKS = msgspec.msgpack.Decoder(LinkRecord)
@@ -22,6 +22,11 @@ def operation_for(page: StoredPage) -> Put | Alias:
     if page.alias_of:
         return Alias(page.url, page.variant, page.audience, page.alias_of)
     return Put(page.url, page.variant, page.audience, pack(page))
+
+
+def change_for(pages: list[StoredPage]) -> Change:
+    """Stores a chunk of the page stream with its vectors, outside the journal's order."""
+    return Change(0, list(map(operation_for, pages)), vectors=[page.vectors for page in pages if page.vectors])
 
 
 def unpack_links(page: PackedPage) -> LinkRecord:

@@ -30,6 +30,66 @@ LINKS_PER_PAGE = 1000
 RESCORED_MATCHES = 30
 """Anchor texts and inbound links reorder this many of the best matches, and settle ties among the rest."""
 
+MIXED_MATCHES = 100
+"""In a relaxed search, this many of the best matches by words are mixed with this many of the best by meaning."""
+
+GREATEST_WEIGHT = 100
+"""A crawl's weight is at most this, and at least its inverse."""
+
+QUERY_SYNONYMS = 40
+"""At most this many synonyms apply to one query."""
+
+FACET_VALUES = 100
+"""A facet lists at most this many values."""
+
+FACET_COMBINATIONS = 60_000
+"""Facet counts are exact while a partition's matches have at most this many combinations of the four values."""
+
+FILTERED_ALIASES = 20_000
+"""`site:` also finds pages by at most this many duplicates and redirects on that site."""
+
+ANCHOR_WORDS = 8
+"""A query of at most this many words, function words aside, also finds pages by the texts of links to them."""
+
+ANCHOR_WORD_PAGES = 2000
+"""It does not when each of its words is on more pages than this."""
+
+ANCHOR_WORD_TARGETS = 2000
+"""For each word, this many of the pages that are most often linked with it are considered."""
+
+JOINED_PART_PAGES = 2000
+"""A word that pages have is not looked for with a space in it, when each part is on more pages than this."""
+
+PHRASE_INFLECTIONS = 3
+"""A word of an anchor text, and the last word of a synonym of several, match in this many of their commonest forms."""
+
+HEADING_CHARACTERS = 120
+"""A result's section is named by at most this much of its heading."""
+
+EMBEDDING_BATCH_PAGES = 32
+"""A barrel hands out this many pages at a time to be embedded."""
+
+EMBEDDED_PASSAGES = 500
+"""This many of a page's first passages are embedded. The rest is found by its words."""
+
+EMBEDDED_TOKENS = 128
+"""The model reads this many tokens of a query, or of a passage with its page's title."""
+
+MEANING_SECONDS = 1.0
+"""A search waits this long for its query's embedding, and then goes by words alone."""
+
+EMBEDDING_SECONDS = 600.0
+"""A page that takes longer to embed is tried again later."""
+
+BUSY_RATE = 20
+"""Embedding waits while the cluster fetches or searches more often than this in a second."""
+
+BUSY_SECONDS = 10.0
+"""It then goes on with one page in this time."""
+
+MODEL_RETRY_SECONDS = 600.0
+"""A model that could not be downloaded is tried again after this long."""
+
 RANKED_WORDS = 24
 """All words of a query must match, and this many of the first decide the order."""
 

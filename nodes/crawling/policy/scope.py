@@ -31,6 +31,11 @@ class CrawlScope:
         self._include = [_Glob(glob) for glob in settings.include]
         self._exclude = [_Glob(glob) for glob in settings.exclude]
 
+    @property
+    def site(self) -> str:
+        """The value of `site:` that covers the scope. Empty for the whole web."""
+        return "" if self._kind == "web" else self._domain or self._host + self._folder
+
     def refusal(self, url: str) -> Skipped | None:
         """Why the URL is left out, or None if it is in scope."""
         if not url.startswith(self._prefixes) and url != self._start and (outside := self._outside(url)):

@@ -5,6 +5,7 @@ Tokens are stored in the index, so changing these rules needs a new format versi
 
 import re
 from collections.abc import Iterable
+from datetime import date
 from functools import lru_cache
 from itertools import accumulate, repeat
 from typing import Literal, get_args
@@ -20,16 +21,22 @@ from nodes.searching.stored.format import decode, encode
 from rmi.documents import Document
 from rmi.pages import page_id
 
-Field = Literal["text", "title", "headings", "terms", "url", "compounds", "spellings", "tags"]
+Field = Literal["text", "title", "headings", "terms", "url", "compounds", "spellings", "tags", "facets", "described"]
 PROSE: tuple[Field, ...] = ("text", "title", "headings", "terms", "url")
-"""Folded words with their positions. `text` includes the title, and decides what matches."""
-SETS: tuple[Field, ...] = ("compounds", "spellings", "tags")
-"""Tokens without positions. `tags` has the page's filters and the hashes of its names."""
+"""Folded words with their positions. `text` decides what matches, so it includes the title and the metadata."""
+SETS: tuple[Field, ...] = ("compounds", "spellings", "tags", "facets", "described")
+"""Tokens without positions. `tags` has the page's filters and the hashes of its names.
 
-Filter = Literal["site", "type", "language"]
-Name = Literal["anchor text", "title", "heading", "typed heading", "term", "id", "member"]
+`described` has each word that only the page's description has: bare, and as `word=HASH` with the description's hash.
+"""
+
+Filter = Literal["site", "type", "lang", "language"]
+"""`lang` is the language that the page declares, and `language` the stemmer that it gets."""
+Name = Literal["anchor text", "title", "heading", "typed heading", "term", "id", "member", "title ending"]
 """A short text that counts when the query is all of it. The order is stored."""
 
+DESCRIBED = "described"
+"""The tag of the pages that have tokens in that field."""
 GAP = "|"
 """No word gives this token, so no phrase matches across it. Every prose field has it."""
 _SEEDS = {kind: seed for seed, kind in enumerate(get_args(Name))}
@@ -41,6 +48,8 @@ _has_word = re.compile(r"[^\W\d_]{3}").search
 _PORT = re.compile(r":\d+$")
 _LONGEST_TAG = 300
 _CACHED_FOLDERS = 256
+_ID_BITS_IN_DATE = 41
+_FILE_NAME = re.compile(r"(?:index|default)\.\w+|(.*?)(?:\.[a-zA-Z]\w{1,4})?", re.S)
 
 
 class AnalyzedPage(Struct, frozen=True, array_like=True, gc=False):
@@ -49,6 +58,32 @@ class AnalyzedPage(Struct, frozen=True, array_like=True, gc=False):
     id: int
     fields: dict[str, str]
     stored: bytes
+    date: int = 0
+    """See `date_key`."""
+
+
+def date_key(day: str, page: int = 0) -> int:
+    """Orders pages by their ISO date, undated ones lowest, and then by id."""
+    return (date.fromisoformat(day).toordinal() if day else 0) << _ID_BITS_IN_DATE | page >> 63 - _ID_BITS_IN_DATE
+
+
+def day_of(key: int) -> int:
+    """The ordinal of a date key's day."""
+    return key >> _ID_BITS_IN_DATE
+
+
+def facet_token(host: str, document: Document) -> str:
+    """One token for all four facets, so that one pass over the matches counts them."""
+    return "|".join((host[:_LONGEST_TAG], document.type, document.language, document.date[:4]))
+
+
+def title_endings(title: str) -> list[tuple[str, str]]:
+    """The ways to cut the title into a beginning and an ending that may be the site's name, the longer ending first."""
+    return [(title[: cut.start()], title[cut.end() :]) for cut in list(_TITLE_PARTS.finditer(title))[-2:]]
+
+
+def ending_tag(host: str, ending: str) -> str:
+    return name_tags("title ending", f"{host} {ending}")[0]
 
 
 def tag(kind: Filter, value: str) -> str:
@@ -62,9 +97,9 @@ def name_tags(kind: Name, lines: str) -> list[str]:
     return list(map(xxh32_hexdigest, keys, repeat(_SEEDS[kind])))
 
 
-def anchor_hashes(texts: Iterable[str]) -> list[str]:
-    """Each anchor text as one token, whatever its case and punctuation."""
-    return name_tags("anchor text", tokenize("\n".join(map(str.replace, texts, repeat("\n"), repeat(" ")))))
+def tokenized_lines(texts: Iterable[str]) -> str:
+    """The tokens of each text on a line of their own."""
+    return tokenize("\n".join(map(str.replace, texts, repeat("\n"), repeat(" "))))
 
 
 def unnumbered(lines: str) -> str:
@@ -80,11 +115,16 @@ def id_keys(lines: str) -> str:
     return (lines + "\n").casefold().replace("::", ".").replace("()\n", "\n").replace(" ", "")[:-1]
 
 
+def id_spellings(typed: str) -> list[str]:
+    """The keys of the ids that a query may name: `asyncio gather` names `asyncio.gather` too."""
+    return list(dict.fromkeys([id_keys(typed), id_keys(".".join(typed.split()))]))
+
+
 def site_tag(host: str, path: str = "") -> str:
     return tag("site", "+".join((host + unquote(path).rstrip("/")).lower().split()))
 
 
-def _site_tags(parts: SplitResult) -> list[str]:
+def site_tags(parts: SplitResult) -> list[str]:
     """Each name under which `site:` finds the URL: its host and the domains above, and each folder of its path."""
     hosts, tags = _folder_tags(parts.netloc, parts.path.rpartition("/")[0])
     paths = [parts.path]
@@ -118,11 +158,32 @@ def _lines_field(lines: str) -> str:
     return tokenize(f"{lines}\n{parts}").replace("\n", f" {GAP} ")
 
 
+def _file_name(path: str) -> str:
+    """The last step of the path without its extension, with a line for its parts if it is in camel case."""
+    found = _FILE_NAME.fullmatch(unquote(path.rstrip("/").rpartition("/")[2]))
+    name = (found and found[1]) or ""
+    return name if name.islower() else f"{name}\n{camel_lines(name.encode().split())}"
+
+
+def _words_beyond(tokens: str, text: str) -> list[str]:
+    """The distinct tokens that the text lacks."""
+    spaced = f" {text} ".replace("\n", " ")
+    return [token for token in dict.fromkeys(tokens.split()) if f" {token} " not in spaced]
+
+
+def _described_field(words: list[str], description: str) -> str:
+    digest = xxh32_hexdigest(description.encode()) if words else ""
+    return " ".join([f"{word} {word}={digest}" for word in words])
+
+
 def fields_of(url: str, document: Document) -> dict[str, str]:
     language, parts, title = stemming.stemmer_for(document.language), urlsplit(url), document.title
     chunks, spellings = chunks_of(f"{title} {document.text}"), set[str]()
     camel = tokenize(camel_lines(chunks), spellings).replace("\n", f" {GAP} ")
-    text = f"{tokenize(title, spellings)} {GAP} {tokenize(document.text, spellings)} {GAP} {camel}"
+    labels = tokenize("\n".join([_file_name(parts.path), *document.tags, *document.keywords]), spellings)
+    text = f" {GAP} ".join([tokenize(title, spellings), tokenize(document.text, spellings), camel, *labels.split("\n")])
+    described = _words_beyond(tokenize(document.description, spellings), text) if document.description else []
+    text = f" {GAP} ".join([text, *described])
     entries = stemming.accent_entries(spellings) if spellings else []
     if language != stemming.ENGLISH:
         spellings.update(filter(str.isascii, text.split()))
@@ -135,7 +196,10 @@ def fields_of(url: str, document: Document) -> dict[str, str]:
     tags = [
         tag("type", document.type),
         tag("language", language),
-        *_site_tags(parts),
+        tag("lang", document.language),
+        *([DESCRIBED] if described else ()),
+        *site_tags(parts),
+        *[ending_tag(parts.netloc, ending) for _, ending in title_endings(title)],
         *name_tags("title", tokenize(titles)),
         *name_tags("heading", tokenize(all_headings)),
         *name_tags("typed heading", typed_keys(all_headings)),
@@ -146,16 +210,19 @@ def fields_of(url: str, document: Document) -> dict[str, str]:
         "text": text,
         "title": _lines_field(title),
         "headings": _lines_field(headings),
-        "terms": _lines_field(f"{terms}\n{ids}" if terms else ids),
+        "terms": _lines_field("\n".join(filter(None, (terms, ids, *document.tags)))),
         "url": _lines_field(unquote(f"{parts.path} {parts.query} {parts.fragment}")),
         "compounds": " ".join(compounds(chunks)),
         "spellings": " ".join(entries),
         "tags": " ".join(tags),
+        "facets": facet_token(parts.netloc, document),
+        "described": _described_field(described, document.description),
     }
 
 
 def analyze(url: str, document: Document) -> AnalyzedPage:
-    return AnalyzedPage(page_id(url), fields_of(url, document), encode(url, document))
+    page = page_id(url)
+    return AnalyzedPage(page, fields_of(url, document), encode(url, document), date_key(document.date, page))
 
 
 def reanalyze(blob: bytes) -> AnalyzedPage:

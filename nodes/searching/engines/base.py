@@ -49,6 +49,13 @@ class IdFilter(Struct, frozen=True, gc=False):
     ids: Sequence[int]
 
 
+class DateRange(Struct, frozen=True, gc=False):
+    """The pages whose date key is at least `first` and less than `end`. Scores zero."""
+
+    first: int
+    end: int
+
+
 class ConstantScore(Struct, frozen=True, gc=False):
     """Gives every match of the plan the same score."""
 
@@ -70,7 +77,7 @@ class Boolean(Struct, frozen=True, gc=False):
     must_not: Sequence["Plan"] = ()
 
 
-Plan = Terms | Phrase | Prefix | IdFilter | ConstantScore | DisMax | Boolean
+Plan = Terms | Phrase | Prefix | IdFilter | DateRange | ConstantScore | DisMax | Boolean
 MATCH_ALL: Plan = ConstantScore(Terms("text", (GAP,)))
 GUESTS_ONLY = "audience=guests"
 """The tag of the public tier's pages that readers do not see."""
@@ -103,6 +110,9 @@ class Searcher(Protocol):
 
     def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
         """The number of matches, and the scores and ids of the best. The choice among ties is not defined."""
+
+    def newest(self, plan: Plan, most: int) -> tuple[int, list[int], list[int]]:
+        """As `search`, with the date keys in place of the scores."""
 
     def count(self, plan: Plan) -> int: ...
 

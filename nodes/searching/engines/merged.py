@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from typing import TypeVar
 
 from nodes.searching.analysis.schema import Field
 from nodes.searching.engines.base import GUESTS_ONLY, MATCH_ALL, Boolean, Plan, Searcher, Terms
+
+Key = TypeVar("Key", int, float)
 
 
 class MergedSearcher:
@@ -14,9 +17,10 @@ class MergedSearcher:
         self._tiers = tiers
 
     def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
-        answers = [tier.search(_for_readers(plan), most) for tier in self._tiers]
-        best = sorted((hit for _, scores, ids in answers for hit in zip(scores, ids, strict=True)), reverse=True)[:most]
-        return sum(total for total, _, _ in answers), [score for score, _ in best], [page for _, page in best]
+        return best_of([tier.search(_for_readers(plan), most) for tier in self._tiers], most)
+
+    def newest(self, plan: Plan, most: int) -> tuple[int, list[int], list[int]]:
+        return best_of([tier.newest(_for_readers(plan), most) for tier in self._tiers], most)
 
     def count(self, plan: Plan) -> int:
         return sum(tier.count(_for_readers(plan)) for tier in self._tiers)
@@ -33,6 +37,12 @@ class MergedSearcher:
 
     def neighbours(self, word: str, edits: int) -> list[tuple[str, int]]:
         return _summed(tier.neighbours(word, edits) for tier in self._tiers)
+
+
+def best_of(answers: list[tuple[int, list[Key], list[int]]], most: int) -> tuple[int, list[Key], list[int]]:
+    """Merges the answers of searches that have no match in common."""
+    best = sorted((hit for _, keys, ids in answers for hit in zip(keys, ids, strict=True)), reverse=True)[:most]
+    return sum(total for total, _, _ in answers), [key for key, _ in best], [page for _, page in best]
 
 
 def _for_readers(plan: Plan) -> Plan:

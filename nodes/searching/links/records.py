@@ -4,12 +4,13 @@ import struct
 from collections.abc import Iterable
 from itertools import repeat
 from operator import add, itemgetter, rshift
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from nodes.searching.analysis.schema import anchor_hashes
+from nodes.searching.analysis.schema import name_tags, site_tags, tokenized_lines
 from rmi.codec import compress, decompress
 from rmi.pages import StoredPage
 
@@ -29,6 +30,10 @@ class LinkRecord(Struct, frozen=True, array_like=True, gc=False):
     """The page's text is mostly links, as in a table of contents."""
     stored: bytes
     """The page without its document, variant and audience."""
+    anchor_words: str = ""
+    """For each word of an anchor text, the token `word=TARGET`, with its target's id token."""
+    sites: str = ""
+    """For an alias, the tags under which `site:` finds its URL."""
 
 
 def id_token(page: int) -> str:
@@ -54,9 +59,13 @@ def is_hub(page: StoredPage) -> bool:
 
 def link_record(page: StoredPage, hub: bool) -> LinkRecord:
     urls, texts = zip(*page.link_texts, strict=True) if page.link_texts else ((), ())
-    anchor_texts = " ".join(map(add, anchor_hashes(texts), map(_TARGET_END, id_tokens(urls).split())))
+    lines, targets = tokenized_lines(texts), id_tokens(urls).split()
+    anchor_texts = " ".join(map(add, name_tags("anchor text", lines), map(_TARGET_END, targets)))
+    words = map(add, map(" ".join, map(str.split, lines.split("\n"))), repeat(" "))
+    anchor_words = "".join(map(str.replace, words, repeat(" "), map("={} ".format, targets)))
     stored = compress(StoredPage(page.url, None, page.links, page.link_texts, page.alias_of))
-    return LinkRecord(targets_of(page), anchor_texts, hub, stored)
+    sites = " ".join(site_tags(urlsplit(page.url))) if page.alias_of else ""
+    return LinkRecord(targets_of(page), anchor_texts, hub, stored, anchor_words, sites)
 
 
 def stored_links(blob: bytes) -> StoredPage:

@@ -37,7 +37,7 @@ class LinkRow(Struct, frozen=True, gc=False):
 class LinkStore:
     def __init__(self, folder: Path) -> None:
         builder = tantivy.SchemaBuilder()
-        for field in ("targets", "anchor_texts", "audience"):
+        for field in ("targets", "anchor_texts", "anchor_words", "sites", "audience"):
             builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
         for field in ("variant", "alias_of", "hub"):
             builder.add_integer_field(field, fast=True)
@@ -49,6 +49,8 @@ class LinkStore:
         document = tantivy.Document()
         document.add_text("targets", row.record.targets)
         document.add_text("anchor_texts", row.record.anchor_texts)
+        document.add_text("anchor_words", row.record.anchor_words)
+        document.add_text("sites", row.record.sites)
         document.add_text("audience", row.audience)
         document.add_integer("variant", row.variant)
         document.add_integer("alias_of", page_id(row.alias_of) if row.alias_of else NO_ALIAS)
@@ -140,10 +142,17 @@ class LinkReader:
         result = searcher.search(self._linking_to(page, names), most, True, "id", min(start, searcher.num_docs))
         return total(result), sorted(searcher.doc(address)["url"][0].decode() for address in in_file_order(result))
 
-    def anchor_targets(self, text_hash: str, most: int) -> list[tuple[int, int]]:
-        """The commonest targets of an anchor text, as masked ids, with the number of pages that use it for each."""
+    def anchor_targets(self, field: str, prefix: str, most: int) -> list[tuple[int, int]]:
+        """The commonest targets of an anchor text or word, with the number of pages that use it for each."""
         among = None
         if self._hidden or self._has_deletions:
-            among = self._visible(Query.fuzzy_term_query(self._schema, "anchor_texts", text_hash, 0, prefix=True))
-        found = self._searcher.terms_with_prefix("anchor_texts", text_hash, among, most)
-        return [(int(token[len(text_hash) :], 16), pages) for token, pages in found]
+            among = self._visible(Query.fuzzy_term_query(self._schema, field, prefix, 0, prefix=True))
+        found = self._searcher.terms_with_prefix(field, prefix, among, most)
+        return [(int(token[len(prefix) :], 16), pages) for token, pages in found]
+
+    def aliases_on(self, site_tag: str, most: int) -> list[int]:
+        """The ids of the aliases whose URL has the tag."""
+        if not (found := self._searcher.doc_freq("sites", site_tag)):
+            return []
+        query = self._visible(self._term("sites", site_tag))
+        return [alias for alias, _ in self._searcher.search(query, min(found, most), False, "id").hits]

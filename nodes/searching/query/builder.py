@@ -1,19 +1,17 @@
 """Builds the query plan that decides which pages match. Runs in barrels."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-
-from ada_url import URL
+from typing import Protocol
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import camel_parts, compounds_in, flags_in
-from nodes.searching.analysis.schema import Field, site_tag, tag
+from nodes.searching.analysis.schema import Field
 from nodes.searching.engines.base import MATCH_ALL, Boolean, ConstantScore, DisMax, IdFilter, Plan, Prefix, Terms
-from nodes.searching.query.analyzed import AnalyzedQuery, is_filter, is_optional, unfinished
-from nodes.searching.query.signals import signals
-from rmi.documents import TYPE_ALIASES
-from rmi.hash_routes import route_of
+from nodes.searching.query.analyzed import AnalyzedQuery, is_optional, unfinished
+from nodes.searching.query.filters import filter_plan, filter_tag, is_filter
+from nodes.searching.query.sentences import FUNCTION_WORDS
+from nodes.searching.query.signals import ANCHOR_WORDS, signals
 from rmi.limits import searching as limits
 from rmi.queries import Clause
 
@@ -21,49 +19,110 @@ _URL_SCORE = 100.0
 """Puts the page at a pasted URL before those that mention it."""
 
 
+class Links(Protocol):
+    """What a plan needs from the link graph."""
+
+    def page_at(self, typed: str) -> int | None: ...
+
+    def linked_with(self, words: list[list[str]]) -> list[int]: ...
+
+    def aliases_on(self, site_tag: str) -> dict[int, int]: ...
+
+
 class PlanBuilder:
-    """`page_at` gives the id of the page at an address as it was typed, if there is one."""
-
-    def __init__(self, analyzed: AnalyzedQuery, page_at: Callable[[str], int | None]) -> None:
-        self._analyzed, self._page_at = analyzed, page_at
-
-    def matching(self) -> Plan:
-        """Gives no scores."""
-        return ConstantScore(self._plan([]))
-
-    def scoring(self) -> Plan:
-        return self._plan(list(signals(self._analyzed)))
-
-    def _plan(self, should: list[Plan]) -> Plan:
-        must, must_not = self._required(), list(map(self._excluded, self._analyzed.query.excluded))
-        return Boolean(must, should, must_not) if must else Boolean([MATCH_ALL] if must_not else [], [], must_not)
-
-    def _required(self) -> list[Plan]:
-        groups = self._analyzed.query.required
-        if self._analyzed.words:
+    def __init__(self, analyzed: AnalyzedQuery, links: Links) -> None:
+        self._analyzed, self._links = analyzed, links
+        query = analyzed.query
+        groups = query.required
+        if analyzed.words:
             # Beside words, a stray sign such as a dash is not a condition.
             groups = [group for group in groups if any(is_filter(c) or tokenizer.split(c.text) for c in group)]
-        relaxed = self._analyzed.query.relaxed
-        strict = [group for group in groups if not (relaxed and any(map(is_optional, group)))]
-        must = [_any(list(map(self._match, group))) for group in strict]
-        if optional := [clause for group in groups if group not in strict for clause in group] if relaxed else []:
-            must.append(_any([plan for index, clause in enumerate(optional) for plan in self._partial(clause, index)]))
-        return must
+        if query.relaxed:
+            words = [group for group in groups if any(map(is_optional, group))]
+        else:
+            words = [group for group in groups if len(group) == 1 and _is_plain(group[0])]
+        self._words = words
+        self._conditions = [_any(list(map(self._match, group))) for group in groups if group not in words]
+        self._exclusions = list(map(self._excluded, query.excluded))
+
+    @property
+    def conditions(self) -> Plan | None:
+        """What every match passes whatever its words: the filters, phrases and exclusions. Gives no scores."""
+        if not self._conditions and not self._exclusions:
+            return None
+        return ConstantScore(Boolean(self._conditions or [MATCH_ALL], [], self._exclusions))
+
+    def matching(self, similar: Sequence[int] = ()) -> Plan:
+        """Gives no scores. The `similar` pages match without having any of the words."""
+        return ConstantScore(Boolean(self._required(similar)[0], [], self._exclusions))
+
+    def scoring(self, similar: Sequence[int] = ()) -> Plan:
+        must, should = self._required(similar)
+        return Boolean(must, [*should, *signals(self._analyzed)] if must else [], self._exclusions)
+
+    def _required(self, similar: Sequence[int]) -> tuple[list[Plan], list[Plan]]:
+        """The plans that a page must match, and those of the words that only add to its score."""
+        if not self._words:
+            return self._conditions or ([MATCH_ALL] if self._exclusions else []), []
+        clauses = [clause for group in self._words for clause in group]
+        if self._analyzed.query.relaxed:
+            ways, minor = self._some_of(clauses)
+        else:
+            ways, minor = [_all(list(map(self._match, clauses)))], []
+        if linked := self._linked(clauses):
+            ways.append(ConstantScore(IdFilter(linked), ANCHOR_WORDS))
+        return [*self._conditions, _any([*ways, IdFilter(similar)] if similar else ways)], minor
+
+    def _some_of(self, clauses: list[Clause]) -> tuple[list[Plan], list[Plan]]:
+        """Any of the keywords makes a match, except that a common one does not while there is a rarer one."""
+        analyzed, rare, common = self._analyzed, list[Plan](), list[Plan]()
+        least = min(filter(None, map(analyzed.frequencies.__getitem__, analyzed.keywords)), default=0)
+        for index, clause in enumerate(clauses):
+            if not is_optional(clause) or clause.kind == "prefix":
+                rare.append(self._match(clause))
+                continue
+            for run in _runs(clause.text, tokenizer.split(clause.text)):
+                if len(run) > 1:
+                    rare += [analyzed.phrase("text", list(pair)) for pair in pairwise(run)]
+                elif analyzed.shares[run[0]]:
+                    is_common = analyzed.frequencies[run[0]] > max(least, limits.COMMON_WORD_PAGES)
+                    (common if is_common else rare).extend(self._anywhere(run, index < limits.RANKED_WORDS))
+        return rare, common
+
+    def _anywhere(self, run: list[str], ranked: bool) -> Iterator[Plan]:
+        """The ways in which a page may have one word, in a relaxed search."""
+        yield self._run("text", run)
+        if ranked:
+            yield from (ConstantScore(self._analyzed.terms(field, run[0])) for field in ("url", "terms"))
+            if parts := camel_parts(run[0]):
+                yield Boolean([self._analyzed.terms("text", part, 1 / len(parts)) for part in parts])
+
+    def _linked(self, clauses: list[Clause]) -> list[int]:
+        """The pages that have all the words in the texts of links to them. Only for a few words, one of them rare."""
+        frequencies = self._analyzed.frequencies
+        words = [word for clause in clauses for word in tokenizer.split(clause.text)]
+        words = [word for word in words if tokenizer.fold(word) not in FUNCTION_WORDS]
+        words = sorted(set(words), key=lambda word: (frequencies[word], word))
+        if not 0 < len(words) <= limits.ANCHOR_WORDS or frequencies[words[0]] > limits.ANCHOR_WORD_PAGES:
+            return []
+        forms = [self._analyzed.expanded[word].forms[: limits.PHRASE_INFLECTIONS] for word in words]
+        return self._links.linked_with(forms)
 
     def _excluded(self, clause: Clause) -> Plan:
         if clause.kind == "words" and (words := tokenizer.split(clause.text)):
-            return self._run(_field(clause), words)
-        return self._match(clause)
+            return self._own(_field(clause), words)
+        return filter_plan(clause) if is_filter(clause) else self._match(clause)
 
     def _match(self, clause: Clause) -> Plan:
         if is_filter(clause):
-            return ConstantScore(Terms("tags", (_filter_tag(clause),)))
+            aliased = self._links.aliases_on(filter_tag(clause)) if clause.kind == "site" else None
+            return _any([filter_plan(clause), IdFilter(list(aliased))]) if aliased else filter_plan(clause)
         field, words = _field(clause), tokenizer.split(clause.text)
         if not words:
             return Boolean(list(map(_compound, compounds_in(clause.text))))
         if clause.kind in ("phrase", "url"):
             phrase = _all([self._analyzed.phrase(field, words), *map(_compound, flags_in(clause.text))])
-            page = self._page_at(clause.text) if clause.kind == "url" else None
+            page = self._links.page_at(clause.text) if clause.kind == "url" else None
             return phrase if page is None else _any([phrase, ConstantScore(IdFilter([page]), _URL_SCORE)])
         if clause.kind == "words":
             return _all([self._run(field, run) for run in _runs(clause.text, words)])
@@ -73,6 +132,9 @@ class PlanBuilder:
         return _all([*finished, _any([last, ConstantScore(Prefix(field, unfinished(clause))), *likely])])
 
     def _run(self, field: Field, run: list[str]) -> Plan:
+        return self._analyzed.or_alternatives(self._own(field, run), field, run[0])
+
+    def _own(self, field: Field, run: list[str]) -> Plan:
         """Several words as a phrase, or one in any inflection of the page's own language."""
         if len(run) > 1:
             return self._analyzed.phrase(field, run)
@@ -80,22 +142,13 @@ class PlanBuilder:
         for tags, forms in self._analyzed.expanded[run[0]].by_language.items():
             terms = Terms(field, forms, share)
             plans.append(Boolean([terms, ConstantScore(Terms("tags", tags))]) if tags else terms)
-        return plans[0] if len(plans) == 1 else DisMax(plans)
+        plan = plans[0] if len(plans) == 1 else DisMax(plans)
+        shared = self._analyzed.expanded[run[0]].boilerplate if field == "text" else None
+        return Boolean([plan], must_not=[Terms("described", shared)]) if shared else plan
 
-    def _partial(self, clause: Clause, index: int) -> Iterator[Plan]:
-        """The ways in which a page may match a part of the clause, in a relaxed search."""
-        if not is_optional(clause) or clause.kind == "prefix":
-            yield self._match(clause)
-            return
-        for run in _runs(clause.text, tokenizer.split(clause.text)):
-            if len(run) > 1:
-                yield from (self._analyzed.phrase("text", list(pair)) for pair in pairwise(run))
-                continue
-            yield self._run("text", run)
-            if index < limits.RANKED_WORDS:
-                yield from (ConstantScore(self._analyzed.terms(field, run[0])) for field in ("url", "terms"))
-                if parts := camel_parts(run[0]):
-                    yield Boolean([self._analyzed.terms("text", part, 1 / len(parts)) for part in parts])
+
+def _is_plain(clause: Clause) -> bool:
+    return clause.kind in ("words", "prefix") and not clause.in_title
 
 
 def _field(clause: Clause) -> Field:
@@ -104,17 +157,6 @@ def _field(clause: Clause) -> Field:
 
 def _compound(token: str) -> Plan:
     return ConstantScore(Terms("compounds", (token,)))
-
-
-def _filter_tag(clause: Clause) -> str:
-    if clause.kind == "type":
-        name = clause.text.lower().lstrip(".")
-        return tag("type", TYPE_ALIASES.get(name, name))
-    typed = clause.text.lstrip("*.").rstrip("*")
-    with suppress(ValueError):
-        url = URL(typed if "://" in typed else f"http://{typed}")
-        return site_tag(url.host, url.pathname + route_of(url.href).partition("?")[0])
-    return site_tag(typed)
 
 
 def _runs(text: str, words: list[str]) -> list[list[str]]:

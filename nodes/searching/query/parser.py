@@ -1,27 +1,32 @@
 """Parses the query language. Nothing is a syntax error: what is not an operator is words. Runs in the gateway."""
 
 import re
+import unicodedata
 from itertools import pairwise
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import flags_in
+from nodes.searching.query.filters import FILTER_KINDS, first_day
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
 from rmi.queries import Clause, ClauseKind, Query
+from rmi.searches import SearchRequest
 
 _QUOTES = '"“”„«»'
 _CLOSING = {"“": "”", "„": "“", "«": "»", "»": "«"}
 # A minus before one letter, a number or another minus is a flag or a sign, as in `python -m venv`.
 _PIECE = re.compile(
     rf"""(?P<minus>-(?![a-z](?!\S))(?=[^\W\d]|\d+[^\W\d]|[{_QUOTES}]))?
-         (?:(?P<operator>site|title|intitle|type|filetype):(?=[^\s:]))?
+         (?:(?P<operator>site|title|intitle|type|filetype|lang|after|before):(?=[^\s:]))?
          (?:[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]|(?P<bare>\S+))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 """Unlike in stored text, a soft hyphen stays: it must not split its word."""
 _URL = re.compile(r"https?://[^/]", re.IGNORECASE)
-_FILTERS: dict[str, ClauseKind] = {"site": "site", "type": "type", "filetype": "type"}
+_FILTERS: dict[str, ClauseKind] = {kind: kind for kind in FILTER_KINDS}
+_FILTERS["filetype"] = "type"
+_DATES = ("after", "before")
 
 
 def printable(typed: str) -> str:
@@ -55,8 +60,30 @@ def parse(typed: str, prefix: bool = False, command: bool = False) -> Query:
     return Query(_with_alternative_filters(required), excluded)
 
 
+def parse_request(request: SearchRequest, words: str, command: bool = False) -> Query:
+    """The query for these words, with the request's filters."""
+    filters = [
+        Clause(kind, text) for kind in FILTER_KINDS for value in getattr(request, kind) if (text := value.strip())
+    ]
+    if len(filters) > limits.QUERY_WORDS or sum(len(clause.text) for clause in filters) > limits.QUERY_CHARACTERS:
+        raise InvalidQuery(
+            f"Too many filters: at most {limits.QUERY_WORDS}, of {limits.QUERY_CHARACTERS:,} characters in all."
+        )
+    for clause in filters:
+        if clause.kind in _DATES and not first_day(clause.text):
+            raise InvalidQuery(
+                f"{clause.kind} must be a date such as 2026, 2026-03 or 2026-03-31, not {clause.text!r:.40}."
+            )
+    if words.strip() or not (filters or request.facets):
+        query = parse(words, request.prefix, command)
+    else:
+        query = Query([] if filters else [[Clause("site", "")]])
+    required = _with_alternative_filters([*query.required, *([clause] for clause in filters)])
+    return Query(required, query.excluded, guest=request.guest, facets=request.facets)
+
+
 def _with_alternative_filters(groups: list[list[Clause]]) -> list[list[Clause]]:
-    """Several filters of one kind mean any of them, since no page is on two sites or of two types."""
+    """Several filters of one kind mean any of them."""
     merged: dict[str | int, list[Clause]] = {}
     for number, group in enumerate(groups):
         kind = group[0].kind
@@ -69,6 +96,19 @@ def open_quote(typed: str) -> tuple[int, str] | None:
     """The offset of a quote that is never closed, and the sign that would close it."""
     quotes = [at for at, sign in enumerate(typed) if sign in _QUOTES]
     return (quotes[-1], _CLOSING.get(typed[quotes[-1]], '"')) if len(quotes) % 2 else None
+
+
+def normalise_query(words: str) -> str:
+    """One form for the queries that differ only in case and spacing. `OR` is not `or`."""
+    chunks = unicodedata.normalize("NFKC", printable(words)).split()
+    return " ".join(chunk if chunk in ("OR", "AND") else chunk.lower() for chunk in chunks)
+
+
+def unquoted(typed: str) -> str:
+    """With plain words in place of the phrases that have no minus and no operator."""
+    return _PIECE.sub(
+        lambda piece: piece[0] if piece["minus"] or piece["operator"] else piece["quoted"] or piece[0], typed
+    )
 
 
 def flags_of(typed: str) -> list[str]:
@@ -101,6 +141,8 @@ def _clause(piece: re.Match[str], unfinished: bool) -> Clause:
     group = "bare" if piece["quoted"] is None else "quoted"
     text = piece[group]
     kind: ClauseKind
+    if operator in _DATES and not first_day(text):
+        return Clause("words", piece[0].removeprefix("-"), piece.start("operator"))
     if operator in _FILTERS:
         kind = _FILTERS[operator]
     elif group == "quoted":

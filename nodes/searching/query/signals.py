@@ -9,8 +9,8 @@ from itertools import islice, product
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import compounds_in
-from nodes.searching.analysis.schema import Field, Name, id_keys, name_tags, typed_keys, unnumbered
-from nodes.searching.engines.base import ConstantScore, Plan, Terms
+from nodes.searching.analysis.schema import Field, Name, id_spellings, name_tags, typed_keys, unnumbered
+from nodes.searching.engines.base import Boolean, ConstantScore, Plan, Terms
 from nodes.searching.query.analyzed import AnalyzedQuery
 from rmi.limits import searching as limits
 
@@ -24,17 +24,22 @@ TYPED_FORMS = 0.7
 """The words as typed, rather than other inflections."""
 COMPOUNDS = 2.0
 """The words with the signs that join them."""
+ANCHOR_WORDS = 0.5
+"""All the words, in the texts of links to the page."""
+_QUOTED_WORDS = 5
+"""A sentence of this many words that stands in a page was taken from there, as an error message is."""
 
 _IDENTIFIER = re.compile(r"[^\W_]+(?:_+[^\W_]+)+")
 
 
 def signals(query: AnalyzedQuery) -> Iterator[Plan]:
     ranked = query.words[: limits.RANKED_WORDS]
-    identifiers, words = _units(query.text, ranked)
+    keywords = query.keywords[: limits.RANKED_WORDS]
+    identifiers, words = _units(query.text, keywords)
     for field, weight in WORDS.items():
-        yield from [query.terms(field, word, weight) for word in words]
+        yield from [query.or_alternatives(query.terms(field, word, weight), field, word, weight) for word in words]
         yield from [query.phrase(field, parts, weight) for parts in identifiers]
-    for word in dict.fromkeys(ranked):
+    for word in dict.fromkeys(keywords):
         yield ConstantScore(Terms("text", query.expanded[word].forms[:1]), TYPED_FORMS * query.shares[word])
     for token in query.completions:
         yield query.terms("title", token, WORDS["title"] / limits.RANKED_COMPLETIONS)
@@ -42,13 +47,22 @@ def signals(query: AnalyzedQuery) -> Iterator[Plan]:
         common = min([query.expanded[word].frequency for word in ranked]) > limits.COMMON_WORD_PAGES
         yield from [query.phrase(field, ranked, w) for field, w in PHRASES.items() if field != "text" or not common]
     wholes = compounds_in(query.text)[: limits.RANKED_WORDS]
-    yield from [ConstantScore(Terms("compounds", (whole,)), COMPOUNDS / len(wholes)) for whole in wholes]
+    for whole in wholes:
+        # In a sentence, a compound is only as important as its words.
+        share = sum([query.shares.get(word, 0) for word in tokenizer.split(whole)]) if query.query.relaxed else 1
+        yield ConstantScore(Terms("compounds", (whole,)), COMPOUNDS * share / len(wholes))
     if query.text:
         yield from _names(query)
 
 
+def exact_matches(query: AnalyzedQuery) -> Plan:
+    """The pages that have the whole query as a name, or quote it."""
+    quoted = [query.phrase("text", query.words)] if _QUOTED_WORDS <= len(query.words) <= limits.RANKED_WORDS else []
+    return ConstantScore(Boolean(should=[*_names(query), *quoted]))
+
+
 def _names(query: AnalyzedQuery) -> Iterator[Plan]:
-    line, name = unnumbered(query.text), id_keys(query.text)
+    line, name = unnumbered(query.text), "\n".join(id_spellings(query.text))
     forms = [query.expanded[word].forms for word in query.words[-len(tokenizer.split(line)) :]]
     inflected = "\n".join(map(" ".join, islice(product(*forms), limits.NAME_INFLECTIONS)))
     keys: dict[Name, str] = {

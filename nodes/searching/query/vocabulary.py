@@ -1,14 +1,24 @@
 """Expands query words to their inflections in one index's vocabulary. Runs in barrels."""
 
+import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import compress
 
 from msgspec import Struct
 
 from nodes.searching.analysis import stemming, tokenizer
-from nodes.searching.analysis.schema import tag
-from nodes.searching.engines.base import Searcher
+from nodes.searching.analysis.schema import DESCRIBED, Field, tag
+from nodes.searching.engines.base import Phrase, Plan, Searcher, Terms
+from nodes.searching.query.sentences import FUNCTION_WORDS
 from rmi.limits import searching as limits
+
+_LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
+_SHORTEST_PART = 3
+_LONGEST_JOINED = 24
+_SHARED_BY = 3
+"""A description that this many pages have is the site's, and not their own."""
+_SHARED_DESCRIPTIONS = 20
 
 
 class Word(Struct, frozen=True, gc=False):
@@ -24,6 +34,12 @@ class Word(Struct, frozen=True, gc=False):
     """The document frequency of the commonest form."""
     seen: bool
     """Some page has the token as typed."""
+    apart: list[list[str]] = []
+    """The ways in which pages write it as several words, such as `wi` and `fi`."""
+    boilerplate: list[str] = []
+    """Tokens of `described` for the pages that have it only in a description that they share with others."""
+    in_phrase: bool = False
+    """It is part of another word's alternative, so it is highlighted only beside another match."""
 
 
 class Vocabulary:
@@ -37,6 +53,14 @@ class Vocabulary:
     def _languages(self) -> list[str]:
         prefix = tag("language", "")
         return [token.removeprefix(prefix) for token in self._text.lookup("tags", [prefix])]
+
+    @cached_property
+    def _has_descriptions(self) -> bool:
+        return bool(self._text.frequencies("tags", [DESCRIBED])[0])
+
+    def present(self, typed: list[str]) -> list[str]:
+        """Those of the words that some page has as typed. Much cheaper than expanding them."""
+        return list(compress(typed, self._text.frequencies("text", list(map(tokenizer.fold, typed))))) if typed else []
 
     def expand(self, typed: Collection[str]) -> dict[str, Word]:
         cache = self._words
@@ -52,6 +76,10 @@ class Vocabulary:
         tokens |= {one: tokenizer.fold(one) for found in inflections.values() for one in found}
         distinct = list(set(tokens.values()))
         frequencies = dict(zip(distinct, self._text.frequencies("text", distinct), strict=True))
+        apart, boilerplate = (
+            self._apart({tokens[word]: frequencies[tokens[word]] for word in typed}),
+            self._boilerplate(distinct),
+        )
         expanded = {}
         for word, found in inflections.items():
             languages = {tokens[word]: set(self._languages)}
@@ -64,8 +92,59 @@ class Vocabulary:
                 groups.setdefault(tuple(tags), []).append(form)
             spellings = {*languages, *(one for one in found if tokens[one] in languages)}
             frequency = max(map(frequencies.__getitem__, languages))
-            expanded[word] = Word(list(languages), groups, spellings, frequency, frequencies[tokens[word]] > 0)
+            seen, shared = (
+                frequencies[tokens[word]] > 0,
+                [one for form in languages for one in boilerplate.get(form, ())],
+            )
+            expanded[word] = Word(
+                list(languages), groups, spellings, frequency, seen, apart.get(tokens[word], []), shared
+            )
         return expanded
+
+    def _frequencies(self, field: Field, tokens: Iterable[str]) -> dict[str, int]:
+        """Only of the tokens that occur."""
+        distinct = list(set(tokens))
+        found = zip(distinct, self._text.frequencies(field, distinct) if distinct else [], strict=True)
+        return {token: frequency for token, frequency in found if frequency}
+
+    def _apart(self, frequencies: dict[str, int]) -> dict[str, list[list[str]]]:
+        """A hyphen, or a change between letters and digits, shows that parts make one word. A space is weaker evidence:
+        `notable` is not `no table`. So such parts must be long enough, and not function words.
+        """
+        words = [word for word in frequencies if len(word) <= _LONGEST_JOINED and not word.isdigit()]
+        words = [word for word in words if word not in FUNCTION_WORDS][: limits.RANKED_WORDS]
+        halves = {f"{word[:cut]}-{word[cut:]}": word for word in words for cut in range(1, len(word))}
+        plans: dict[tuple[str, ...], Plan] = {}
+        for whole in self._frequencies("compounds", halves):
+            plans[tuple(whole.split("-"))] = Terms("compounds", (whole,))
+        spaced = [_LETTERS_OR_DIGITS.findall(word) for word in words if not word.isalpha()] + [
+            [word[:cut], word[cut:]] for word in words for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)
+        ]
+        endings = self._frequencies("text", [parts[-1] for parts in spaced])
+        for parts in spaced:
+            if (
+                len(parts) > 1
+                and parts[-1] in endings
+                and tuple(parts) not in plans
+                and FUNCTION_WORDS.isdisjoint(parts)
+            ):
+                # A phrase of common words is slow, so it is tried only for a word that no page has joined.
+                rarest = min(self._text.frequencies("text", parts))
+                if rarest and (rarest <= limits.JOINED_PART_PAGES or not frequencies["".join(parts)]):
+                    plans[tuple(parts)] = Phrase("text", parts)
+        found: dict[str, list[list[str]]] = {}
+        for split, plan in sorted(plans.items()):
+            if isinstance(plan, Terms) or self._text.count(plan):
+                found.setdefault("".join(split), []).append(list(split))
+        return found
+
+    def _boilerplate(self, tokens: list[str]) -> dict[str, list[str]]:
+        found = {}
+        for token, frequency in self._frequencies("described", tokens if self._has_descriptions else []).items():
+            if frequency >= _SHARED_BY:
+                descriptions = self._text.terms("described", f"{token}=", _SHARED_DESCRIPTIONS)
+                found[token] = [description for description, pages in descriptions if pages >= _SHARED_BY]
+        return found
 
     def _inflections(self, typed: list[str]) -> dict[str, dict[str, set[str]]]:
         """For each word, the spellings that share a stem with it, each with the languages in which they do."""

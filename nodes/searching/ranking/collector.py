@@ -1,12 +1,12 @@
 """Collects a partition's best matches in one total order, so that paging shows each exactly once. Runs in barrels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from heapq import heapify, heappop
 from itertools import islice
 
+from nodes.searching.analysis.schema import day_of
 from nodes.searching.engines.base import Boolean, IdFilter, Plan, Searcher
 from nodes.searching.links.view import LinkView
-from rmi.limits import searching as limits
 from rmi.queries import Hit
 
 _PRECISION = 1000
@@ -18,42 +18,44 @@ _PROBE_COST = 3
 _SMALLEST_PROBE, _LARGEST_PROBE = 16, 32_000
 
 
-def by_relevance(text: Searcher, graph: LinkView, plan: Plan, anchor_hash: str, most: int) -> tuple[int, list[Hit]]:
-    total, hits = _by_text(text, graph, plan, max(most, limits.RESCORED_MATCHES))
-    rescored = [page for _, _, page in hits[: limits.RESCORED_MATCHES]]
-    votes = graph.anchor_votes(anchor_hash, rescored, limits.RESCORED_MATCHES) if hits else {}
-    return total, [Hit(score, links, page, votes.get(page, 0), page in graph.hubs) for score, links, page in hits]
+Search = Callable[[Plan, int], tuple[int, list[float], list[int]]]
+"""As `Searcher.search`."""
 
 
-def _by_text(text: Searcher, graph: LinkView, plan: Plan, most: int) -> tuple[int, list[tuple[float, int, int]]]:
+def by_score(search: Search, graph: LinkView, plan: Plan, most: int) -> tuple[int, list[tuple[float, int, int]]]:
     """The best by score, then by links, then by id. That needs every page which ties with the last of them."""
     inbound = graph.inbound.get
     for spare in (_SPARE_HITS + most // 4, _LISTED_TIES):
-        total, scores, ids = text.search(plan, most + spare)
-        hits = [(_rounded(score), inbound(page, 0), page) for score, page in zip(scores, ids, strict=True)]
+        total, scores, ids = search(plan, most + spare)
+        hits = [(rounded(score), inbound(page, 0), page) for score, page in zip(scores, ids, strict=True)]
         if len(hits) < most + spare or len(hits) == total or hits[-1][0] < hits[most - 1][0]:
             return total, sorted(hits, reverse=True)[:most]
     tie = hits[-1][0]
     hits = [hit for hit in hits if hit[0] > tie]
-    for score, page in _most_linked(text, graph, plan, total, most):
-        if _rounded(score) == tie:
+    for score, page in _most_linked(search, graph, plan, total, most):
+        if rounded(score) == tie:
             hits.append((tie, inbound(page, 0), page))
             if len(hits) == most:
                 break
     return total, sorted(hits, reverse=True)
 
 
-def _rounded(score: float) -> float:
+def rounded(score: float) -> float:
     return (score * _PRECISION + 0.5) // 1 / _PRECISION
+
+
+def by_date(text: Searcher, plan: Plan, most: int) -> tuple[int, list[Hit]]:
+    total, keys, ids = text.newest(plan, max(most, 1))
+    return total, [Hit(day_of(key), 0, page) for key, page in zip(keys, ids, strict=True)]
 
 
 def by_links(text: Searcher, graph: LinkView, plan: Plan, most: int) -> tuple[int, list[Hit]]:
     total = text.count(plan)
-    walk = _most_linked(text, graph, plan, total, most) if total else iter(())
+    walk = _most_linked(text.search, graph, plan, total, most) if total else iter(())
     return total, [Hit(0.0, graph.inbound.get(page, 0), page) for _, page in islice(walk, min(most, total))]
 
 
-def _most_linked(text: Searcher, graph: LinkView, plan: Plan, total: int, most: int) -> Iterator[tuple[float, int]]:
+def _most_linked(search: Search, graph: LinkView, plan: Plan, total: int, most: int) -> Iterator[tuple[float, int]]:
     """The score and id of each match, the most linked first, for a caller who expects to need `most` of them.
 
     It asks which of the most linked pages match, in growing batches, until listing all the matches would be cheaper.
@@ -64,12 +66,12 @@ def _most_linked(text: Searcher, graph: LinkView, plan: Plan, total: int, most: 
     while (start + step) * _PROBE_COST < total:
         step = min(step, _LARGEST_PROBE)
         batch = graph.by_links(start + step)[start : start + step]
-        _, scores, ids = text.search(Boolean([plan, IdFilter(batch)]), step)
+        _, scores, ids = search(Boolean([plan, IdFilter(batch)]), step)
         found = dict(zip(ids, scores, strict=True))
         yield from ((found[page], page) for page in batch if page in found and page not in given)
         given.update(found)
         start, step = start + step, 2 * step
-    _, scores, ids = text.search(plan, total)
+    _, scores, ids = search(plan, total)
     inbound = graph.inbound.get
     rest = [(-inbound(page, 0), -page, score) for score, page in zip(scores, ids, strict=True) if page not in given]
     heapify(rest)

@@ -10,10 +10,11 @@ from itertools import compress, islice, repeat
 
 from msgspec import Struct
 
-from nodes.searching.analysis.schema import id_keys
+from nodes.searching.analysis.schema import id_keys, id_spellings
 from nodes.searching.query.vocabulary import Word
 from nodes.searching.snippets.matches import Locator, MatchFinder, Range, haystack_of
 from nodes.searching.stored.blocks import Preview
+from nodes.searching.stored.sections import section_at
 from rmi.limits import searching as limits
 
 _PLACES = 8
@@ -33,13 +34,14 @@ class Excerpt(Struct, frozen=True, gc=False):
     text: str
     highlights: list[Range]
     anchor: str | None
+    section: str | None
 
 
 class Highlighter:
     """Serves one query, whose `words` come in order, each with its share of the IDF."""
 
     def __init__(self, typed: str, words: list[tuple[Word, float]]) -> None:
-        self._name = ".".join(id_keys(typed).split(".")[-2:])
+        self._names = [".".join(name.split(".")[-2:]) for name in id_spellings(typed) if name]
         self._finder = MatchFinder([word for word, _ in words])
         self._phrase = haystack_of(typed.encode(), self._finder.ascii_only).strip()
         distinct = {word.forms[0]: (word, share) for word, share in sorted(words, key=lambda one: -one[1])}
@@ -81,9 +83,10 @@ class Highlighter:
     def _named_section(self, fragments: str) -> int | None:
         """The number of the section whose id is the query or ends in it, as `os.path.join` ends in `path.join`."""
         ids = f"\n{id_keys(fragments)}\n"
-        for lead in "\n." if "." in self._name else "\n":
-            if (at := ids.find(f"{lead}{self._name}\n")) >= 0:
-                return ids.count("\n", 1, at + 1)
+        for name in self._names:
+            for lead in "\n." if "." in name else "\n":
+                if (at := ids.find(f"{lead}{name}\n")) >= 0:
+                    return ids.count("\n", 1, at + 1)
         return None
 
     def _clusters(self, haystack: bytes) -> list[Range]:
@@ -134,8 +137,7 @@ class Highlighter:
         for left, right in self._finder.find(shown):
             touching = highlights and highlights[-1][1] == left + len(before)
             highlights.append((highlights.pop()[0] if touching else left + len(before), right + len(before)))
-        anchor = page.fragments.split("\n", section)[section - 1] if section else None
-        return Excerpt(f"{before}{shown}{after}", highlights, anchor)
+        return Excerpt(f"{before}{shown}{after}", highlights, *section_at(page, place[0]))
 
 
 def _occurrences(haystack: bytes, phrase: bytes, most: int) -> list[int]:

@@ -61,6 +61,7 @@ class MatchFinder:
 
     def __init__(self, words: list[Word]) -> None:
         self._forms = {form for word in words for form in word.forms}
+        self._in_phrases = self._forms - {form for word in words if not word.in_phrase for form in word.forms}
         self._prefixes = {_shared_prefix(word.forms).rstrip("+#") for word in words}
         self._pairs = set(pairwise(word.forms[0] for word in words))
         self.ascii_only = all("".join(word.spellings).isascii() for word in words)
@@ -72,6 +73,13 @@ class MatchFinder:
         return any(form in tokens for form in self._forms)
 
     def find(self, text: str) -> list[Range]:
+        found = self._find(text)
+        if not self._in_phrases:
+            return found
+        paired = {one for pair in pairwise(found) if pair[1][0] - pair[0][1] <= 1 for one in pair}
+        return [one for one in found if one in paired or tokenizer.fold(text[slice(*one)]) not in self._in_phrases]
+
+    def _find(self, text: str) -> list[Range]:
         if self.ascii_only and (found := self._find_ascii(text)):
             return found
         if tokenizer.has_ascii_words(text):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from enum import IntEnum
 from math import log
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from rmi.queries import Query, Spelling
 _CANDIDATE_QUERIES = 4
 _ANY_EDIT_FROM = 4
 """Nearly any edit turns a shorter word, or a code with digits, into another. Only swaps are corrected there."""
+_SLIP_FROM, _LONG_FROM = 6, 9
 _EDIT_COST, _SWAP_COST = 6.0, 3.0
 """Weighed against the logarithm of the word's document frequency."""
 
@@ -23,6 +25,17 @@ _EDIT_COST, _SWAP_COST = 6.0, 3.0
 class Suspect(Struct, frozen=True):
     word: str
     start: int
+
+
+class Evidence(IntEnum):
+    """How sure it is that an unknown word is a typo of another, and not a word in its own right."""
+
+    NONE = 0
+    EDIT = 1
+    """One letter differs, as in `seed` and `need`."""
+    SLIP = 2
+    """A letter too many or too few, or any typo in a long word. That seldom makes a real word."""
+    SWAP = 3
 
 
 class _Choice(NamedTuple):
@@ -66,6 +79,24 @@ def corrections(typed: str, found: list[Suspect], answers: Collection[list[Spell
         _corrected(typed, likeliest | {suspect: word}) for _, suspect, word in others[: _CANDIDATE_QUERIES - 1]
     ]
     return _corrected(typed, likeliest), alternatives
+
+
+def changes(typed: str, corrected: str) -> list[tuple[str, str]]:
+    pairs = zip(tokenizer.split(typed), tokenizer.split(corrected), strict=False)
+    return [(word, meant) for word, meant in pairs if word != meant] or [(typed, corrected)]
+
+
+def evidence(word: str, meant: str) -> Evidence:
+    form, other = tokenizer.fold(word), tokenizer.fold(meant)
+    edits = OSA.distance(form, other)
+    if len(form) < _ANY_EDIT_FROM:
+        return Evidence.NONE
+    if edits == 1 and _swapped(form, other):
+        return Evidence.SWAP
+    if len(form) >= _LONG_FROM or (edits == 1 and len(form) != len(other) and len(other) >= _SLIP_FROM):
+        return Evidence.SLIP
+    # A short word in capitals is an abbreviation.
+    return Evidence.EDIT if edits == 1 and not (word.isupper() and len(form) < _SLIP_FROM) else Evidence.NONE
 
 
 def _choices(form: str, spellings: tuple[Spelling, ...]) -> list[_Choice]:

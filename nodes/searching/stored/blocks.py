@@ -30,25 +30,35 @@ class Preview(Struct, frozen=True, array_like=True, gc=False):
     section_starts: list[int]
     """Byte offsets into the text."""
     fragments: str
-    """The URL fragment of each section, one to a line."""
+    """The URL fragment that leads to each section or to one before it, one to a line."""
+    headings: str = ""
+    """Likewise the heading of each section."""
+    type: str = "html"
+    date: str = ""
 
 
 def split(page: Preview) -> Iterator[Preview]:
-    """A block ends before a section, or else after a line. One that begins inside a section has its fragment too."""
+    """A block ends before a section, or else after a line."""
     text, sections = page.text, page.section_starts
     if len(text) <= 2 * _BLOCK_BYTES:
         yield page
         return
-    fragments, start = page.fragments.split("\n"), 0
+    start = 0
     while start < len(text):
         least = start + _BLOCK_BYTES
         following = sections[bisect_left(sections, least) :][:1]
         stop = following[0] if following and following[0] < least + _BLOCK_BYTES else text.find(b"\n", least) + 1
-        stop = stop or len(text)
-        first, last = max(bisect_right(sections, start) - 1, 0), bisect_left(sections, stop)
-        starts = [max(section - start, 0) for section in sections[first:last]]
-        yield replace(page, text=text[start:stop], section_starts=starts, fragments="\n".join(fragments[first:last]))
+        yield part(page, start, stop := stop or len(text))
         start = stop
+
+
+def part(page: Preview, start: int, stop: int) -> Preview:
+    """A range of the text. If that begins inside a section, it has that section's fragment and heading too."""
+    sections = page.section_starts
+    first, last = max(bisect_right(sections, start) - 1, 0), bisect_left(sections, stop)
+    starts = [max(section - start, 0) for section in sections[first:last]]
+    fragments, headings = ("\n".join(lines.split("\n", last)[first:last]) for lines in (page.fragments, page.headings))
+    return replace(page, text=page.text[start:stop], section_starts=starts, fragments=fragments, headings=headings)
 
 
 def join(blocks: dict[int, Preview]) -> Preview:
@@ -60,7 +70,8 @@ def join(blocks: dict[int, Preview]) -> Preview:
         starts += map(len(text).__add__, block.section_starts)
         text += block.text
     fragments = "\n".join([block.fragments for block in blocks.values() if block.section_starts])
-    return replace(block, text=bytes(text), section_starts=starts, fragments=fragments)
+    headings = "\n".join([block.headings for block in blocks.values() if block.section_starts])
+    return replace(block, text=bytes(text), section_starts=starts, fragments=fragments, headings=headings)
 
 
 def word_filter(block: Preview) -> bytes:

@@ -5,13 +5,14 @@ compressed apart, so that showing a result decodes only what it needs.
 """
 
 from collections.abc import Collection, Iterable
-from itertools import accumulate, repeat
 
 import msgspec
 from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
 from nodes.searching.stored import blocks
 from nodes.searching.stored.blocks import Preview
+from nodes.searching.stored.sections import outline
 from rmi.codec import compress, decompress
 from rmi.documents import Document
 
@@ -21,13 +22,8 @@ _DOCUMENT = msgspec.msgpack.Decoder(Document)
 
 
 def encode(url: str, document: Document) -> bytes:
-    text = document.text
-    starts, fragments = zip(*document.anchors, strict=True) if document.anchors else ((), ())
-    if not text.isascii():
-        sections = map(text.__getitem__, map(slice, (0, *starts), starts))
-        starts = tuple(accumulate(map(len, map(str.encode, sections))))
-    lines = "\n".join(map(str.replace, fragments, repeat("\n"), repeat(" ")))
-    previews = list(blocks.split(Preview(url, document.title, text.encode(), list(starts), lines)))
+    preview = Preview(url, document.title, document.text.encode(), *outline(document), document.type, document.date)
+    previews = list(blocks.split(preview))
     filters = list(map(blocks.word_filter, previews)) if len(previews) > 1 else []
     rest = replace(document, title="", text="")
     return msgspec.msgpack.encode((list(map(compress, previews)), filters, compress(rest)))
@@ -44,6 +40,12 @@ def decode_preview(blob: bytes, words: Iterable[Collection[bytes]] = ()) -> Prev
         if any(blocks.has(block, spellings) for block in likely.values()):
             return blocks.join(likely)
     return blocks.join({number: decompress(block, _PREVIEW) for number, block in enumerate(compressed)})
+
+
+def text_digest(blob: bytes) -> int:
+    """63 bits that change with the page's title and text. Stored with its vectors."""
+    preview = decode_preview(blob)
+    return xxh3_64_intdigest(preview.title.encode() + b"\n" + preview.text) >> 1
 
 
 def decode(blob: bytes) -> tuple[str, Document]:

@@ -5,8 +5,9 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from nodes.searching import coordinator
 from nodes.searching.indexer import operation_for
+from nodes.searching.query.parser import parse
+from nodes.searching.suggestions import suggest
 from rmi.errors import NotFound
 from rmi.journal import Change, Position, Remove, SetAudience
 from rmi.limits import searching as limits
@@ -76,10 +77,10 @@ def answers(corpus, guest, scores=True):
         for sort in ("relevance", "links")[not scores :]:
             found[words, sort] = replace(corpus.search(words, sort=sort, guest=guest), took_ms=0)
         if scores:
-            query = replace(coordinator.parse(words), guest=guest)
+            query = replace(parse(words), guest=guest)
             found[words, "scores"] = [index.find(query, "relevance", 20) for index in corpus.indexes]
             found[words, "typing"] = corpus.search(words[:4], prefix=True, guest=guest).results
-            found[words, "suggestions"] = coordinator.suggest(words[:3], corpus, guest)
+            found[words, "suggestions"] = suggest(words[:3], corpus, guest)
     for name in NAMES:
         for index in corpus.indexes:
             lists = attempt(index.backlinks, url(name), 1), attempt(index.outlinks, url(name), 1)
@@ -122,7 +123,7 @@ class AudienceContract:
         seen = [(name, r.snippet, r.inbound_links) for r in corpus.results("word", sort="links") for name in names([r])]
         assert seen == [("b", "plain word", 1), ("a", "members word", 0)]
         assert (corpus.found("teaser"), corpus.found("teaser", guest=True)) == (set(), {"a"})
-        assert (coordinator.suggest("tea", corpus), coordinator.suggest("mem", corpus)) == ([], ["members"])
+        assert (suggest("tea", corpus), suggest("mem", corpus)) == ([], ["members"])
         assert (corpus.index.pages, corpus.index.public_pages) == (2, 2)
 
     def test_an_audience_is_set_on_a_page_that_is_not_committed_yet(self, make):

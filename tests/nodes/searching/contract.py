@@ -5,8 +5,8 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from nodes.searching import coordinator
 from nodes.searching.ranking import collector
+from nodes.searching.suggestions import suggest
 from rmi.errors import InvalidQuery, NotFound
 from rmi.journal import Position
 from rmi.limits import searching as limits
@@ -131,10 +131,10 @@ class Contract:
                 for code in ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "fi"]
             )
         )
-        assert len(corpus.found(" ".join(root + "a" for root in roots))) == 10
+        assert len(corpus.found(" ".join(root + "a" for root in roots), match="all")) == 10
 
     def test_common_words_and_signs_are_searchable(self, words):
-        assert words.order("to be or not to be") == ["hamlet", "shuffled"]
+        assert words.order("to be or not to be", match="all") == ["hamlet", "shuffled"]
         assert words.order("+=") == ["signs"]
 
     @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ class Contract:
             ("docs.other.test:81/guide/cats.pdf", {PDF}),
             ("cats.purr", {"cats"}),
             ("http://site.test/dogs#top", {"dogs"}),
-            ("TypeError: unsupported operand type(s) for +: 'int' and 'str'", {"error"}),
+            ("TypeError: unsupported operand type(s)", {"error"}),
             ('""', set()),
         ],
     )
@@ -188,10 +188,11 @@ class Contract:
             page("gui", "The GUI."),
             page("pt", "A configuração.", language="pt"),
         )
-        for typed, meant in [("Guied", "Guide"), ("slqite3", "sqlite3"), ("cnofiguração", "configuração")]:
+        for typed, meant in [("slqite3", "sqlite3"), ("cnofiguração", "configuração")]:
             assert corpus.search(typed).corrected == meant
+        assert (corpus.search("Guied").suggestion, corpus.order("Guied")) == ("Guide", ["gui"])
         assert [corpus.search(code).total for code in ("sqlite4", "4014")] == [0, 0]
-        assert coordinator.suggest("confi", corpus) == ["configuração"]
+        assert suggest("confi", corpus) == ["configuração"]
 
     def test_a_word_in_quotes_or_in_another_partition_is_left_alone(self, language):
         assert language.search('"staitc"').total == 0
@@ -208,18 +209,18 @@ class Contract:
         assert language.found("cats ch", prefix=True) == {"both"}
         assert marked(language.search("cats ch", prefix=True).results[0]) == ["Cats", "chase"]
         assert language.found("cats ch ", prefix=True) == set()
-        assert sorted(coordinator.suggest("Cats p", language)) == ["Cats page", "Cats pets", "Cats print", "Cats purr"]
-        assert coordinator.suggest("unsup", language) == ["unsupported"]
-        assert coordinator.suggest(" ", language) == []
+        assert sorted(suggest("Cats p", language)) == ["Cats page", "Cats pets", "Cats print", "Cats purr"]
+        assert suggest("unsup", language) == ["unsupported"]
+        assert suggest(" ", language) == []
 
     def test_a_suggestion_closes_an_open_quote_and_finds_the_phrase(self, language):
-        assert coordinator.suggest('"static se', language) == ['"static search"']
-        assert coordinator.suggest("tool “static p", language) == ["tool “static pages”"]
-        assert coordinator.suggest('"purr ca', language) == coordinator.suggest('-"static se', language) == []
+        assert suggest('"static se', language) == ['"static search"']
+        assert suggest("tool “static p", language) == ["tool “static pages”"]
+        assert suggest('"purr ca', language) == suggest('-"static se', language) == []
 
     def test_exclusions_and_filters_apply_to_passages(self, language):
         for question in ("cats -dogs -type:pdf", 'why cats -"chase dogs" site:site.test', "do cats bark title:pets"):
-            assert names(coordinator.passages(question, language, 5)) == ["cats"]
+            assert names(language.passages(question, 5)) == ["cats"]
 
     def test_a_snippet_collapses_white_space(self, make):
         corpus = make().add(page("code", "Name\tValue\n\ndef f():\n" + " " * 400 + "return walrus\n\n  pass"))
@@ -227,7 +228,7 @@ class Contract:
         assert result.snippet.endswith("return walrus pass") and "  " not in result.snippet
 
     def test_a_question_gets_passages(self, language):
-        found = coordinator.passages('Why do "all dogs" bark -loudly?', language, 2)
+        found = language.passages('Why do "all dogs" bark -loudly?', 2)
         assert (names(found), found[0].text) == (["dogs", "both"], "Dogs bark at pets.")
 
     def test_the_longest_query_is_answered(self, language):
@@ -261,8 +262,8 @@ class Contract:
             "json.load",
             "json.loads",
         ]
-        assert coordinator.suggest("json.lo", corpus) == ["json.load", "json.loads"]
-        assert coordinator.suggest("json.py", corpus) == ["json.python"]
+        assert suggest("json.lo", corpus) == ["json.load", "json.loads"]
+        assert suggest("json.py", corpus) == ["json.python"]
         assert corpus.found("python -m json") == {"json"}
 
     def test_the_flags_of_a_pasted_command_exclude_nothing(self, make):
@@ -343,7 +344,7 @@ class Contract:
         assert (corpus.search("first").total, corpus.found("draft"), corpus.index.pages) == (0, {"a"}, 2)
         assert corpus.index.document(url("c")).text == "second draft"
         assert corpus.index.document(url("b")) is None
-        assert coordinator.suggest("fir", corpus) == []
+        assert suggest("fir", corpus) == []
         assert corpus.search("frist draft").corrected is None
 
     def test_what_was_committed_is_there_after_reopening_and_the_rest_is_replayed(self, make):

@@ -43,6 +43,7 @@ class Corpus:
         self.folder, self.count, self.opensearch = folder, partitions, opensearch
         self.down = set()
         self.calls = 0
+        self.context = coordinator.Context()
         self.open()
 
     def open(self):
@@ -78,7 +79,10 @@ class Corpus:
         return {k: call(k, self.indexes[k]) for k in up}
 
     def search(self, words, **options):
-        return coordinator.search(SearchRequest(words, **options), self)
+        return coordinator.search(SearchRequest(words, **options), self, self.context)
+
+    def passages(self, question, limit):
+        return coordinator.passages(SearchRequest(question, limit=limit), self, self.context)
 
     def results(self, words, **options):
         """Those of every page."""

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nodes.searching import coordinator
 from nodes.searching.analysis import stemming, tokenizer
 from nodes.searching.indexer import pack
+from nodes.searching.query.parser import normalise_query
+from nodes.searching.suggestions import suggest
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
 from tests.nodes.searching.contract import LANGUAGE, WORDS
@@ -68,7 +69,7 @@ def test_only_an_empty_query_is_refused(corpus, typed, prefix, sort):
         assert not any(sign.isprintable() and not sign.isspace() for sign in typed)
     else:
         assert len(reply.results) == min(reply.total, limits.RESULTS_PER_PAGE)
-        assert all(corpus.search(whole).total for whole in coordinator.suggest(typed, corpus))
+        assert all(corpus.search(whole).total for whole in suggest(typed, corpus))
 
 
 @pytest.mark.parametrize("typed", ["x" * (limits.QUERY_CHARACTERS + 1), "x " * (limits.QUERY_WORDS + 1)])
@@ -78,7 +79,7 @@ def test_a_query_that_is_too_long_is_refused(corpus, typed):
 
 
 def test_searches_that_differ_only_in_case_and_spacing_count_as_one():
-    assert coordinator.normalise_query("  Ｃats\tOR  Cafe\u0301 or ") == "cats OR café or"
+    assert normalise_query("  Ｃats\tOR  Cafe\u0301 or ") == "cats OR café or"
 
 
 @given(prose, st.sampled_from(["", "de", "tr"]), st.data())

@@ -25,6 +25,7 @@ def _schema() -> tantivy.SchemaBuilder:
         builder.add_text_field(field, tokenizer_name=TOKENIZER)
     for field in SETS:
         builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
+    builder.add_integer_field("date", fast=True)
     return builder
 
 
@@ -58,6 +59,7 @@ class Embedded:
         document = tantivy.Document()
         for field, tokens in write.page.fields.items():
             document.add_text(field, tokens)
+        document.add_integer("date", write.page.date)
         if write.audience == "guests":
             document.add_text("tags", GUESTS_ONLY)
         self._tiers[tier].put(write.key, write.page.id, document)

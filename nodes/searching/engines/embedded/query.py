@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from tantivy import Occur, Query, Schema, Searcher
+from tantivy import FieldType, Occur, Query, Schema, Searcher
 
 from nodes.searching.analysis.schema import GAP
-from nodes.searching.engines.base import Boolean, ConstantScore, DisMax, Phrase, Plan, Prefix, Terms, idf
+from nodes.searching.engines.base import Boolean, ConstantScore, DateRange, DisMax, Phrase, Plan, Prefix, Terms, idf
 from rmi.limits import searching as limits
 
 _MUST, _SHOULD, _MUST_NOT = Occur.Must, Occur.Should, Occur.MustNot
@@ -48,6 +48,9 @@ class Translator:
             return _best_of([self.query(inner, scored) for inner in plan.plans])
         if isinstance(plan, Prefix):
             return Query.fuzzy_term_query(self._schema, plan.field, plan.text, distance=0, prefix=True)
+        if isinstance(plan, DateRange):
+            dated = Query.range_query(self._schema, "date", FieldType.Integer, plan.first, plan.end, True, False)
+            return Query.const_score_query(dated, 0)
         return Query.const_score_query(Query.term_set_query(self._schema, "id", plan.ids), 0)
 
     def _term(self, field: str, token: str, weight: float, scored: bool) -> Query:

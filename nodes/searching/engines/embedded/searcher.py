@@ -31,6 +31,12 @@ class EmbeddedSearcher:
         hits = result.hits
         return total(result), [hit[0] for hit in hits], integers(searcher, "id", [hit[1] for hit in hits])
 
+    def newest(self, plan: Plan, most: int) -> tuple[int, list[int], list[int]]:
+        searcher = self._index.searcher
+        result = searcher.search(self._query(searcher, plan), max(min(most, searcher.num_docs), 1), True, "date")
+        hits = result.hits
+        return total(result), [hit[0] for hit in hits], integers(searcher, "id", [hit[1] for hit in hits])
+
     def count(self, plan: Plan) -> int:
         searcher = self._index.searcher
         return count(searcher, self._query(searcher, plan))

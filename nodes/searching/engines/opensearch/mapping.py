@@ -31,6 +31,7 @@ def definition(alias: str, shards: int, meta: Json) -> Json:
     properties = {f"{tier}_{name}": kind for tier in TIERS for name, kind in fields.items()} | {
         "id": {"type": "long", "store": True},
         "version": {"type": "long"},
+        "date": {"type": "long"},
         "tier": {"type": "keyword"},
         "audience": {"type": "keyword", "store": True},
         "stored": {"type": "binary", "store": True},
@@ -61,7 +62,7 @@ def source(write: Write, page: AnalyzedPage, version: int) -> Json:
         fields["spellings"] += stem_entries(ENGLISH, filter(str.isascii, fields[WORDS]))
     if write.audience == "guests":
         fields["tags"].append(GUESTS_ONLY)
-    return stored | {"tier": tier} | {f"{tier}_{field}": value for field, value in fields.items()}
+    return stored | {"tier": tier, "date": page.date} | {f"{tier}_{field}": value for field, value in fields.items()}
 
 
 def stored_text(hit: Json) -> StoredText:
@@ -79,7 +80,7 @@ def reductions(page: AnalyzedPage) -> Iterator[AnalyzedPage]:
     kept = len(words) // 16
     yield replace(page, fields=page.fields | {"text": " ".join([*words[:kept], GAP, *dict.fromkeys(words[kept:])])})
     url, document = decode(page.stored)
-    text = document.text
+    title, text = document.title[:_SHORTEST_CUT], document.text
     while text:
         text = text[: len(text) // 4] if len(text) > _SHORTEST_CUT else ""
-        yield analyze(url, Document(document.title[:_SHORTEST_CUT], text, document.type, document.language))
+        yield analyze(url, Document(title, text, document.type, document.language, date=document.date))

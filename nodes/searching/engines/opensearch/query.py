@@ -1,6 +1,17 @@
 """Translates query plans into OpenSearch's query language. Runs in barrels."""
 
-from nodes.searching.engines.base import Boolean, ConstantScore, DisMax, IdFilter, Phrase, Plan, Prefix, Terms, Tier
+from nodes.searching.engines.base import (
+    Boolean,
+    ConstantScore,
+    DateRange,
+    DisMax,
+    IdFilter,
+    Phrase,
+    Plan,
+    Prefix,
+    Terms,
+    Tier,
+)
 from nodes.searching.engines.opensearch.connection import Json
 from rmi.limits import searching as limits
 
@@ -48,6 +59,8 @@ def _query(plan: Plan, tier: Tier, width: int) -> Json:
             return {"bool": {occur: [_query(one, tier, width) for one in plans] for occur, plans in parts.items()}}
         case Prefix(field, text):
             return {"prefix": {f"{tier}_{field}": text}}
+        case DateRange(first, end):
+            return {"constant_score": {"filter": {"range": {"date": {"gte": first, "lt": end}}}, "boost": 0}}
         case IdFilter(ids):
             return {"constant_score": {"filter": {"terms": {"id": ids}}, "boost": 0}}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 from nodes.searching.analysis.schema import Field
 from nodes.searching.engines.base import MATCH_ALL, Boolean, Plan, Prefix, Tier
@@ -23,13 +24,19 @@ class OpenSearchSearcher:
         self._search, self._rewrite, self._tier = search, rewrite, tier
 
     def search(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
+        return self._best(plan, most, "_score")
+
+    def newest(self, plan: Plan, most: int) -> tuple[int, list[int], list[int]]:
+        return self._best(plan, most, "date")
+
+    def _best(self, plan: Plan, most: int, order: str) -> tuple[int, list[Any], list[int]]:
         body = {
             "query": translate(plan, self._tier),
-            "sort": [{"_score": "desc"}, {"id": "desc"}],
+            "sort": [{order: "desc"}, {"id": "desc"}],
             "stored_fields": "_none_",
             "track_total_hits": True,
         }
-        found: dict[int, float] = {}
+        found: dict[int, Any] = {}
         while True:
             size = min(most - len(found), RESULT_WINDOW)
             hits = self._search(body | {"size": size})["hits"]
@@ -51,7 +58,7 @@ class OpenSearchSearcher:
         return [bucket["doc_count"] for bucket in answer["aggregations"]["each"]["buckets"]]
 
     def terms(self, field: Field, prefix: str, most: int, within: Plan | None = None) -> list[tuple[str, int]]:
-        query = translate(Boolean([Prefix(field, prefix), within or MATCH_ALL]), self._tier)
+        query = translate(Boolean([Prefix(field, prefix) if prefix else MATCH_ALL, within or MATCH_ALL]), self._tier)
         # In Lucene's regular expressions, a backslash before a letter would name a class.
         pattern = "".join(sign if sign.isalnum() else "\\" + sign for sign in prefix) + ".*"
         name = f"{self._tier}_{WORDS if field == 'text' else field}"

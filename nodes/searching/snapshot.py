@@ -19,18 +19,24 @@ from nodes.searching.engines.embedded.docstore import DOCSTORE, DocumentStore
 from nodes.searching.engines.embedded.engine import NAME
 from nodes.searching.engines.embedded.errors import META, segment_files, translated, verify
 from nodes.searching.manifest import DATA, FORMAT, MANIFEST, TANTIVY_FOLDERS, Manifest, write_manifest
+from nodes.searching.vectors.store import VECTORS, VectorStore
 from rmi.errors import NotFound, StorageFailed
 from rmi.files import atomic_file, write_atomically
 from rmi.journal import Position
 from rmi.limits import searching as limits
+from rmi.pages import Audience
+from rmi.vectors import PageVectors
 
 Read = Callable[[str, int], bytes]
 """`Barrel.read_snapshot`."""
 
 PAGES = "pages"
 """The part that has the document store's rows. Its offsets are their serial numbers."""
+VECTOR_ROWS = "vectors"
+"""Likewise for the vector store."""
 _FILE = re.compile(rf"{MANIFEST}|(?:{'|'.join(TANTIVY_FOLDERS)})/(?:{META}|[0-9a-f]{{32}}[.\w]+)")
 _ROWS = msgspec.msgpack.Decoder(list[tuple[int, StoredText]])
+_VECTOR_ROWS = msgspec.msgpack.Decoder(list[tuple[int, PageVectors, Audience, bool]])
 
 
 def read_file(folder: Path, part: str, offset: int) -> bytes:
@@ -54,6 +60,13 @@ def copy_index(read: Read, folder: Path, position: Position) -> bool:
                 store.write([page for _, page in rows])
                 store.commit()
                 after = rows[-1][0]
+        with closing(VectorStore(folder / DATA / VECTORS)) as vectors:
+            after = 0
+            while embedded := _VECTOR_ROWS.decode(read(VECTOR_ROWS, after)):
+                for _, page, audience, fresh in embedded:
+                    vectors.put(page, audience, fresh)
+                vectors.commit()
+                after = embedded[-1][0]
         write_manifest(folder, replace(source, position=position))
     return True
 

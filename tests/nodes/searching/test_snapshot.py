@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from nodes.searching.engines.embedded.errors import META, segment_files
-from nodes.searching.engines.embedded.snapshot import copy_index
 from nodes.searching.manifest import DATA
+from nodes.searching.snapshot import copy_index
 from rmi.errors import CorruptIndex, NotFound
 from rmi.limits import searching as limits
 from tests.nodes.searching.corpus import Corpus, page, url

@@ -1,0 +1,140 @@
+"""Finds one partition's matches for a query, with what ranking needs to know of the best. Runs in barrels."""
+
+from collections.abc import Sequence
+from math import isqrt
+
+from nodes.searching.analysis.schema import name_tags, tokenized_lines
+from nodes.searching.engines.base import Boolean, ConstantScore, IdFilter, Plan
+from nodes.searching.query.analyzed import AnalyzedQuery
+from nodes.searching.query.builder import PlanBuilder
+from nodes.searching.query.signals import exact_matches
+from nodes.searching.ranking import collector
+from nodes.searching.ranking.weights import WeightedSearch
+from nodes.searching.snippets.highlighter import Highlighter
+from nodes.searching.snippets.passages import PassageScorer
+from nodes.searching.stored.format import decode_preview
+from nodes.searching.stored.sections import passage_starts
+from nodes.searching.stores import Stores
+from rmi.limits import searching as limits
+from rmi.queries import Hit, Matches
+from rmi.searches import Sort
+from rmi.vectors import Meaning
+
+SIMILAR = 0.3
+"""A page that has none of the query's words matches if a passage is this similar to the query."""
+SIMILAR_TO_UNKNOWN = 0.45
+"""The same for a query with no word that the model knows. Gibberish is somewhat like any code or list of names."""
+_NEAREST_PAGES = 2 * limits.MIXED_MATCHES
+
+
+class Retrieval:
+    def __init__(self, stores: Stores, analyzed: AnalyzedQuery) -> None:
+        self._stores, self._analyzed, self._query = stores, analyzed, analyzed.query
+        self._builder = PlanBuilder(analyzed, stores)
+        self._search = WeightedSearch(stores.text, self._query.weights)
+
+    def matches(self, sort: Sort, most: int) -> Matches:
+        """All the matches that may end up among the first `most`."""
+        text, links, meaning = self._stores.text, self._stores.links, self._query.meaning
+        nearest = self._nearest(meaning) if meaning else {}
+        least = SIMILAR if meaning and meaning.known else SIMILAR_TO_UNKNOWN
+        similar = [page for page, similarity in nearest.items() if similarity >= least]
+        plan = self._builder.scoring(similar) if sort == "relevance" else self._builder.matching(similar)
+        pins = self._pins() if sort == "relevance" else {}
+        unpinned = Boolean([plan], must_not=[IdFilter(list(pins))]) if pins else plan
+        if sort == "relevance":
+            total, hits = self._by_relevance(unpinned, most, nearest)
+        else:
+            total, hits = (
+                collector.by_links(text, links, plan, most) if sort == "links" else collector.by_date(text, plan, most)
+            )
+        hits += [Hit(0, 0, page, pin=place) for page, place in pins.items()]
+        only_pinned = len(pins) - len(self._among(plan, list(pins)))
+        facets = {}
+        if self._query.facets:
+            counted = Boolean(should=[ConstantScore(plan), IdFilter(list(pins))]) if pins else plan
+            facets = dict(text.terms("facets", "", limits.FACET_COMBINATIONS, counted))
+        return Matches(total + len(pins), hits, only_pinned, self._analyzed.unseen(), facets)
+
+    def _among(self, plan: Plan | None, ids: Sequence[int]) -> list[int]:
+        """Those of the pages that match, in the same order."""
+        if not ids or not plan:
+            return list(ids)
+        found = set(self._stores.text.search(Boolean([ConstantScore(plan), IdFilter(ids)]), len(ids))[2])
+        return [page for page in ids if page in found]
+
+    def _pins(self) -> dict[int, int]:
+        """This partition's pinned pages that pass the conditions, each with its place."""
+        places: dict[int, int] = {}
+        for place, url in enumerate(self._query.pinned):
+            if (page := self._stores.page_at(url)) is not None and page in self._stores.links.inbound:
+                places.setdefault(page, place)
+        return {page: places[page] for page in self._among(self._builder.conditions, list(places))} if places else {}
+
+    def _nearest(self, meaning: Meaning) -> dict[int, float]:
+        """The most similar pages that pass the conditions, with their similarities.
+
+        If few pages pass, only they are compared. Otherwise more of the nearest are taken, and then filtered.
+        """
+        stores, conditions = self._stores, self._builder.conditions
+        passing = stores.text.count(conditions) if conditions else stores.pages
+        if conditions and passing <= isqrt(_NEAREST_PAGES * stores.pages):
+            among = stores.text.search(conditions, passing)[2] if passing else []
+            pages = stores.vectors.nearest(meaning, stores.guest, _NEAREST_PAGES, among)
+        else:
+            pages = stores.vectors.nearest(meaning, stores.guest, _NEAREST_PAGES * stores.pages // max(passing, 1))
+            pages = self._among(conditions, pages)[:_NEAREST_PAGES]
+        ranked = sorted(self._similarities(meaning, pages).items(), key=lambda item: (-item[1], item[0]))
+        return dict(ranked[: limits.MIXED_MATCHES])
+
+    def _similarities(self, meaning: Meaning, ids: list[int]) -> dict[int, float]:
+        found = self._stores.vectors.similarities(meaning, self._stores.guest, ids)
+        return {page: max(passages) for page, passages in found.items()}
+
+    def _by_relevance(self, plan: Plan, most: int, nearest: dict[int, float]) -> tuple[int, list[Hit]]:
+        links, meaning = self._stores.links, self._query.meaning
+        reordered = limits.MIXED_MATCHES if meaning else limits.RESCORED_MATCHES
+        total, found = collector.by_score(self._search, links, plan, max(most, reordered))
+        if not found:
+            return total, []
+        ids = [page for _, _, page in found]
+        rescored, similarities = ids[: limits.RESCORED_MATCHES], nearest
+        if meaning:
+            similarities = nearest | self._similarities(
+                meaning, [page for page in ids[:reordered] if page not in nearest]
+            )
+        if further := list(nearest.keys() - set(ids)):
+            _, scores, pages = self._search(Boolean([plan, IdFilter(further)]), len(further))
+            found += [
+                (collector.rounded(score), links.inbound.get(page, 0), page)
+                for score, page in zip(scores, pages, strict=True)
+            ]
+        (anchor_hash,) = name_tags("anchor text", tokenized_lines([self._analyzed.text]))
+        votes = links.anchor_votes(anchor_hash, rescored, limits.RESCORED_MATCHES)
+        weights = self._search.weights_of(list({*rescored, *similarities}))
+        if not self._query.relaxed:
+            return total, [
+                Hit(*hit, votes.get(hit[2], 0), hit[2] in links.hubs, weights.get(hit[2], 1.0)) for hit in found
+            ]
+        sections, exact = self._sections(rescored), self._among(exact_matches(self._analyzed), rescored)
+        return total, [
+            Hit(
+                score,
+                inbound,
+                page,
+                votes.get(page, 0),
+                page in links.hubs,
+                weights.get(page, 1.0),
+                sections.get(page, 0.0),
+                page in exact,
+                similarities.get(page),
+            )
+            for score, inbound, page in found
+        ]
+
+    def _sections(self, ids: list[int]) -> dict[int, float]:
+        """The score of each page's best passage."""
+        words = self._analyzed.to_highlight()
+        scorer, spellings = PassageScorer(words), Highlighter("", words).ascii_spellings
+        pages = {text.id: decode_preview(text.blob, spellings) for text in self._stores.read(ids)}
+        return {page: round(max(scorer.scores(text, passage_starts(text))), 3) for page, text in pages.items()}
