@@ -33,6 +33,7 @@ EVERYTHING = CrawlSettings(
     visibility="public",
     drop=(".ads, .promo", "//div[@id='x']"),
     fields=("title=h1 b", "date=meta[name=date]"),
+    weight=2.5,
 )
 
 
