@@ -72,7 +72,7 @@ class Reader(Rows[Line]):
             return f"match {self._match + 1:,} of {len(self._matches):,} · {read}"
         return f"no match · {read}" if self._sought else read
 
-    @work(exclusive=True, group="layout")
+    @work(exclusive=True, group="read")
     async def read(self, document: Document, result: Result | None = None) -> None:
         """Shows a page. With a result, it opens at that section, with the result's words marked."""
         matches = await self._remote.call(result_matches, document.text, result) if result else []
