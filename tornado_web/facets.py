@@ -1,12 +1,16 @@
 """The result page's filters, in the web server: those in force, and the facets' links that narrow a search."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from rmi.searches import SearchReply, SearchRequest
 from tornado_web.search_request import FILTERS
 
 _HEADINGS = {"site": "Site", "type": "Type", "lang": "Language", "year": "Year"}
+_PHRASE_OR_OPERATOR = re.compile(rf'"[^"]*"|(?<!\S)(?:OR\s+)?(?:file(?=type))?({"|".join(FILTERS)}):([^\s"]+)\s*')
 
 
 class FilterLink(NamedTuple):
@@ -38,14 +42,30 @@ def active_filters(request: SearchRequest) -> Iterator[FilterLink]:
 
 def facet_links(request: SearchRequest, reply: SearchReply) -> Iterator[tuple[str, list[FilterLink]]]:
     """Each facet's heading and links. A value that every match has would narrow nothing, and is left out."""
+    request = _without_operators(request)
+    kept = {name: getattr(request, name) for name in ("words", *FILTERS)}
     for kind, heading in _HEADINGS.items():
         counts = getattr(reply.facets, kind) if reply.facets else []
         if links := [
-            FilterLink(kind, facet.value, _narrowed(request, kind, facet.value), facet.count)
+            FilterLink(kind, facet.value, kept | _narrowed(request, kind, facet.value), facet.count)
             for facet in counts
             if facet.count < reply.total
         ]:
             yield heading, links
+
+
+def _without_operators(request: SearchRequest) -> SearchRequest:
+    """With typed filters as parameters. Left in the words, they would be alternatives to a facet's value."""
+    filters: dict[str, Any] = {kind: getattr(request, kind) for kind in FILTERS}
+
+    def move(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        filters[found[1]] += (found[2],)
+        return ""
+
+    words = _PHRASE_OR_OPERATOR.sub(move, request.words).strip()
+    return replace(request, words=words, **filters)
 
 
 def _narrowed(request: SearchRequest, kind: str, value: str) -> dict[str, tuple[str, ...]]:

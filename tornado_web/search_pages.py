@@ -21,8 +21,8 @@ class SearchPage(Page):
     async def get(self) -> None:
         request = self.search_request()
         parameters, filters = parameters_of(request), list(active_filters(request))
-        # A new search from the box keeps the filters and the order, but not the refusal of one correction.
-        kept = parameters_of(replace(request, words="", match="auto" if request.match == "any" else request.match))
+        # A new search from the box keeps the filters and the order. `match` was a choice about these words.
+        kept = parameters_of(replace(request, words="", match="auto"))
         shown = {"search": request, "here": partial(link, "", **parameters), "filters": filters, "kept": kept}
         try:
             if request.words or filters:

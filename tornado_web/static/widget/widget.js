@@ -237,6 +237,7 @@ function row(result, query) {
   const { url, anchor, section, snippet = "", highlights = [], type = "html" } = result;
   const title = result.title || url;
   const heading = section || title;
+  const host = url.split("/")[2];
   const letters = [...snippet]; // Highlights count code points.
   const matched = highlights.map(([start, end]) => letters.slice(start, end).join(""));
   const href = anchor && !url.includes("#") ? `${url}#${encodeURIComponent(anchor)}` : url;
@@ -250,7 +251,7 @@ function row(result, query) {
   return make(
     "a",
     { role: "option", tabindex: -1, href: /^https?:\/\//.test(url) ? href : "#", onclick: opened, onauxclick: opened },
-    heading !== title && span("page", title),
+    span("page", [host !== location.host && host, heading !== title && title].filter(Boolean).join(" › ")),
     span("heading", span("title", ...markWords(heading, [...matched, query?.words ?? ""])), ...tags.map((tag) => span("tag", tag))),
     span("snippet", ...markSpans(letters, highlights)),
   );
