@@ -8,12 +8,19 @@ from rmi.errors import InvalidRequest, InvalidURL
 from rmi.visits import Skipped
 
 LOGOUT = Skipped("logout", "It is a logout link, which would end the crawl's session.")
+ACTION = Skipped("action", "It looks like a link that would change the site under the crawl's login.")
 
 _ENDING = r"(?:\.(?:php|aspx?|jspa?|do|action|cgi|html?(?=\?)))?/?(?:[?&;]|$)"
 _LOGOUT_URL = re.compile(
     rf"(?:[/=:_.]|%3A|user)(?:(?:log|sign)[_-]?(?:out|off)|abmelden|end[_-]?session){_ENDING}", re.I
 )
 _LOGIN_URL = re.compile(rf"(?:[/=:_.-]|%3A|user)(?:log|sign)[_-]?[io]n{_ENDING}", re.I)
+# Only a link that acts needs a token against request forgery. An edit form may lock its page.
+_ACTION_URL = re.compile(
+    r"""[?&] (?: (?:sectok|sesskey|_wpnonce|_?[cx]srf\w*|atl_token|authenticity_token) = [^&]
+               | (?:do|action|act|cmd|op) = (?:edit|delete|remove|revert|rollback|(?:un)?(?:subscribe|watch))\b )""",
+    re.I | re.X,
+)
 _LOGOUT_TEXT = re.compile(
     r"""\W* (?: (?:log|sign) (?:\ me\ |[ -])? (?:out|off) | abmelden | ausloggen | uitloggen | afmelden | logga\ ut
               | (?:se\ )?déconne(?:xion|cter) | (?:cerrar|terminar|encerrar)\ ses(?:ión|são) | sair | esci
@@ -25,6 +32,10 @@ _LOGOUT_TEXT = re.compile(
 
 def is_logout_url(url: str) -> bool:
     return _LOGOUT_URL.search(target_of(url)) is not None
+
+
+def is_action_url(url: str) -> bool:
+    return _ACTION_URL.search(url) is not None
 
 
 def is_logout_text(text: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
-from nodes.crawling.policy.logins import LOGOUT, is_logout_url
+from nodes.crawling.policy.logins import ACTION, LOGOUT, is_action_url, is_logout_url
 from nodes.crawling.urls import folder_of, host_of, hostname_of, is_address, origin_of, target_of
 from rmi.crawls import CrawlSettings
 from rmi.hash_routes import route_of, without_fragment
@@ -27,7 +27,8 @@ class CrawlScope:
         self._prefixes = tuple(f"{scheme}://{self._host}{self._folder}" for scheme in ("http", "https"))
         self._domain = domain_of(hostname_of(start)) if self._kind == "domain" else ""
         has_cookie = any(header.lower().lstrip().startswith("cookie") for header in settings.headers)
-        self._has_session = has_cookie or bool(settings.login)
+        self._signs_in = bool(settings.login)
+        self._has_session = has_cookie or self._signs_in
         self._include = [_Glob(glob) for glob in settings.include]
         self._exclude = [_Glob(glob) for glob in settings.exclude]
 
@@ -46,6 +47,8 @@ class CrawlScope:
             return None
         if self._has_session and is_logout_url(url):
             return LOGOUT
+        if self._signs_in and is_action_url(url):
+            return ACTION
         for glob in self._exclude:
             if glob.matches(url):
                 return Skipped("excluded", f"It matches --exclude {glob.text!r}.")
