@@ -3,7 +3,7 @@
 SHELL_CHARACTERS = 200
 """`--render auto` runs no page whose main content has this much text."""
 
-RENDER_TABS = 4
+RENDER_TABS = 3
 """Pages that one downloader or site tool renders at a time."""
 
 RENDER_SECONDS = 20.0

@@ -42,6 +42,8 @@ class Processed(NamedTuple):
     """Set when the page is to be indexed."""
     inspection: Inspection | None = None
     """Set for an HTML page when the processor was asked to inspect."""
+    denial: FetchResult | None = None
+    """An answer to a rendered page's scripts that may mean that the login has ended."""
 
     @classmethod
     def of(cls, task: Task, outcome: Outcome, response: FetchResult | None = None) -> "Processed":
@@ -131,9 +133,11 @@ class PageProcessor:
         async def parse(markup: bytes) -> ParseResult:
             return await self.parse(format, task, replace(response, body=markup, charset="utf-8"), rendered=True)
 
-        result, rendered, problem = await self._rendering.read(task, response, served, cookies, parse)
+        result, rendered, problem, denial = await self._rendering.read(task, response, served, cookies, parse)
         processed = self._processed(task, replace(without_validators(response), url=task.url), result)
-        return processed._replace(visit=replace(processed.visit, rendered=rendered, browser_problem=problem))
+        return processed._replace(
+            visit=replace(processed.visit, rendered=rendered, browser_problem=problem), denial=denial
+        )
 
     def _processed(self, task: Task, response: Response, result: ParseResult | Redirected) -> Processed:
         if not isinstance(result, ParsedDocument):
@@ -177,7 +181,9 @@ class PageProcessor:
                 task, Redirected(response.status, _with_route(response.location, task, response)), response
             )
         if response.status != 304:
-            return _set_apart(await self.read(task, response, visitor.cookies), visitor.logout_links)
+            processed = _set_apart(await self.read(task, response, visitor.cookies), visitor.logout_links)
+            interruption = await visitor.confirm_session(processed.denial) if processed.denial else None
+            return Processed.of(task, interruption, response) if interruption else processed
         if task.etag or task.modified:
             return Processed.of(task, unchanged_outcome(task, response), response)
         return Processed.of(task, Failed("http_304", "The server answered 304 Not Modified to a first request.", 304))

@@ -12,7 +12,7 @@ import httpx
 from msgspec.structs import replace
 
 from nodes.crawling.fetch.cookie_jar import CookieJar
-from nodes.crawling.fetch.fetcher import Fetcher
+from nodes.crawling.fetch.fetcher import Fetcher, FetchResult
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.html.shells import is_search_page
 from nodes.crawling.parsed import ParsedDocument
@@ -40,6 +40,8 @@ class Reading(NamedTuple):
     rendered: bool = False
     browser_problem: str = ""
     """Why it was not rendered, if it should have been."""
+    denial: FetchResult | None = None
+    """The answer that may have kept its content from it, for want of a login."""
 
 
 def wants_browser(task: Task, parsed: ParsedDocument) -> bool:
@@ -87,7 +89,11 @@ class Rendering:
             return Reading(served, browser_problem=str(problem))
         # Once this page is reported, another downloader may ask the host at once.
         await asyncio.sleep(self._pacer.seconds_left(host))
-        return Reading(rendered if isinstance(rendered, Failed) else _result(task, rendered, requests.problems), True)
+        result = rendered if isinstance(rendered, Failed) else _result(task, rendered, requests.problems)
+        has_content = isinstance(result, ParsedDocument) and len(result.document.text) >= SHELL_CHARACTERS
+        # A page with content may well lack the right to some extra, but 401 says that nobody is signed in.
+        denial = requests.denial
+        return Reading(result, True, denial=None if has_content and denial and denial.status != 401 else denial)
 
 
 def _in_utf8(response: Response) -> Response:

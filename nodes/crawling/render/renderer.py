@@ -84,7 +84,7 @@ class Renderer:
             async with self._tabs:
                 if result := await self._attempt(task, document, requests, parse):
                     return result
-                # Any page may have ended the browser. They are tried again one by one, so that only that one fails.
+                # Such pages are tried again one by one, so that only the one at fault fails.
                 async with self._retrying:
                     requests.problems.clear()
                     return await self._attempt(task, document, requests, parse) or _CRASHED
@@ -133,7 +133,7 @@ class Renderer:
     async def _attempt(
         self, task: Task, document: Response, requests: PageRequests, parse: Parse
     ) -> Rendered | Failed | None:
-        """None if the whole browser ended meanwhile."""
+        """None if another page may be why it failed: the whole browser ended, or a tab that others had used."""
         browser, site = await self._running_browser(), (task.crawl, task.round, origin_of(task.url))
         tab: Tab | None = None
         result: Rendered | Failed
@@ -153,7 +153,8 @@ class Renderer:
                 tab.stop_requests()
         if tab:
             await browser.give_back(tab, site, task.url, reuse=isinstance(result, Rendered))
-        return result if isinstance(result, Rendered) or browser.is_alive else None
+        others_to_blame = not browser.is_alive or (result is _CRASHED and tab is not None and tab.pages > 1)
+        return None if isinstance(result, Failed) and others_to_blame else result
 
 
 async def _read_when_ready(tab: "Tab", clock: _Clock, parse: Parse) -> Rendered | Failed:

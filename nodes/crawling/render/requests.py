@@ -29,6 +29,7 @@ _FETCHERS_HEADERS = (
     *("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding", "upgrade"),
     *("range", "if-", "sec-", "proxy-"),
 )
+_DENIALS = (302, 303, 307, 401, 403)
 _TOO_MUCH = Skipped("too_large", f"The page sent and received more than {limits.RENDER_BYTES // 2**20} MiB in all.")
 _robots = functools.lru_cache(maxsize=16)(Robots)
 
@@ -55,6 +56,8 @@ class PageRequests:
 
     def __init__(self, network: Network, task: Task, cookies: CookieJar) -> None:
         self.problems: list[tuple[Request, Failed | Skipped]] = []
+        self.denial: FetchResult | None = None
+        """The first answer that may mean that the crawl's login has ended."""
         self.on_wait: Callable[[float], None] = lambda seconds: None
         """Told of each wait for a host's delay that is not the page's fault."""
         self._network, self._task, self._cookies = network, task, cookies
@@ -67,6 +70,8 @@ class PageRequests:
     async def fetch(self, request: Request) -> FetchResult:
         """A redirect is returned to the browser, which asks again for its target."""
         result = self._refusal(request) or await self._fetch_if_allowed(request)
+        if result.status in _DENIALS and origin_of(request.url) in self._task.access.login_origins:
+            self.denial = self.denial or result
         if isinstance(result, Response):
             self._bytes += len(result.body or b"")
         elif len(self.problems) < limits.RENDER_REQUESTS:

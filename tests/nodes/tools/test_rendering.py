@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-from tests.nodes.crawling.render.apps import hash_app, needs_chromium
+from nodes.tools.walk import crawl
+from tests.login_site import LoginSite
+from tests.nodes.crawling.render.apps import hash_app, needs_chromium, shell
 from tests.processes import environment, googol
 from tests.site import html
 
@@ -22,6 +24,18 @@ def test_broken_checks_what_scripts_link_to(site):
     faults = {fault["url"]: fault["found_on"] for fault in json.loads(run.stdout)}
     assert faults == {site.url(path): [site.url("/app/#/a")] for path in ("/app/#/gone", "/app/lost.png")}
     assert run.returncode == 1
+
+
+@needs_chromium
+@pytest.mark.parametrize("guests", ["401", pytest.param("redirect", marks=pytest.mark.slow)])
+def test_an_app_gets_its_data_with_the_login_and_has_it_renewed(serve, guests):
+    members = LoginSite(serve, 5, guests, lifetime=3)
+    code = """const page = location.hash.slice(1);
+        if (!page) show([0, 1, 2, 3, 4].map((number) => `<a href="#/p${number}">Go</a>`).join(""));
+        else fetch(page).then((r) => r.text()).then((markup) => show(markup || "Please sign in"))"""
+    members.pages["/app/"] = shell(code)
+    titles = [page.title for page in crawl(members.url("/app/"), members.settings())]
+    assert sorted(titles[1:]) == [f"Member {path}" for path in members.links]
 
 
 @pytest.mark.parametrize("command", ["links", "sitemap", "broken"])
