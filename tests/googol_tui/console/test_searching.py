@@ -47,7 +47,7 @@ async def test_scrolling_sorting_and_notices(up, site):
         await user.search("prunning ")
         await user.see("Showing results for “pruning”", "ctrl+r searches as typed")
         await user.press("ctrl+r")
-        await user.see("as typed ─")
+        await user.see("as typed ─", "No page matches")
         await user.search("mulch shade ")
         await user.see("No page has all the words")
         await user.search("zzzqqq")
