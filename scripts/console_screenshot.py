@@ -19,7 +19,7 @@ from googol_tui.console.app import ConsoleApp
 from rmi.discovery import Cluster
 
 _PICTURE = Path(__file__).parent.parent / "docs" / "images" / "console.svg"
-_SIZE = (144, 33)
+_SIZE = (156, 36)
 _CRAWLED_SHARE = 0.93
 _TIMEOUT_SECONDS = 300
 

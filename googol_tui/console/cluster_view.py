@@ -90,7 +90,7 @@ class TopSearches(Rows[TopSearch]):
             self.call_next(self.app.run_action, ("app", "search_for", (top.query,)))
 
 
-def _semantic(status: Status) -> Content:
+def semantic_state(status: Status) -> Content:
     semantic = status.semantic
     pieces = [theme.text("Search by meaning", theme.MUTED), theme.state(semantic.state)]
     if semantic.state == "embedding" and semantic.pending:
@@ -134,7 +134,7 @@ class ClusterView(View):
             self._barrels.border_subtitle = totals
         condition = theme.state(condition_of(status).level if connected else "not healthy")
         self._condition.show(
-            Content("  ").join([theme.text("Cluster", theme.MUTED), condition.pad_right(2), _semantic(status)])
+            Content("  ").join([theme.text("Cluster", theme.MUTED), condition.pad_right(2), semantic_state(status)])
         )
         self._barrels.show(status.barrels, theme.hint("None. Start one with `googol node barrel`."))
         self._downloaders.show(status.downloaders, theme.hint("None. Run `googol node downloader`."))

@@ -16,7 +16,6 @@ from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.url_rows import Browse, Inspect, UrlRows
 from rmi.errors import GoogolError
 from rmi.searches import Result, SearchReply, SearchRequest
-from rmi.site_names import with_new_site_names
 
 _CHARACTERS_BEFORE_MATCH = 20
 _COMPACT = 2
@@ -69,8 +68,7 @@ class Results(UrlRows[Result]):
         self.total = 0
         self._page = 1
         self._totals = ""
-        self._sites: dict[str, str] = {}
-        """What a row says of its site, by its URL."""
+        self._several_hosts = False
 
     def show_reply(self, request: SearchRequest, reply: SearchReply, hint: Content, *, keep: bool) -> None:
         self.workers.cancel_node(self)
@@ -102,11 +100,9 @@ class Results(UrlRows[Result]):
 
     def _finish_page(self, reply: SearchReply) -> None:
         self.expect_more(self._page < reply.pages)
-        # The name of the only site is in the border. Of several, each is named on its first result.
-        names = {result.url: name for result, name in with_new_site_names(self.rows) if name}
-        one_site = len(names) <= 1 and len(set(map(_host, self.rows))) == 1
-        self._sites = {} if one_site else {row.url: names.get(row.url) or _host(row) for row in self.rows}
-        self.border_title = theme.text(" · ".join([self._totals, *(names.values() if one_site else ())]))
+        self._several_hosts = len(set(map(_host, self.rows))) > 1
+        site_names = dict.fromkeys(result.site_name for result in self.rows if result.site_name)
+        self.border_title = theme.text(" · ".join([self._totals, *site_names]))
         self._show_position()
 
     def on_resize(self) -> None:
@@ -131,16 +127,13 @@ class Results(UrlRows[Result]):
         compact = self.row_lines == _COMPACT
         facts = theme.text(" · ".join(filter(None, [row.type, row.date, f"← {row.inbound_links:,}"])), theme.MUTED)
         if line == 0:
-            name = self._sites.get(row.url, "")
-            site = theme.text(name if compact or name != _host(row) else "", theme.LINK).truncate(26, ellipsis=True)
-            pinned = theme.text("pinned" if row.pinned else "", "bold $text-secondary")
-            aside = Content(" ").join(filter(None, [pinned, site, facts if compact else None]))
+            aside = theme.text("pinned " if row.pinned else "", "bold $text-secondary") + (facts if compact else "")
             return theme.justified(_headline(row, width - aside.cell_length - 1), aside, width)
-        if line == 1 and not compact:
-            address = theme.text(theme.short_url(wording.section_url(row)), theme.LINK)
-            return theme.justified(address, facts, width)
         if compact:
-            return snippet_lines(row, width - 2, 1)[0].pad_left(2)
+            host = theme.text(f"  {_host(row)} " if self._several_hosts else "  ", theme.LINK)
+            return host + snippet_lines(row, width - host.cell_length, 1)[0]
+        if line == 1:
+            return theme.justified(theme.text(theme.short_url(wording.section_url(row)), theme.LINK), facts, width)
         snippet = snippet_lines(row, width, self.row_lines - 3)
         return snippet[line - 2] if line - 2 < len(snippet) else Content()
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from googol_tui.console.cluster_view import semantic_state
 from googol_tui.console.crawls.site_tree import branches
 from googol_tui.console.crawls.sites import sites_of
 from googol_tui.console.crawls.table import relative_time
@@ -16,7 +17,7 @@ from googol_tui.console.search.operators import is_chosen, narrowed, unfinished_
 from googol_tui.console.search.results import snippet_lines
 from rmi.limits import console as limits
 from rmi.searches import Result
-from rmi.status import GatewayStatus, Status
+from rmi.status import GatewayStatus, SemanticStatus, Status
 
 TEXTS = st.text("ab 苔é[\n", max_size=300)
 
@@ -94,6 +95,18 @@ def test_an_operator_is_completed_at_the_cursor_and_never_inside_a_phrase(typed,
 )
 def test_a_search_within_a_crawl_names_the_sites_that_have_its_pages(start, scope, urls, sites):
     assert sites_of(SimpleNamespace(url=start, scope=scope), urls) == sites
+
+
+@pytest.mark.parametrize(
+    ("semantic", "shown"),
+    [
+        (SemanticStatus("embedding", 750), "… embedding  ━━━━──────────── 250/1,000 pages"),
+        (SemanticStatus("off", reason="There is no network."), "○ off  There is no network."),
+        (SemanticStatus("ready"), "● ready"),
+    ],
+)
+def test_search_by_meaning_shows_its_progress_or_why_it_is_off(semantic, shown):
+    assert semantic_state(SimpleNamespace(semantic=semantic, pages=1000)).plain.strip() == f"Search by meaning  {shown}"
 
 
 def test_runs_are_shown_relative_to_now():

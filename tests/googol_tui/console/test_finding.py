@@ -75,8 +75,8 @@ async def test_operators_complete_with_counts(up, sites):
         assert "2   tab completes" in user.line_with(f"site:{host(manual)}")
         await user.press("down")
         await user.see("1 result ", "Birnen")
-        await user.press("up", "tab", *"type:te", "enter")
-        await user.see(f"│ pears site:{host(manual)} type:text ", "1 result ", "cellar")
+        await user.press("up", "tab", *"type:tx", "enter")
+        await user.see(f"│ pears site:{host(manual)} type:txt ", "1 result ", "cellar")
         await user.gone("tab completes")
 
 
@@ -124,8 +124,8 @@ async def test_facets_narrow_with_one_key_and_results_sort_by_date(up, sites):
             await user.see(f"│ {text} ", total)
         await user.press("f")
         await user.see("✓ html", "L Language")
-        await user.click("  text  ")
-        await user.see("│ type:text pears ", "1 result ", "✓ text")
+        await user.click("   txt  ")
+        await user.see("│ type:txt pears ", "1 result ", "✓ txt")
         await user.press("enter", "escape")
         await user.see("│ pears ", "3 results")
         await user.gone("L Language")
