@@ -58,10 +58,6 @@ def search_totals(reply: SearchReply) -> str:
     return f"{totals} · page {reply.page:,} of {reply.pages:,}" if reply.pages > 1 else totals
 
 
-def crawl_state(crawl: CrawlInfo) -> str:
-    return crawl.shown_state
-
-
 def crawl_note(crawl: CrawlInfo) -> str:
     """The crawl's note, followed by the reason code if it is not healthy. The console passes it through `reword`."""
     return " ".join(filter(None, [crawl.note, crawl.cause and f"({crawl.cause})"]))

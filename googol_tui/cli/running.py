@@ -13,6 +13,7 @@ import click
 from googol_tui.cli.completion import offline_barrels
 from googol_tui.cli.connection import connect, marked_as_starting
 from googol_tui.cli.options import change_options, cluster_options, opensearch_option, partitions_option, web_options
+from googol_tui.cli.sites import apply_file, read_file
 from googol_tui.cli.waiting import report_for_ever
 from googol_tui.wording import plain
 from rmi.crawl_settings import SettingsChange
@@ -61,13 +62,11 @@ def up_command(
       googol up docs.python.org/3/
       googol up --sites sites.toml --headless
     """
-    from googol_tui.cli.sites import apply_file
-    from googol_tui.cli.sites_file import read_sites_file
     from nodes.runtime.local_cluster import Layout, LocalCluster
     from nodes.runtime.process import with_retries
 
     _check(urls, change)
-    sites_file = None if sites is None else read_sites_file(sites)
+    sites_file = None if sites is None else read_file(sites)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in web.items() if value is not None]
     console_open = threading.Event()
     opensearch = opensearch or setting(cluster.data, "opensearch")

@@ -15,12 +15,12 @@ from googol_tui.cli.waiting import wait_for
 from rmi.advice import with_keys
 from rmi.contracts import Gateway
 from rmi.curation import Curation
-from rmi.discovery import Cluster
 from rmi.errors import InvalidRequest, NotFound
 from rmi.sites import Site, SiteChange
 
 if TYPE_CHECKING:
     from googol_tui.cli.sites_file import SitesFile
+    from rmi.discovery import Cluster
 
 _VERBS = {
     "add": ("Added", "Would add"),
@@ -51,6 +51,13 @@ class Applied(Struct, frozen=True):
                 yield f"{_VERBS[change.action][self.dry_run]} {name}: {change.url}"
                 yield from (f"  {with_keys(sentence)}" for sentence in change.changes)
         yield from self.curation
+
+
+def read_file(source: str) -> "SitesFile":
+    """The reader is imported only now, since checking URLs and selectors takes the crawler's libraries."""
+    from googol_tui.cli.sites_file import read_sites_file
+
+    return read_sites_file(source)
 
 
 def apply_file(gateway: Gateway, file: "SitesFile", prune: bool = False, dry_run: bool = False) -> Applied:
@@ -100,7 +107,7 @@ def _curation_changes(before: Curation, after: Curation, dry_run: bool) -> list[
 @click.option("--wait", is_flag=True, help="Wait for the file's crawls to end. Exit with 1 unless all are healthy.")
 @json_option
 @cluster_options
-def apply_command(cluster: Cluster, file: str, dry_run: bool, prune: bool, wait: bool, as_json: bool) -> None:
+def apply_command(cluster: "Cluster", file: str, dry_run: bool, prune: bool, wait: bool, as_json: bool) -> None:
     """Make the crawls, synonyms and pins match a sites file.
 
     A setting that the file leaves out returns to its default. ${NAME} is taken from the environment. An invalid file
@@ -111,9 +118,7 @@ def apply_command(cluster: Cluster, file: str, dry_run: bool, prune: bool, wait:
       googol apply sites.toml --dry-run
       googol apply sites.toml --prune
     """
-    from googol_tui.cli.sites_file import read_sites_file
-
-    sites_file, gateway = read_sites_file(file), connect(cluster)
+    sites_file, gateway = read_file(file), connect(cluster)
     applied = apply_file(gateway, sites_file, prune, dry_run)
     if as_json:
         print_json(applied)
@@ -134,7 +139,7 @@ def apply_command(cluster: Cluster, file: str, dry_run: bool, prune: bool, wait:
 @click.command("config")
 @json_option
 @cluster_options
-def config_command(cluster: Cluster, as_json: bool) -> None:
+def config_command(cluster: "Cluster", as_json: bool) -> None:
     """Print the cluster's crawls, synonyms and pins as a sites file.
 
     Each secret is a placeholder. Applying the file to this cluster changes nothing, whether or not they are set.

@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -50,7 +51,7 @@ def read_sites_file(source: str) -> SitesFile:
         try:
             document = _known_keys(tomllib.loads("".join(lines)), _TOP_KEYS)
         except (ValueError, RecursionError) as error:
-            raise InvalidRequest(f"it is not valid TOML: {error}.") from None
+            raise InvalidRequest(f"it is not valid TOML: {error}.{_pasted_text_hint(str(error), lines)}") from None
         unset: dict[str, list[str]] = {}
         sites = [_site(table, number, unset) for number, table in _tables(document, "crawl")]
         _refuse_repeats(sites)
@@ -88,6 +89,16 @@ def _within(place: str) -> Iterator[None]:
         yield
     except InvalidRequest as error:
         raise InvalidRequest(f"{place}: {error}") from None
+
+
+def _pasted_text_hint(error: str, lines: list[str]) -> str:
+    """Names what the eye misses where a syntax error is, such as a no-break space or a curly quote."""
+    if not (place := re.search(r"line (\d+), column (\d+)", error)):
+        return ""
+    rest = "".join(lines[int(place[1]) - 1 : int(place[1])])[int(place[2]) - 1 :]
+    if rest.startswith("```"):
+        return " Remove Markdown's ``` lines."
+    return "" if rest[:1].isascii() else f" A {unicodedata.name(rest[0], 'special character').lower()} stands there."
 
 
 def _typed(value: object, kind: Any, advice: str) -> Any:

@@ -21,7 +21,7 @@ def coloured(state: str) -> str:
 
 def crawl_line(crawl: CrawlInfo) -> str:
     """One styled line with the crawl's state, URL, counts and flags."""
-    state = wording.crawl_state(crawl)
+    state = crawl.shown_state
     heading = f"Crawl {crawl.id} {'needs ' * (state == 'attention')}{coloured(state)}:"
     return " ".join([heading, _marked_url(crawl), f"({wording.crawl_counts(crawl)})", *map(plain, crawl.flags)])
 
@@ -42,7 +42,7 @@ def print_crawls(crawls: list[CrawlInfo]) -> None:
     def cells(crawl: CrawlInfo) -> tuple[str, ...]:
         counts = map(str, (crawl.indexed, crawl.queued, crawl.skipped, crawl.failed))
         site = " ".join([_marked_url(crawl), *map(plain, crawl.flags)])
-        return str(crawl.id), coloured(wording.crawl_state(crawl)), *counts, site
+        return str(crawl.id), coloured(crawl.shown_state), *counts, site
 
     print_table((">ID", "STATE", ">INDEXED", ">QUEUED", ">SKIPPED", ">FAILED", "URL AND FLAGS"), map(cells, crawls))
 
@@ -67,7 +67,7 @@ def print_status(status: Status) -> None:
                     str(b.partition),
                     str(b.pages),
                     wording.size(b.size_bytes),
-                    wording.milliseconds(b.avg_response_ms),
+                    wording.milliseconds(b.avg_response_ms) if b.searches else "-",
                     str(b.lag),
                     plain(b.address),
                 )

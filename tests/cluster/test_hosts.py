@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 
 from rmi.errors import StorageFailed
+from rmi.limits.crawls import HOST_CONNECTIONS, HOST_DELAY_SECONDS
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site
-from tests.processes import GOOGOL, environment, finished, googol, until
+from tests.processes import GOOGOL, ROOT, environment, finished, googol, until
 
 HOSTS = ["names", "gateway", "a", "b", "fetch", "site"]
 ADDRESS = {host: f"10.77.0.{number}" for number, host in enumerate(HOSTS, 1)}
@@ -111,6 +112,56 @@ def test_hosts_join_with_the_key_and_heal_after_a_cut_link(network, nodes, tmp_p
             network.plug(host, True)
         until(lambda: barrels("pages") == [300, 300], "both barrels to have every page", 120)
         assert ask("search", "common")["total"] == 300
+
+
+COUNTING_SITE = f"""
+import json, sys, threading, time
+from tests.site import Site, html
+lock, now_open, most_open = threading.Lock(), 0, 0
+
+def slow(request):
+    global now_open, most_open
+    with lock:
+        most_open = max(most_open, now_open := now_open + 1)
+    time.sleep(0.2)
+    with lock:
+        now_open -= 1
+    return html(request.path)
+
+pages = {{f"/slow/{{n}}": slow for n in range(12)}} | {{f"/fast/{{n}}": html(f"Page {{n}}") for n in range(12)}}
+index = {{f"/{{kind}}/": html(kind, links=pages) for kind in ("slow", "fast")}}
+site = Site(pages | index, host="{ADDRESS["site"]}", port=80)
+print("ready", flush=True)
+for _ in sys.stdin:
+    print(json.dumps([[request.time for request in site.requests], most_open]), flush=True)
+"""
+
+
+@pytest.mark.slow
+def test_three_downloaders_are_together_polite_to_a_host_that_is_not_loopback(network, tmp_path):
+    def on(host, *command):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": ROOT}
+        return subprocess.Popen([*network.on(host), *command], env=environment(GOOGOL_DATA=tmp_path), **pipes)
+
+    def crawl(folder, *flags):
+        with on("fetch", *GOOGOL, "enqueue", f"http://{ADDRESS['site']}/{folder}/", "--wait", *flags) as command:
+            assert "(13 indexed)" in command.stdout.read()
+        print(file=site.stdin, flush=True)
+        return json.loads(site.stdout.readline())
+
+    with (
+        on("site", sys.executable, "-c", COUNTING_SITE) as site,
+        on("fetch", *GOOGOL, "up", "--headless", "--replicas", "1", "--downloaders", "3") as cluster,
+    ):
+        try:
+            assert site.stdout.readline() and cluster.stdout.readline()
+            times, _ = crawl("fast")
+            # Only a lower bound, which a busy machine cannot break: no page is leased before robots.txt has answered.
+            assert times[-1] - times[0] >= (len(times) - 2) * HOST_DELAY_SECONDS
+            _, most_open = crawl("slow", "--delay", "0")
+            assert most_open <= HOST_CONNECTIONS
+        finally:
+            cluster.terminate()
 
 
 @pytest.fixture

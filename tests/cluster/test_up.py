@@ -54,7 +54,9 @@ def test_a_stopped_crawl_goes_on_at_the_next_up_and_no_process_stays(tmp_path, s
         found = [r for n in range(1, 7) for r in up.gateway.search(SearchRequest("common", n, "links")).results]
         assert {r.url: r.inbound_links for r in found} == {site.url(p): len(inbound[p]) for p in pages}
         assert [r.inbound_links for r in found] == sorted(map(len, inbound.values()), reverse=True)
-        assert up.gateway.status().top_searches[0].query == "common"
+        status = up.gateway.status()
+        assert status.top_searches[0].query == "common"
+        assert status.searches == sum(top.count for top in status.top_searches)
         nodes = children(up.process.pid)
         up.stop(signal.SIGKILL)
         until(lambda: not any(map(alive, nodes)), "the nodes to follow their supervisor")

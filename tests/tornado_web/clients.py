@@ -1,6 +1,7 @@
 """Clients, servers and sites for the web tests."""
 
 import base64
+import datetime
 import json
 import os
 import shutil
@@ -14,6 +15,9 @@ from urllib.parse import urlsplit
 import aiohttp
 import httpx
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.processes import GOOGOL, environment, until
 from tests.site import html
@@ -112,21 +116,40 @@ def listening(command, port, **options):
             process.terminate()
 
 
+def write_certificate(folder):
+    """A self-signed certificate for localhost, and its key."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name, now, day = x509.Name.from_rfc4514_string("CN=localhost"), datetime.datetime.now(), datetime.timedelta(1)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    signed = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
+    pem = serialization.Encoding.PEM
+    (folder / "cert.pem").write_bytes(signed.sign(key, hashes.SHA256()).public_bytes(pem))
+    (folder / "key.pem").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    return folder / "cert.pem", folder / "key.pem"
+
+
+def nginx_command(folder, servers):
+    """Runs nginx in the foreground, with all its files in the folder."""
+    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {servers} }}"
+    )
+    return ["nginx", "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
+
+
 def nginx(folder, port, target, path="/"):
     """A reverse proxy with only the lines that nginx's own manual gives for WebSockets."""
     if not shutil.which("nginx"):
         pytest.skip("nginx is not installed")
-    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (folder / "nginx.conf").write_text(
-        f"""daemon off; master_process off; pid pid; events {{}}
-        http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port}; location {path} {{
-            proxy_pass {target}/;
-            proxy_http_version 1.1;
-            proxy_set_header Upgrade $http_upgrade;
-            proxy_set_header Connection "upgrade";
-        }} }} }}"""
-    )
-    return listening(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port)
+    server = f"""server {{ listen 127.0.0.1:{port}; location {path} {{
+        proxy_pass {target}/;
+        proxy_http_version 1.1;
+        proxy_set_header Upgrade $http_upgrade;
+        proxy_set_header Connection "upgrade";
+    }} }}"""
+    return listening(nginx_command(folder, server), port)
 
 
 def strict_web_node(data, port, **limits):

@@ -1,35 +1,22 @@
 """Serving Googol to others: HTTPS, idle connections, a reverse proxy, and a gateway that is down."""
 
-import datetime
 import socket
 import ssl
 from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from rmi.tokens import read_token
 from tests.processes import free_port, googol
-from tests.tornado_web.clients import client, nginx, strict_web_node, web_node, websocket
+from tests.tornado_web.clients import client, nginx, strict_web_node, web_node, websocket, write_certificate
 
 POST_BEGUN = b"POST /signin HTTP/1.1\r\nHost: localhost\r\nContent-Length: 900\r\n\r\nt"
 
 
 @pytest.fixture(scope="module")
 def certificate(tmp_path_factory):
-    folder, key = tmp_path_factory.mktemp("tls"), ec.generate_private_key(ec.SECP256R1())
-    name, now, day = x509.Name.from_rfc4514_string("CN=localhost"), datetime.datetime.now(), datetime.timedelta(1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    signed = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
-    pem = serialization.Encoding.PEM
-    (folder / "cert.pem").write_bytes(signed.sign(key, hashes.SHA256()).public_bytes(pem))
-    (folder / "key.pem").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    return folder / "cert.pem", folder / "key.pem"
+    return write_certificate(tmp_path_factory.mktemp("tls"))
 
 
 @pytest.fixture(scope="module")

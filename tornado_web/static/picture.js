@@ -85,7 +85,7 @@ export function drawPicture(roots, total) {
 
   const shown = spots.length < total ? `The nearest ${number(spots.length)} of ` : "";
   find("#picture-caption").textContent =
-    `${shown}${counted(total, "page")}. Each ring is one more click from the start.`;
+    `${shown}${counted(total, "requested URL")}. Each ring is one more click from the start.`;
 }
 
 /** Names for the pages with the most below them, as far as there is room. */

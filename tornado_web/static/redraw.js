@@ -30,6 +30,8 @@ async function fetchAndDraw() {
   const response = await fetch(location.href, { redirect: "error" });
   if (!response.ok) return response.status === 404;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  // The status page is served without a gateway too, and then has nothing to show.
+  if (!fresh.getElementById("connection").hidden) return false;
   showLocalTimes(fresh);
   for (const part of paused ? [] : document.querySelectorAll("[data-live]")) morph(part, fresh.getElementById(part.id));
   return true;

@@ -1,14 +1,15 @@
 """Describes a crawl to its user: its counts and health, its pages, and a sentence for each URL. It changes nothing."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
 
 from nodes.crawling.frontier.catalog import Catalog
-from nodes.crawling.frontier.state import Crawl
+from nodes.crawling.frontier.state import Crawl, UrlEntry
 from nodes.crawling.policy.mass_change import is_mass_change
+from nodes.crawling.policy.next_steps import next_step
 from nodes.crawling.policy.retries import late_retry_wait
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.seed import other_slash
@@ -97,7 +98,9 @@ def summary(crawl: Crawl, searchable: bool, obstacle: str | None) -> CrawlInfo:
     )
 
 
-def why(spellings: list[str], crawls: Collection[Crawl], catalog: Catalog) -> Why:
+def why(
+    spellings: list[str], crawls: Collection[Crawl], catalog: Catalog, robots: Callable[[Crawl, str], Robots | None]
+) -> Why:
     if known := [explain(crawl, url, catalog) for url in spellings for crawl in crawls if url in crawl.entries]:
         return min(known, key=lambda answer: _MOST_TELLING_FIRST.index(answer.state))
     for near in map(other_slash, spellings):
@@ -107,9 +110,10 @@ def why(spellings: list[str], crawls: Collection[Crawl], catalog: Catalog) -> Wh
     following = [crawl for crawl in crawls if crawl.record.follows]
     nearby = [(crawl, url) for url in spellings for crawl in following if host_of(crawl.record.start) == host_of(url)]
     for crawl, url in sorted(nearby, key=lambda pair: pair[0].scope.refusal(pair[1]) is not None):
-        rules, _ = crawl.robots.get(origin_of(url), (None, 0))
-        if refusal := crawl.scope.refusal(url) or (rules.refusal(url) if isinstance(rules, Robots) else None):
-            sentence = f"No crawl has met it, and crawl {crawl.id} would leave it out: {refusal.detail}"
+        rules = None if crawl.record.settings.ignore_robots else robots(crawl, origin_of(url))
+        if refusal := crawl.scope.refusal(url) or (rules.refusal(url) if rules else None):
+            detail = f"{refusal.detail} {next_step(refusal.reason, False, crawl.id)}".strip()
+            sentence = f"No crawl has met it, and crawl {crawl.id} would leave it out: {detail}"
         else:
             so_far = "" if crawl.ended else " so far"
             sentence = (
@@ -128,7 +132,7 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
     elif entry.reason == "pending":
         sentence = f"It stays as it was last read until the end of this round: {entry.detail}"
     elif entry.is_page and entry.state == "failed":
-        sentence = f"It is in the index as it was last read. The latest check failed: {entry.detail}"
+        sentence = f"It is in the index as it was last read. The latest check failed: {_with_next_step(crawl, entry)}"
     elif entry.is_page:
         sentence = "It is in the index."
     elif state == "queued" and crawl.record.paused:
@@ -140,7 +144,7 @@ def explain(crawl: Crawl, url: str, catalog: Catalog) -> Why:
     elif state == "redirected":
         sentence = _redirect_sentence(crawl, url)
     else:
-        sentence = entry.detail
+        sentence = _with_next_step(crawl, entry)
     return Why(url, state, sentence, entry.found_on, crawl.id)
 
 
@@ -160,6 +164,12 @@ def crawled_page(crawl: Crawl, url: str, catalog: Catalog, with_links: bool) -> 
     for link in links:
         (split.internal if link.startswith(same_host) else split.external).append(link)
     return CrawledPage(url, entry.status, title, split, assets)
+
+
+def _with_next_step(crawl: Crawl, entry: UrlEntry) -> str:
+    if entry.found_on is None and entry.reason in ("http_404", "http_410"):
+        return f"{entry.detail} Check the address."
+    return f"{entry.detail} {next_step(entry.reason, entry.state == 'failed', crawl.id)}".strip()
 
 
 def _iso_time(seconds: float | None) -> str | None:
@@ -189,7 +199,7 @@ def _redirect_sentence(crawl: Crawl, url: str) -> str:
     if end == url and status:
         return f"It redirects to {status.target}."
     if last.state in ("skipped", "failed"):
-        return f"It redirects to {end}, which this crawl did not index: {last.detail}"
+        return f"It redirects to {end}, which this crawl did not index: {_with_next_step(crawl, last)}"
     return f"It redirects to {end}."
 
 
@@ -216,7 +226,7 @@ def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
             advice = f"To crawl that, use `googol enqueue {end}`."
             return f"Nothing was indexed: {record.url} redirects to {end}, another site. {advice}"
         if not crawl.pages:
-            return f"Nothing was indexed from {end}: {last.detail or 'it leads to no page.'}"
+            return f"Nothing was indexed from {end}: {_with_next_step(crawl, last) or 'it leads to no page.'}"
     if not crawl.pages:
         return "None of its URLs gave a page to index."
     if record.browser_problem:

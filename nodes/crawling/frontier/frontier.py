@@ -205,7 +205,7 @@ class Frontier:
 
     def why(self, spellings: list[str]) -> Why:
         """What became of a URL in whichever crawl got furthest with it, or why no crawl knows it."""
-        return explain.why(spellings, self._crawls.values(), self._catalog)
+        return explain.why(spellings, self._crawls.values(), self._catalog, self._persistence.robots)
 
     def explain(self, crawl: int, url: str) -> Why:
         """What became of a URL that this crawl knows."""

@@ -9,6 +9,8 @@ from msgspec import Struct, field, msgpack
 
 from nodes.crawling.frontier.rows import Rows
 from nodes.crawling.frontier.state import Crawl, CrawlRecord, UrlEntry
+from nodes.crawling.policy.robots import Robots
+from nodes.crawling.urls import origin_of
 from rmi.codec import compress, decompress
 
 _CHANGES_IN_ROW = 20_000
@@ -50,6 +52,13 @@ class Persistence:
                     crawl.replay(entry, urls)
             yield crawl
 
+    def robots(self, crawl: Crawl, origin: str) -> Robots | None:
+        """The rules that the crawl last read there. Only those of its start outlast a restart."""
+        if isinstance(rules := crawl.robots.get(origin, (None, 0))[0], Robots):
+            return rules
+        text = self._rows.get(f"robots:{crawl.id}") if origin == origin_of(crawl.record.start) else None
+        return Robots(text.decode()) if text else None
+
     def save(self, changed: Iterable[int], crawls: dict[int, Crawl]) -> None:
         """Writes the changed crawls, and deletes those that are no longer among `crawls`."""
         if not self._rows.durable:
@@ -60,6 +69,7 @@ class Persistence:
             else:
                 self._delete_log(number)
                 del self._rows[f"crawl:{number}"]
+                del self._rows[f"robots:{number}"]
         self.metadata.crawls = list(crawls)
         if (metadata := msgpack.encode(self.metadata)) != self._saved_metadata:
             self._rows["frontier"] = self._saved_metadata = metadata
@@ -75,6 +85,8 @@ class Persistence:
             self._rows[f"log:{crawl.id}:{log.rows}"] = compress(changes[first : first + _CHANGES_IN_ROW])
             log.rows += 1
         self._rows[f"crawl:{crawl.id}"] = msgpack.encode((crawl.record, log))
+        if crawl.ended and isinstance(rules := crawl.robots.get(origin_of(crawl.record.start), (None, 0))[0], Robots):
+            self._rows[f"robots:{crawl.id}"] = rules.text.encode()
 
     def _delete_log(self, number: int) -> None:
         log = self._logs.pop(number, None)

@@ -51,6 +51,7 @@ class _Rule(NamedTuple):
 
 class Robots:
     def __init__(self, text: str) -> None:
+        self.text = text
         groups, sitemaps = _parse(text)
         lines = groups.get(AGENT.lower(), groups.get("*", []))
         rules = [_Rule.parse(value, key == "allow") for key, value in lines if value and not key.startswith("crawl")]

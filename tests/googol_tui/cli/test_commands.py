@@ -190,7 +190,7 @@ def test_the_shell_completes_commands_flags_and_crawls(up, site, tmp_path):
 
     assert "_GOOGOL_COMPLETE=bash_complete" in googol("completion", "bash").stdout
     assert completions("googol backl") == ["backlinks"]
-    assert completions("googol search roses --sort ") == ["relevance", "links"]
+    assert completions("googol search roses --sort ") == ["relevance", "links", "date"]
     assert "1" in completions("googol pause ")
     assert not any(completions(f"googol --data {tmp_path} forget "))
     assert not any(completions("googol retire "))

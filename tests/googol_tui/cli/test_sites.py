@@ -100,6 +100,8 @@ def test_up_refuses_an_invalid_file_before_it_starts(tmp_path, write):
         ('synonyms = [["a"]]', "synonyms: A group"),
         ('[[pin]]\nurl = "http://a.test/"', "pin 1: it needs queries"),
         ("[[crawl]]\nurl = a.test", "not valid TOML: Invalid value (at line 2"),
+        ('[[crawl]]\nurl =\xa0"a.test"', "A no-break space stands there."),
+        (f"```toml\n{CRAWL}```", "Remove Markdown's"),
         ("\n", "it is empty"),
     ],
 )

@@ -301,7 +301,10 @@ def test_why_names_the_robots_rule_for_a_page_that_nothing_leads_to():
     web = Web(site(1) | {f"{H}robots.txt": RobotsFile("User-agent: *\nDisallow: /secret/")})
     web.start(H)
     web.run()
-    assert "Disallow: /secret/" in web.frontier.why([f"{H}secret/deep/page"]).reason
+    reason = web.frontier.why([f"{H}secret/deep/page"]).reason
+    assert "Disallow: /secret/" in reason and "--ignore-robots" in reason
+    web.restart()
+    assert web.frontier.why([f"{H}secret/deep/page"]).reason == reason
 
 
 def test_a_sitemap_index_may_list_files_on_the_sites_other_name():
