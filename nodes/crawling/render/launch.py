@@ -58,6 +58,7 @@ async def launch(playwright: "Playwright", installed: str | None) -> "Browser":
         return await playwright.chromium.launch(
             executable_path=path,
             args=_FLAGS,
+            ignore_default_args=["--disable-popup-blocking"],
             # Chromium refuses to run as root with its sandbox.
             chromium_sandbox=os.geteuid() != 0,
             handle_sigint=False,

@@ -32,7 +32,7 @@ _TOO_SLOW = Failed(
 )
 _CRASHED = Failed(
     "render_crashed",
-    f"It crashed the browser, or took more memory than the limit of {limits.RENDER_MEMORY_BYTES / 2**30:g} GiB.",
+    f"It crashed or left its tab, or took more memory than the limit of {limits.RENDER_MEMORY_BYTES / 2**30:g} GiB.",
 )
 _TOO_LARGE = Failed("too_large", f"Once rendered, it is larger than the limit of {PAGE_BYTES // 2**20} MiB.")
 _LOOK_AGAIN_SECONDS = 0.2

@@ -146,8 +146,8 @@ class PageRequests:
         pacer.start(host, delay)
         access, cookies, is_own = self._task.access, self._cookies, origin_of(request.url) == self._origin
         if not is_own and self._origin != access.origin:
-            # The page of another site must not act with the crawl's credentials.
-            access = Access(networks=access.networks)
+            # The page of another site must not act with the crawl's credentials, nor post into its private networks.
+            access = Access(networks=() if request.method == "POST" else access.networks)
             cookies = CookieJar(access)
         headers = {name.lower(): value for name, value in request.headers}
         result = await self._network.fetcher.fetch(

@@ -30,6 +30,8 @@ _DROPPED_HEADERS = (
     *("content-encoding", "content-length", "transfer-encoding"),
     *("content-disposition", "refresh", "link", "alt-svc", "speculation-rules"),
 )
+_SCREEN = {"width": 1280, "height": 10_000, "deviceScaleFactor": 1, "mobile": False, "dontSetVisibleSize": True}
+"""Tall, so that content which waits to be scrolled to is in view. The window that is drawn stays small."""
 _QUIET_MS = 50
 _WORKER_QUIET_MS = 400
 """Nothing shows that a worker is still computing, so a page that has one is given longer."""
@@ -83,7 +85,7 @@ class Tab:
     async def open(cls, browser: Browser) -> "Tab":
         context = await browser.new_context(
             user_agent=f"Mozilla/5.0 (compatible) Chrome/{browser.version} {USER_AGENT}",
-            viewport={"width": 1280, "height": 1024},
+            no_viewport=True,
             service_workers="block",
             accept_downloads=False,
             reduced_motion="reduce",
@@ -91,6 +93,7 @@ class Tab:
         await context.add_init_script(_SCRIPT)
         page = await context.new_page()
         devtools = await context.new_cdp_session(page)
+        await devtools.send("Emulation.setDeviceMetricsOverride", _SCREEN)
         await devtools.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
         await devtools.send("Fetch.enable")
         return cls(page, devtools, (await devtools.send("Page.getFrameTree"))["frameTree"]["frame"]["id"])

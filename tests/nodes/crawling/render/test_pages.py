@@ -71,6 +71,10 @@ FILLED = {
     "beside a ticking clock": shell("setInterval(() => show(`zebra ${Date.now()}`), 5)"),
     "beside endless timers": shell("show('zebra'); (function again() { setTimeout(again, 10); })()"),
     "after a dialog": shell("alert('Hello'); onbeforeunload = () => 'Stay'; show('zebra')"),
+    "when scrolled to": shell(
+        "show('<p>Top<p id=end style=margin-top:3000px>');"
+        "new IntersectionObserver(([seen]) => seen.isIntersecting && show('zebra')).observe(end)"
+    ),
     "in a shadow root": shell("app.attachShadow({mode: 'closed'}).innerHTML = '<p>zebra \\ud800'"),
     "below a heading": "<h1>Animals</h1><div id=list></div><script>list.append('zebra')</script>",
     "in place of a notice": "<div id=app>Chargement</div><script>app.innerHTML = 'zebra'</script>",
@@ -151,6 +155,8 @@ async def test_credentials_go_only_to_the_crawls_origin_and_only_from_its_pages(
     site.requests.clear()
     assert text_of(await visit(other.url())) == "refused"
     assert site.hits("/secret")
+    other.pages["/"] = shell(f"fetch('{site.url('/change')}', {{method: 'POST'}}).catch(() => show('refused'))")
+    assert (text_of(await visit(other.url())), site.hits("/change")) == ("refused", 0)
     assert not any("hunter" in str(request.headers) for request in site.requests + other.requests)
 
 
