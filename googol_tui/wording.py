@@ -47,7 +47,7 @@ def search_notices(reply: SearchReply) -> list[str]:
     if reply.flags:
         notices.append(f'Searched for {plain(" ".join(reply.flags))} as typed. To exclude a word, write -"word".')
     if reply.relaxed:
-        notices.append("No page has all the words. These have some of them.")
+        notices.append("These pages may not have every word.")
     if reply.partial:
         notices.append(PARTIAL)
     return notices

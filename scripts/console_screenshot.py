@@ -20,7 +20,7 @@ from rmi.discovery import Cluster
 
 _PICTURE = Path(__file__).parent.parent / "docs" / "images" / "console.svg"
 _SIZE = (156, 36)
-_CRAWLED_SHARE = 0.93
+_CRAWLED_SHARE = 0.8
 _TIMEOUT_SECONDS = 300
 
 
@@ -49,6 +49,8 @@ async def _screenshot(cluster: Cluster, words: str) -> str:
         app.action_search_for(words)
         await pilot.press("enter")
         await pilot.pause(1)
+        while app.query("Footer.-notice"):
+            await pilot.pause(0.2)
         return app.export_screenshot(title="googol up", simplify=True)
 
 

@@ -49,7 +49,7 @@ async def test_scrolling_sorting_and_notices(up, site):
         await user.press("ctrl+r")
         await user.see("as typed ─", "No page matches")
         await user.search("mulch shade ")
-        await user.see("No page has all the words")
+        await user.see("may not have every word")
         await user.search("zzzqqq")
         await user.see("No page matches")
 
