@@ -2,6 +2,7 @@
 
 import resource
 import socket
+import sys
 import time
 from collections import OrderedDict
 from contextlib import suppress
@@ -14,6 +15,9 @@ from tornado.ioloop import PeriodicCallback
 from tornado.iostream import IOStream
 
 from rmi.limits import web as limits
+
+# Pythons that are built for old systems, as conda's are, lack this name.
+_TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 0x201 if sys.platform == "darwin" else 25)
 
 
 class BoundedServer(HTTPServer):
@@ -40,7 +44,7 @@ class BoundedServer(HTTPServer):
                 return
         self._streams[stream] = None
         with suppress(OSError):  # macOS refuses this on a connection that the client has already reset.
-            stream.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, limits.UNSENT_BYTES)
+            stream.socket.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, limits.UNSENT_BYTES)
         super().handle_stream(stream, address)
 
     def start_request(self, server_conn: object, request_conn: HTTPConnection) -> HTTPMessageDelegate:
