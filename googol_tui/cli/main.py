@@ -37,6 +37,7 @@ _COMMANDS = {
     "config": "sites",
     "hackernews": "assist",
     "ask": "assist",
+    "mcp": "mcp",
     "backup": "backup",
     "restore": "backup",
     "export": "transfer",

@@ -44,3 +44,9 @@ SERVICE_MESSAGE_CHARACTERS = 300
 
 ANSWER_BYTES = 16_777_216
 """The chat service may send this much for one answer, its thinking included."""
+
+MCP_RESULTS = 25
+"""The most passages that one search of `googol mcp` gives."""
+
+MCP_PART_CHARACTERS = 20_000
+"""Its `read_page` gives a longer page in parts."""
