@@ -100,7 +100,7 @@ def _print_results(reply: SearchReply) -> None:
 
 def _styled(result: Result, site_name: str | None, width: int) -> str:
     title = click.style(plain(result.title), bold=True, fg="blue")
-    if result.section not in (None, result.title):
+    if result.section and not result.title.startswith(result.section):
         title += click.style(plain(f" › {result.section}"), fg="blue")
     facts = (
         "pinned" * result.pinned,

@@ -41,7 +41,7 @@ def marsh(up):
     [
         ({"sort": "date"}, ["/spring", "/winter", "/autumn", "/count.txt"]),
         ({"sort": "date", "limit": 1, "page": 2}, ["/winter"]),
-        ({"sort": "date", "lang": ["de", "en"], "type": ["html"], "after": ["2025-11"]}, ["/spring", "/winter"]),
+        ({"sort": "date", "lang": ["de", "en"], "type": ["html, pdf"], "after": ["2025-11"]}, ["/spring", "/winter"]),
         ({"before": ["2025-11"], "site": ["127.0.0.1"], "match": "all"}, ["/autumn"]),
     ],
 )

@@ -63,7 +63,10 @@ def parse(typed: str, prefix: bool = False, command: bool = False) -> Query:
 def parse_request(request: SearchRequest, words: str, command: bool = False) -> Query:
     """The query for these words, with the request's filters."""
     filters = [
-        Clause(kind, text) for kind in FILTER_KINDS for value in getattr(request, kind) if (text := value.strip())
+        Clause(kind, text)
+        for kind in FILTER_KINDS
+        for value in getattr(request, kind)
+        for text in filter(None, map(str.strip, value.split(",") if kind in ("type", "lang") else [value]))
     ]
     if len(filters) > limits.QUERY_WORDS or sum(len(clause.text) for clause in filters) > limits.QUERY_CHARACTERS:
         raise InvalidQuery(

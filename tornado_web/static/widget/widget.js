@@ -236,9 +236,10 @@ function showList(rows, notes, count = "") {
 function row(result, query) {
   const { url, anchor, section, snippet = "", highlights = [], type = "html" } = result;
   const title = result.title || url;
-  const heading = section || title;
+  const heading = section && !title.startsWith(section) ? section : title;
   const host = url.split("/")[2];
   const letters = [...snippet]; // Highlights count code points.
+  const repeated = snippet.startsWith(`${heading} `) ? [...heading].length + 1 : 0;
   const matched = highlights.map(([start, end]) => letters.slice(start, end).join(""));
   const href = anchor && !url.includes("#") ? `${url}#${encodeURIComponent(anchor)}` : url;
   const opened = (event) => {
@@ -253,15 +254,15 @@ function row(result, query) {
     { role: "option", tabindex: -1, href: /^https?:\/\//.test(url) ? href : "#", onclick: opened, onauxclick: opened },
     span("page", [host !== location.host && host, heading !== title && title].filter(Boolean).join(" › ")),
     span("heading", span("title", ...markWords(heading, [...matched, query?.words ?? ""])), ...tags.map((tag) => span("tag", tag))),
-    span("snippet", ...markSpans(letters, highlights)),
+    span("snippet", ...markSpans(letters, highlights, repeated)),
   );
 }
 
-/** Begins near the first highlight, which would otherwise be below the two lines that a row has. */
-function markSpans(letters, spans) {
+/** The text after `from`. It begins near the first highlight if that would be below the two lines that a row has. */
+function markSpans(letters, spans, from) {
   const first = spans[0]?.[0] ?? 0;
-  let at = first > 60 ? letters.lastIndexOf(" ", first - 25) + 1 : 0;
-  const parts = at ? ["… "] : [];
+  let at = first > from + 60 ? letters.lastIndexOf(" ", first - 25) + 1 : from;
+  const parts = at > from ? ["… "] : [];
   for (const [start, end] of spans) {
     if (end <= at) continue;
     parts.push(letters.slice(at, start).join(""), make("mark", {}, letters.slice(Math.max(at, start), end).join("")));
