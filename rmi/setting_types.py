@@ -179,6 +179,10 @@ class FormField(ValueType):
         if "=" not in value or not self.name_in(value):
             raise ValueError("must be written NAME=VALUE, with the name that the form gives the field")
 
+    def text_in(self, value: str) -> str:
+        """Spaces around it are a part of a password."""
+        return value.partition(self.separator)[2]
+
 
 class Selector(ValueType):
     metavar = "SELECTOR"

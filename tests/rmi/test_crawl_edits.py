@@ -29,6 +29,11 @@ def test_secrets_are_kept_replaced_or_removed_by_name():
     ]
 
 
+def test_a_space_in_a_password_is_a_change():
+    before, after = (CrawlSettings(login_fields=(field,)) for field in ("password=a", "password=a "))
+    assert describe_changes(before, after) == ["--login-field 'password' was replaced."]
+
+
 @pytest.mark.parametrize("line", [f"Renamed: {MASK}", f"X-Key: {MASK}typed", f"X-Key: {MASK[1:]}"])
 def test_a_mask_is_never_taken_for_a_secret(line):
     with pytest.raises(InvalidRequest, match="has dots"):
