@@ -92,7 +92,7 @@ def test_sizes():
 
 def test_each_difference_from_the_request_is_reported():
     notices = wording.search_notices(SearchReply(1, 1, 1, 1.0, "rose", relaxed=True, partial=True, results=[]))
-    assert ["“rose”" in notices[0], "some of them" in notices[1], "cannot be reached" in notices[2]] == [True] * 3
+    assert ["“rose”" in notices[0], "every word" in notices[1], "cannot be reached" in notices[2]] == [True] * 3
     (notice,) = wording.search_notices(SearchReply(1, 1, 1, 1.0, None, False, False, [], flags=["-rf"]))
     assert "Searched for -rf as typed" in notice
 

@@ -103,7 +103,7 @@ async def test_held_changes_are_shown_and_accepted_only_after_a_confirmation(up,
         await user.see("! attention", "private 127.0.0.1", "held back", f"({held.cause})", "Sample URLs: /", "A Accept")
         assert "hunter2" not in user.screen
         await user.press("x")
-        await user.click("▸ ! change held back", times=2)
+        await user.click("▸ ! held back", times=2)
         await user.see("It stays as it was")
         await user.press("A")
         await user.see(f"held changes to {held.held} pages")
