@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import urllib.request
+from importlib.util import find_spec
 from pathlib import Path
 
 from googol_tui.console.app import ConsoleApp
@@ -27,9 +28,16 @@ async def open_console():
         await pilot.press(*"walrus")
 
 
-Path("site").mkdir()
-Path("site/index.html").write_text('<title>Home</title><a href="two.html">Two</a>')
+async def ask_over_mcp():
+    from mcp import Client, StdioServerParameters
+
+    async with Client(StdioServerParameters(command=GOOGOL[0], args=[*GOOGOL[1:], "mcp"])) as client:
+        return (await client.call_tool("search", {"query": "walrus"})).content[0].text
+
+
+Path("site/index.html").write_text('<title>Home</title><a href="two.html">Two</a><a href="files/">Files</a>')
 Path("site/two.html").write_text("<title>Two</title><p>The walrus operator")
+Path("site/files/notes.md").write_text("---\ntitle: Field notes\n---\nText")
 handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory="site")
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
 threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -46,6 +54,11 @@ with subprocess.Popen([*GOOGOL, "up", "--headless", "--port", "0"], stdout=subpr
         assets = re.findall(r'"(static/[^"]+)"', page)
         assert "two.html" in page and assets and all(read(f"{web}/{asset}").read() for asset in assets)
         assert f"{site}two.html" in googol("links", site)
+        for name in ("text.docx", "workbook.xls", "text.pdf"):
+            assert "Zürich" in googol("show", f"{site}files/{name}")
+        assert json.load(read(f"{web}/api/v1/page?url={site}files/notes.md"))["title"] == "Field notes"
+        if find_spec("mcp"):
+            assert "two.html" in asyncio.run(ask_over_mcp())
         asyncio.run(open_console())
     finally:
         up.terminate()

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from rmi.crawl_settings import CrawlSettings
 from rmi.errors import BarrelsUnavailable
+from rmi.limits.web import PAGE_CONVERSIONS
 from rmi.markdown import PageText
 from tornado_web.crawl_request import read_crawl_request
 from tornado_web.handler import Handler
@@ -37,9 +38,13 @@ class Links(Handler):
 
 
 class Page(Handler):
+    _slots = asyncio.Semaphore(PAGE_CONVERSIONS)
+
     async def get(self) -> None:
         url = self.url_argument()
-        self.reply(await asyncio.to_thread(PageText.of, url, await self.call(self.gateway.document, url)))
+        async with self._slots:
+            page = await asyncio.to_thread(PageText.of, url, await self.call(self.gateway.document, url))
+        self.reply(page)
 
 
 class Status(Handler):

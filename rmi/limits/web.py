@@ -18,6 +18,9 @@ CONNECTIONS = 4_000
 RETRY_AFTER_SECONDS = 1
 """A request that is refused as `busy` gets this as its Retry-After."""
 
+PAGE_CONVERSIONS = 4
+"""`/api/v1/page` holds this many pages in memory at a time. Further requests wait."""
+
 WATCH_THREADS = 32
 """This many crawls and jobs are followed at once, however many sockets share each crawl."""
 
