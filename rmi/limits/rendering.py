@@ -39,6 +39,9 @@ SCRIPT_CACHE_BYTES = 64 * 2**20
 SCRIPT_CACHE_SECONDS = 600.0
 """The longest that one is kept. None is kept from one round to the next."""
 
+SCRIPT_FAILURE_SECONDS = 60.0
+"""One that another host failed to send is not requested again for this long."""
+
 TAB_PAGES = 100
 """A tab is replaced after this many pages."""
 

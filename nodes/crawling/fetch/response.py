@@ -5,6 +5,7 @@ from email.message import Message
 
 import httpx
 from msgspec import Struct
+from msgspec.structs import replace
 
 from nodes.crawling.text import known_charset, label
 
@@ -37,6 +38,11 @@ class Response(Struct):
         if disposition := headers.get("content-disposition"):
             response.filename = label(_message("content-disposition", disposition[:2000]).get_filename(""))
         return response
+
+    def without_headers(self, *names: str) -> "Response":
+        """`names` are in lower case."""
+        kept = [pair for pair in self.headers.raw if pair[0].lower().decode("latin-1") not in names]
+        return replace(self, headers=httpx.Headers(kept))
 
     @property
     def header_links(self) -> list[dict[str, str]]:

@@ -8,7 +8,6 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-import httpx
 from msgspec.structs import replace
 
 from nodes.crawling.fetch.cookie_jar import CookieJar
@@ -54,8 +53,7 @@ def wants_browser(task: Task, parsed: ParsedDocument) -> bool:
 
 def without_validators(response: Response) -> Response:
     """They describe only the shell, and the content behind it may change while the shell does not."""
-    headers = [pair for pair in response.headers.raw if pair[0].lower() not in (b"etag", b"last-modified")]
-    return replace(response, headers=httpx.Headers(headers))
+    return response.without_headers("etag", "last-modified")
 
 
 class Rendering:

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from nodes.crawling.fetch.fetcher import FetchResult
 from nodes.crawling.fetch.response import Response
 from rmi.limits import rendering as limits
+from rmi.visits import Failed
 
 _ENTRY_BYTES = 4096
 """Counted for the key and the record, so that empty files are bounded too."""
@@ -36,11 +37,14 @@ class ScriptCache:
         return entry.result
 
     def put(self, key: Hashable, result: FetchResult) -> None:
-        size = _ENTRY_BYTES
+        size, passes = _ENTRY_BYTES, isinstance(result, Failed) and result.transient
         if isinstance(result, Response):
+            # Setting its cookies again later would bring back an old session.
+            result = result.without_headers("set-cookie")
             size += len(result.body or b"") + sum(len(name) + len(value) for name, value in result.headers.raw)
         self._size += size - (old.size if (old := self._entries.pop(key, None)) else 0)
-        self._entries[key] = _Entry(result, size, time.monotonic() + limits.SCRIPT_CACHE_SECONDS)
+        seconds = limits.SCRIPT_FAILURE_SECONDS if passes else limits.SCRIPT_CACHE_SECONDS
+        self._entries[key] = _Entry(result, size, time.monotonic() + seconds)
         while self._size > limits.SCRIPT_CACHE_BYTES:
             self._size -= self._entries.popitem(last=False)[1].size
 

@@ -198,9 +198,7 @@ class Tab:
 
 
 def _fulfilment(response: Response) -> dict[str, Any]:
-    headers = [
-        b"%s: %s" % pair for pair in response.headers.raw if pair[0].lower().decode("latin-1") not in _DROPPED_HEADERS
-    ]
+    headers = map(b": ".join, response.without_headers(*_DROPPED_HEADERS).headers.raw)
     return {
         "responseCode": response.status,
         "responsePhrase": "OK",

@@ -146,6 +146,12 @@ async def test_scripts_are_fetched_once_a_round_and_what_adds_no_text_never(site
     assert text_of(await run(page, round=1)) == "okapi"
 
 
+async def test_a_cached_script_sets_no_cookie_again(site, run):
+    site.pages["/old.js"] = Reply("", type="text/javascript", headers={"Set-Cookie": "visit=old"})
+    page = shell("show(`[${document.cookie}] zebra`)", "<script src=/old.js></script>")
+    assert [text_of(await run(page)) for _ in range(2)] == ["[visit=old] zebra", "[] zebra"]
+
+
 async def test_credentials_go_only_to_the_crawls_origin_and_only_from_its_pages(site, run, visit, serve):
     read = "fetch('%s').then((r) => r.text()).then(show, () => show('refused'))"
     other = serve({"/open": text("open", Access_Control_Allow_Origin="*"), "/": shell(read % site.url("/secret"))})
