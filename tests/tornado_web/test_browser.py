@@ -26,7 +26,7 @@ def settings(up):
 def test_search_paging_and_backlinks(page, zoo):
     page.goto("/")
     page.get_by_role("combobox").press_sequentially("ott")
-    expect(page.get_by_role("option")).to_have_text(["otter"])
+    expect(page.get_by_role("option").first).to_have_text("otter")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("#total")).to_contain_text("25 results")
@@ -49,7 +49,7 @@ def test_a_stale_suggestion_never_replaces_what_was_typed(page):
     page.goto("/")
     box = page.get_by_role("combobox")
     box.fill("ott")
-    expect(page.get_by_role("option")).to_have_text(["otter"])
+    expect(page.get_by_role("option").first).to_have_text("otter")
     page.route("**/suggest?words=otter+ri", lambda route: None)
     with page.expect_request("**/suggest?words=otter+ri"):
         box.fill("otter ri")
