@@ -62,7 +62,7 @@ class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
     exact: bool = False
     """In a relaxed search: the whole query is one of its names, or stands in its text."""
     similarity: float | None = None
-    """Of its nearest section to the query's meaning. None if it has no vectors."""
+    """To the query's meaning. None if it has no vectors."""
     pin: int | None = None
     """Its place among the query's pins."""
 

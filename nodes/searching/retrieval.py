@@ -21,9 +21,11 @@ from rmi.searches import Sort
 from rmi.vectors import Meaning
 
 SIMILAR = 0.3
-"""A page that has none of the query's words matches if a passage is this similar to the query."""
+"""A page that has none of the query's words matches if it is this similar to the query."""
 SIMILAR_TO_UNKNOWN = 0.45
 """The same for a query with no word that the model knows. Gibberish is somewhat like any code or list of names."""
+_OPENING_SHARE = 0.2
+"""A page is as similar as its nearest passage, with this share for its first, which says what the page is about."""
 _NEAREST_PAGES = 2 * limits.MIXED_MATCHES
 
 
@@ -89,7 +91,7 @@ class Retrieval:
 
     def _similarities(self, meaning: Meaning, ids: list[int]) -> dict[int, float]:
         found = self._stores.vectors.similarities(meaning, self._stores.guest, ids)
-        return {page: max(passages) for page, passages in found.items()}
+        return {page: max(each) + _OPENING_SHARE * (each[0] - max(each)) for page, each in found.items()}
 
     def _by_relevance(self, plan: Plan, most: int, nearest: dict[int, float]) -> tuple[int, list[Hit]]:
         links, meaning = self._stores.links, self._query.meaning

@@ -21,7 +21,7 @@ PHRASES: dict[Field, float] = {"text": 0.6, "title": 0.4, "headings": 0.6, "term
 NAMES: dict[Name, float] = {"title": 0.3, "heading": 2.0, "typed heading": 2.0, "term": 0.8, "id": 3.0, "member": 0.5}
 """A title, heading, defined term or element id that is the query and nothing more."""
 TYPED_FORMS = 0.7
-"""The words as typed, rather than other inflections."""
+"""The words as typed, rather than other inflections. Not in a relaxed search, where grammar chose the forms."""
 COMPOUNDS = 2.0
 """The words with the signs that join them."""
 ANCHOR_WORDS = 0.5
@@ -39,7 +39,7 @@ def signals(query: AnalyzedQuery) -> Iterator[Plan]:
     for field, weight in WORDS.items():
         yield from [query.or_alternatives(query.terms(field, word, weight), field, word, weight) for word in words]
         yield from [query.phrase(field, parts, weight) for parts in identifiers]
-    for word in dict.fromkeys(keywords):
+    for word in dict.fromkeys([] if query.query.relaxed else keywords):
         yield ConstantScore(Terms("text", query.expanded[word].forms[:1]), TYPED_FORMS * query.shares[word])
     for token in query.completions:
         yield query.terms("title", token, WORDS["title"] / limits.RANKED_COMPLETIONS)

@@ -10,11 +10,11 @@ ANCHOR_TEXT = 0.8
 PRIOR_SHARE = 0.25
 """The most that inbound links add to a score, as a share of it. Half of that is reached at `PRIOR_LINKS`."""
 PRIOR_LINKS = 10
-SECTION = 6.0
+SECTION = 5.0
 """Times the score of the best passage."""
 MEANING_SHARE = 0.5
 """In a relaxed search, the part of the final order that the meaning decides."""
-UNRELATED, RELATED = 0.15, 0.5
+UNRELATED, RELATED = 0.15, 0.4
 """Similarities are scaled from at least the first to at least the second, so that weak ones stay weak."""
 
 

@@ -8,10 +8,10 @@ from nodes.searching.snippets.matches import Locator, haystack_of
 from nodes.searching.stored.blocks import Preview
 from rmi.limits import searching as limits
 
-_SATURATION, _LENGTH_WEIGHT = 1.2, 0.6
+_SATURATION, _LENGTH_WEIGHT = 2.0, 0.5
 """BM25's k1 and b."""
 _USUAL_BYTES = 1000
-_HEADING_COUNT, _TITLE_COUNT = 3.0, 1.0
+_HEADING_COUNT, _TITLE_COUNT = 2.0, 1.0
 """The occurrences that a word counts as in a passage's first line, and in the page's title."""
 _HEADING_BYTES = 120
 
