@@ -39,7 +39,8 @@ class Query(Struct, frozen=True, array_like=True):
     weights: list[tuple[str, float]] = []
     """Values of `site:` with the weight of their pages. The first that fits a page counts, and "" fits all."""
     meaning: Meaning | None = None
-    """In a relaxed search, pages that are similar to it match too."""
+    least_similarity: float = 1.0
+    """In a relaxed search, pages that are this similar to the meaning match too."""
     facets: bool = False
     passages: bool = False
     """Results have long passages in place of snippets."""
@@ -58,7 +59,7 @@ class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
     """Its text is mostly links, as a table of contents is."""
     weight: float = 1.0
     section: float = 0.0
-    """In a relaxed search, BM25 of its best section."""
+    """In a relaxed search, BM25 of its best passage, up to the 1 of an exact match."""
     exact: bool = False
     """In a relaxed search: the whole query is one of its names, or stands in its text."""
     similarity: float | None = None

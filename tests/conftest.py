@@ -6,9 +6,10 @@ import pytest
 from hypothesis import settings
 
 from tests.cluster.nodes import Nodes
-from tests.processes import Up
+from tests.processes import Up, googol
 from tests.site import Site
 
+pytest.register_assert_rewrite("tests.nodes.searching")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -47,6 +48,23 @@ def up(tmp_path_factory):
 def nodes(tmp_path):
     with Nodes(tmp_path / "data") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The default embedding model, which is downloaded once."""
+    done = googol("model", env={"GOOGOL_EMBEDDING_MODEL": ""})
+    if done.returncode:
+        pytest.skip(done.stderr)
+    return done.stdout.strip()
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    from nodes.embedding.files import model_files
+    from nodes.embedding.model import Model
+
+    return Model(model_files(model_folder, print))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -31,20 +31,22 @@ def run(cluster: Cluster, ready: Ready) -> None:
     embedder = _Embedder()
     listener.serve(EMBEDDER_NAME, servant_for(Embedder, embedder))
     ready(address)
-    while not embedder.background.submit(embedder.load, chosen_model(cluster.data)).result():
+    while not embedder.load(chosen_model(cluster.data)):
         time.sleep(limits.MODEL_RETRY_SECONDS)
     threading.Event().wait()
 
 
 class _Embedder:
-    """Queries are embedded at the usual priority, and everything else is done at the lowest."""
+    """Queries are embedded at the usual priority, and pages at the lowest."""
 
     def __init__(self) -> None:
-        self.background = ThreadPoolExecutor(1, "background", _lower_priority)
+        self._background = ThreadPoolExecutor(1, "background", _lower_priority)
         self._model: Model | None = None
         self._state = ModelState(note="The model is being loaded.")
 
     def load(self, name: str) -> bool:
+        """False if it is worth trying again."""
+
         def announce() -> None:
             if not self._state.failed:
                 self._state = ModelState(note=f"Downloading the model {name} from Hugging Face, to search by meaning.")
@@ -71,7 +73,7 @@ class _Embedder:
         return self._loaded().meaning(text)
 
     def vectors(self, page: Unembedded) -> PageVectors:
-        return self.background.submit(self._loaded().vectors, page).result()
+        return self._background.submit(self._loaded().vectors, page).result()
 
     def _loaded(self) -> "Model":
         if self._model is None:

@@ -154,6 +154,12 @@ class Membership:
         self._searchable = max(self._searchable, min(reached))
         return self._searchable
 
+    def pages(self, guest: bool) -> int:
+        """Over all partitions, as the replica that is furthest along has them."""
+        replicas = filter(None, map(self.of, range(self._partitions)))
+        best = [max(found, key=lambda m: (m.serving, m.foreign, m.seq, m.state.pages)).state for found in replicas]
+        return sum(state.public_pages if guest else state.pages for state in best)
+
     def missing(self) -> list[int]:
         """The partitions that no barrel serves."""
         served = {m.state.partition for m in self.members.values() if m.serving and m.heard_at > m.failed_at}

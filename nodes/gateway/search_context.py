@@ -1,24 +1,29 @@
 """What the gateway adds to each search: synonyms and pins, the crawls' weights, and the query's embedding."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from nodes.gateway.curation_service import CurationService
 from nodes.gateway.embedding_service import EmbeddingService
+from nodes.gateway.membership import Membership
 from nodes.gateway.state import GatewayState
 from nodes.searching.coordinator import Context
 from nodes.searching.query.curated import Curated
 
 
 class SearchContexts:
-    def __init__(self, state: GatewayState, curation: CurationService, embedding: EmbeddingService) -> None:
+    def __init__(
+        self, state: GatewayState, membership: Membership, curation: CurationService, embedding: EmbeddingService
+    ) -> None:
         self._state, self._curation, self._embedding = state, curation, embedding
+        self._membership = membership
         self._curated = Curated(curation.curation())
         self._cached_weights = lru_cache(2)(self._weights)
 
     def __call__(self, guest: bool) -> Context:
         if self._curated.curation is not (curation := self._curation.curation()):
             self._curated = Curated(curation)
-        return Context(self._curated, self._cached_weights(guest, self._state.revision), self._embedding.meaning)
+        weights = self._cached_weights(guest, self._state.revision)
+        return Context(self._curated, weights, self._embedding.meaning, partial(self._membership.pages, guest))
 
     def _weights(self, guest: bool, revision: int) -> list[tuple[str, float]]:
         """A page has the weight of the narrowest crawl whose scope covers it. `revision` is only the cache's key."""

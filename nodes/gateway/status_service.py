@@ -52,13 +52,6 @@ class StatusService:
         problem = state.store.problem
         if state.journal.full:
             problem = problem or "The journal is full of pages that no barrel has taken, so crawling is paused."
-        pages = public_pages = 0
-        for partition in range(state.partitions):
-            if replicas := self._membership.of(partition):
-                best = max(
-                    replicas, key=lambda member: (member.serving, member.foreign, member.seq, member.state.pages)
-                )
-                pages, public_pages = pages + best.state.pages, public_pages + best.state.public_pages
         return Status(
             top_searches=self._log.top(),
             avg_response_ms=round(1000 * searches.seconds / (searches.answered or 1), 2),
@@ -68,14 +61,14 @@ class StatusService:
             downloaders=self._leases.statuses(),
             crawls=crawls,
             healthy=not self._membership.missing(),
-            pages=pages,
+            pages=self._membership.pages(guest=False),
             partitions=state.partitions,
             searches=self._log.searches,
             answered=searches.answered,
             fetched=self._leases.fetched,
             hosts=[HostQueue(*host) for host in hosts],
             problem=problem,
-            public_pages=public_pages,
+            public_pages=self._membership.pages(guest=True),
             semantic=self._embedding.status(),
         )
 

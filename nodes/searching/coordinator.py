@@ -16,7 +16,7 @@ from nodes.searching.query.curated import Curated
 from nodes.searching.query.filters import is_filter
 from nodes.searching.query.parser import as_command, flags_of, parse_request, printable, unquoted
 from nodes.searching.query.sentences import is_sentence
-from nodes.searching.ranking.rescoring import final_score
+from nodes.searching.ranking.rescoring import final_score, least_similarity
 from nodes.searching.scatter import Scatter, Shards
 from nodes.searching.spelling import correction
 from rmi.curation import Curation
@@ -37,6 +37,8 @@ class Context(Struct, frozen=True):
     weights: list[tuple[str, float]] = []
     """See `Query.weights`."""
     embed: Callable[[str], Meaning | None] | None = None
+    count_pages: Callable[[], int] = int
+    """Those that the caller may see."""
 
 
 class _Answer(NamedTuple):
@@ -128,7 +130,10 @@ class _Search:
 
     def _some_words(self, query: Query) -> _Answer:
         meaning = None if self._request.sort == "links" else self._meaning(query)
-        return _Answer(self._run(replace(query, relaxed=True, meaning=meaning)), relaxed=True)
+        if meaning:
+            least = least_similarity(self._context.count_pages(), bool(meaning.known))
+            query = replace(query, meaning=meaning, least_similarity=least)
+        return _Answer(self._run(replace(query, relaxed=True)), relaxed=True)
 
     def _run(self, query: Query) -> Matches:
         return self.scatter.search(query, self._request.sort, self._start, self._start + self._request.limit)
@@ -161,11 +166,9 @@ class _Search:
         return max([likeliest, *others], key=best_score)
 
     def _must_correct(self, typed: str, candidate: str, unseen: list[str], worthwhile: bool) -> bool:
-        """Whether to make a correction rather than offer it. A word that a page or the model has is never replaced."""
+        """Whether to make a correction rather than offer it. A word that the model knows is never replaced."""
         changes = correction.changes(typed, candidate)
-        if not all(tokenizer.fold(word) in unseen for word, _ in changes):
-            return False
-        evidence = min(correction.evidence(*change) for change in changes)
+        evidence = min(correction.evidence(word, meant, tokenizer.fold(word) not in unseen) for word, meant in changes)
         certain = evidence is correction.Evidence.SWAP or (evidence is correction.Evidence.SLIP and worthwhile)
         possible = evidence is correction.Evidence.EDIT and worthwhile and len(changes) == 1
         if not certain and (not possible or self.scatter.count(replace(self._query, relaxed=True))):

@@ -20,10 +20,6 @@ from rmi.queries import Hit, Matches
 from rmi.searches import Sort
 from rmi.vectors import Meaning
 
-SIMILAR = 0.3
-"""A page that has none of the query's words matches if it is this similar to the query."""
-SIMILAR_TO_UNKNOWN = 0.45
-"""The same for a query with no word that the model knows. Gibberish is somewhat like any code or list of names."""
 _OPENING_SHARE = 0.2
 """A page is as similar as its nearest passage, with this share for its first, which says what the page is about."""
 _NEAREST_PAGES = 2 * limits.MIXED_MATCHES
@@ -39,8 +35,7 @@ class Retrieval:
         """All the matches that may end up among the first `most`."""
         text, links, meaning = self._stores.text, self._stores.links, self._query.meaning
         nearest = self._nearest(meaning) if meaning else {}
-        least = SIMILAR if meaning and meaning.known else SIMILAR_TO_UNKNOWN
-        similar = [page for page, similarity in nearest.items() if similarity >= least]
+        similar = [page for page, similarity in nearest.items() if similarity >= self._query.least_similarity]
         plan = self._builder.scoring(similar) if sort == "relevance" else self._builder.matching(similar)
         pins = self._pins() if sort == "relevance" else {}
         unpinned = Boolean([plan], must_not=[IdFilter(list(pins))]) if pins else plan
@@ -118,7 +113,8 @@ class Retrieval:
             return total, [
                 Hit(*hit, votes.get(hit[2], 0), hit[2] in links.hubs, weights.get(hit[2], 1.0)) for hit in found
             ]
-        sections, exact = self._sections(rescored), self._among(exact_matches(self._analyzed), rescored)
+        exact = self._among(exact_matches(self._analyzed), rescored)
+        sections = self._sections([page for page in rescored if page not in exact]) | dict.fromkeys(exact, 1.0)
         return total, [
             Hit(
                 score,

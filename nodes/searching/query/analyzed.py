@@ -48,9 +48,9 @@ class AnalyzedQuery:
                 self.expanded |= vocabulary.expand(parts)
         self.frequencies = {word: self._frequency(word) for word in self.words}
         idfs = {word: idf(self.frequencies[word], pages) for word in self.keywords}
-        # A word that no page has can only be optional, so it must not dilute the others.
-        whole = sum([value for word, value in idfs.items() if self.frequencies[word]]) or sum(idfs.values())
-        self.shares = {word: min(idfs.get(word, 0.0) / whole, 1.0) for word in self.words}
+        # A word that this partition lacks counts too, or its scores would outrank those of a partition that has it.
+        whole = sum(idfs.values())
+        self.shares = {word: idfs.get(word, 0.0) / whole for word in self.words}
         """They add up to one, so that scores compare across partitions and queries."""
 
     def _joined(self, vocabulary: Vocabulary) -> list[tuple[list[str], list[str]]]:

@@ -25,8 +25,25 @@ _OTHER_FUNCTION_WORDS = """
 _OPENING = frozenset(_QUESTION_WORDS.split())
 FUNCTION_WORDS = _OPENING.union(_OTHER_FUNCTION_WORDS.split())
 """Folded. They say little about a sentence's subject."""
-_PROSE_WORDS = FUNCTION_WORDS.union(
-    "not no without within between after before during while until too already still again every each".split()
+PROSE_WORDS = FUNCTION_WORDS.union(
+    [
+        "not",
+        "no",
+        "without",
+        "within",
+        "between",
+        "after",
+        "before",
+        "during",
+        "while",
+        "until",
+        "too",
+        "already",
+        "still",
+        "again",
+        "every",
+        "each",
+    ]
 )
 """These too show that a query is prose, but they matter to its subject."""
 
@@ -44,4 +61,4 @@ def is_sentence(query: Query) -> bool:
         return True
     if len(chunks) < _SHORTEST_SENTENCE:
         return len(chunks) >= _SHORTEST_QUESTION and chunks[0] in _OPENING
-    return len(chunks) > _MOST_KEYWORDS or not _PROSE_WORDS.isdisjoint(chunks)
+    return len(chunks) > _MOST_KEYWORDS or not PROSE_WORDS.isdisjoint(chunks)

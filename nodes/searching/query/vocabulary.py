@@ -10,7 +10,7 @@ from msgspec import Struct
 from nodes.searching.analysis import stemming, tokenizer
 from nodes.searching.analysis.schema import DESCRIBED, Field, tag
 from nodes.searching.engines.base import Phrase, Plan, Searcher, Terms
-from nodes.searching.query.sentences import FUNCTION_WORDS
+from nodes.searching.query.sentences import PROSE_WORDS
 from rmi.limits import searching as limits
 
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
@@ -112,7 +112,7 @@ class Vocabulary:
         `notable` is not `no table`. So such parts must be long enough, and not function words.
         """
         words = [word for word in frequencies if len(word) <= _LONGEST_JOINED and not word.isdigit()]
-        words = [word for word in words if word not in FUNCTION_WORDS][: limits.RANKED_WORDS]
+        words = [word for word in words if word not in PROSE_WORDS][: limits.RANKED_WORDS]
         halves = {f"{word[:cut]}-{word[cut:]}": word for word in words for cut in range(1, len(word))}
         plans: dict[tuple[str, ...], Plan] = {}
         for whole in self._frequencies("compounds", halves):
@@ -122,12 +122,7 @@ class Vocabulary:
         ]
         endings = self._frequencies("text", [parts[-1] for parts in spaced])
         for parts in spaced:
-            if (
-                len(parts) > 1
-                and parts[-1] in endings
-                and tuple(parts) not in plans
-                and FUNCTION_WORDS.isdisjoint(parts)
-            ):
+            if len(parts) > 1 and parts[-1] in endings and tuple(parts) not in plans and PROSE_WORDS.isdisjoint(parts):
                 # A phrase of common words is slow, so it is tried only for a word that no page has joined.
                 rarest = min(self._text.frequencies("text", parts))
                 if rarest and (rarest <= limits.JOINED_PART_PAGES or not frequencies["".join(parts)]):

@@ -1,6 +1,6 @@
 """Rescores the best matches by links, sections and meaning. Runs in the gateway, or in a cluster's only partition."""
 
-from math import log1p
+from math import log1p, log10
 
 from rmi.limits import searching as limits
 from rmi.queries import Hit
@@ -12,10 +12,20 @@ PRIOR_SHARE = 0.25
 PRIOR_LINKS = 10
 SECTION = 5.0
 """Times the score of the best passage."""
-MEANING_SHARE = 0.5
+MEANING_SHARE = 0.55
 """In a relaxed search, the part of the final order that the meaning decides."""
 UNRELATED, RELATED = 0.15, 0.4
 """Similarities are scaled from at least the first to at least the second, so that weak ones stay weak."""
+_LEAST_SIMILARITY, _FOR_TENFOLD_PAGES, _FOR_UNKNOWN_WORDS = 0.17, 0.035, 0.1
+
+
+def least_similarity(pages: int, known: bool) -> float:
+    """What a page needs to match by meaning alone.
+
+    The more pages there are, the nearer the nearest is by chance. Without a word that the model knows the query may be
+    gibberish, which is somewhat like any code or list of names.
+    """
+    return _LEAST_SIMILARITY + _FOR_TENFOLD_PAGES * log10(max(pages, 1)) + (0 if known else _FOR_UNKNOWN_WORDS)
 
 
 def final_score(hit: Hit) -> float:

@@ -28,7 +28,7 @@ class Suspect(Struct, frozen=True):
 
 
 class Evidence(IntEnum):
-    """How sure it is that an unknown word is a typo of another, and not a word in its own right."""
+    """How sure it is that a word is a typo of another, and not a word in its own right."""
 
     NONE = 0
     EDIT = 1
@@ -86,12 +86,16 @@ def changes(typed: str, corrected: str) -> list[tuple[str, str]]:
     return [(word, meant) for word, meant in pairs if word != meant] or [(typed, corrected)]
 
 
-def evidence(word: str, meant: str) -> Evidence:
+def evidence(word: str, meant: str, seen: bool) -> Evidence:
+    """A word that is `seen` on some page is taken to be right, unless it is long and has two letters swapped."""
     form, other = tokenizer.fold(word), tokenizer.fold(meant)
     edits = OSA.distance(form, other)
+    swapped = edits == 1 and _swapped(form, other)
+    if seen:
+        return Evidence.SLIP if swapped and len(form) > _SLIP_FROM else Evidence.NONE
     if len(form) < _ANY_EDIT_FROM:
         return Evidence.NONE
-    if edits == 1 and _swapped(form, other):
+    if swapped:
         return Evidence.SWAP
     if len(form) >= _LONG_FROM or (edits == 1 and len(form) != len(other) and len(other) >= _SLIP_FROM):
         return Evidence.SLIP

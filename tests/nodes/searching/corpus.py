@@ -1,8 +1,12 @@
 """Indexes fed as a barrel feeds them, and searched as the gateway searches them."""
 
+from msgspec.structs import replace
+
 from nodes.searching import coordinator
 from nodes.searching.index import Index
 from nodes.searching.indexer import operation_for
+from nodes.searching.query.curated import Curated
+from rmi.curation import Curation, Pin
 from rmi.documents import Document
 from rmi.errors import BarrelsUnavailable
 from rmi.journal import Alias, Change, Position, Remove
@@ -62,11 +66,11 @@ class Corpus:
     def add(self, *pages, aliases=(), removed=(), commit=True):
         return self.apply(*change(0, pages, aliases, removed).operations, commit=commit)
 
-    def apply(self, *operations, purge=False, commit=True):
+    def apply(self, *operations, purge=False, vectors=(), commit=True):
         self.seq += 1
-        entry = Change(self.seq, list(operations), purge)
+        entry = Change(self.seq, list(operations), purge, list(vectors))
         for index in self.indexes:
-            index.apply(entry)
+            index.apply(entry.for_partition(self.indexes.index(index), self.count))
             if commit:
                 index.commit(Position("epoch", self.seq))
         return self
@@ -77,6 +81,20 @@ class Corpus:
             raise BarrelsUnavailable("No barrel is up.")
         self.calls += len(up)
         return {k: call(k, self.indexes[k]) for k in up}
+
+    def embed(self, model):
+        """Does what the gateway does for the embedder, and returns how many pages that took."""
+        self.context = replace(self.context, embed=model.meaning)
+        count = 0
+        while pages := [page for index in self.indexes for page in index.unembedded(model.identity, [])]:
+            self.apply(vectors=list(map(model.vectors, pages)))
+            count += len(pages)
+        return count
+
+    def curate(self, synonyms=(), pins=(), weights=()):
+        curation = Curation(list(synonyms), [Pin([words], url(name)) for words, name in pins])
+        self.context = replace(self.context, curated=Curated(curation), weights=list(weights))
+        return self
 
     def search(self, words, **options):
         return coordinator.search(SearchRequest(words, **options), self, self.context)

@@ -18,6 +18,8 @@ from rmi.limits import searching as limits
 from tests.nodes.searching.audiences import AudienceContract, answers, random_history
 from tests.nodes.searching.contract import Contract
 from tests.nodes.searching.corpus import Corpus, marked, page, url
+from tests.nodes.searching.narrowing import NarrowingContract
+from tests.nodes.searching.questions import QuestionContract
 from tests.processes import ROOT, until
 
 
@@ -33,7 +35,7 @@ def make(tmp_path_factory):
         yield corpus
 
 
-class TestEmbedded(Contract, AudienceContract):
+class TestEmbedded(Contract, AudienceContract, QuestionContract, NarrowingContract):
     pass
 
 

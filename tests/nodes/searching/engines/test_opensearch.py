@@ -22,6 +22,8 @@ from tests.nodes.searching.contract import LANGUAGE, WORDS, Contract
 from tests.nodes.searching.corpus import Corpus, change, names, page, url
 from tests.nodes.searching.engines.opensearch import Node, installation
 from tests.nodes.searching.format1 import GUIDE, PARTITIONS, stored_rows, unpack
+from tests.nodes.searching.narrowing import NarrowingContract
+from tests.nodes.searching.questions import QuestionContract
 from tests.processes import Up, free_port, until
 from tests.site import Reply, html
 
@@ -48,7 +50,7 @@ def make(node, tmp_path_factory):
         yield corpus
 
 
-class TestOpenSearch(Contract, AudienceContract):
+class TestOpenSearch(Contract, AudienceContract, QuestionContract, NarrowingContract):
     pass
 
 
