@@ -62,3 +62,5 @@ class ParsedDocument(Struct, tag=True, array_like=True):
 
 
 ParseResult = ParsedDocument | Failed | Skipped
+
+DAMAGED = Failed("unreadable", "The file is damaged and cannot be read.")

@@ -18,7 +18,7 @@ from msgspec import msgpack
 
 from nodes.crawling.formats.registry import FORMATS, Format
 from nodes.crawling.formats.writer import TooMuchText
-from nodes.crawling.parsed import ParseResult, Source
+from nodes.crawling.parsed import DAMAGED, ParseResult, Source
 from rmi.limits import fetching as limits
 from rmi.visits import Failed
 
@@ -62,7 +62,7 @@ class _Parser:
             return _out_of_memory(self._memory_bytes)
         if status < 0:
             return Failed("unreadable", f"The process that was reading it ended with {signal.Signals(-status).name}.")
-        return Failed("unreadable", "The file is damaged and cannot be read.")
+        return DAMAGED
 
 
 _idle: defaultdict[int, list[_Parser]] = defaultdict(list)

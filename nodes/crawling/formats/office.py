@@ -16,26 +16,23 @@ from nodes.crawling.formats import office_properties, workbooks
 from nodes.crawling.formats.registry import OLE_MAGIC, ZIP_MAGIC
 from nodes.crawling.formats.titles import useful_title
 from nodes.crawling.formats.writer import DocumentWriter
-from nodes.crawling.parsed import ParseResult, Source
+from nodes.crawling.parsed import DAMAGED, ParseResult, Source
 from rmi.documents import BULLETED, CONTINUATION, NUMBERED, PARAGRAPH, QUOTATION
 from rmi.limits.fetching import UNZIPPED_BYTES
 from rmi.visits import Failed, Skipped
 
 _WORKBOOKS = ("xls", "xlsx", "ods")
+_ZIP_ENCRYPTED = 0x1
+_OTHER_KIND = Skipped("content_type", "It is an archive, or a kind of Office file that Googol does not read.")
 _ENCRYPTED = Skipped("encrypted", "The file needs a password.")
 
 
 def parse(source: Source) -> ParseResult:
     """Goes by the file's contents, whatever it is called."""
     body, writer = source.body, DocumentWriter()
-    if refusal := _refusal(body):
+    format = anydoc.format_from_bytes(body)
+    if refusal := _refusal(source, is_known=format not in (None, "pdf")):
         return refusal
-    if (format := anydoc.format_from_bytes(body)) in (None, "pdf"):
-        if body.startswith((ZIP_MAGIC, OLE_MAGIC)):
-            return Skipped("content_type", "It is an archive, or a kind of Office file that Googol does not read.")
-        if unquote(source.url).rpartition("/")[2].startswith("~$"):
-            return Skipped("content_type", "It is the lock file that Office keeps beside an open document.")
-        return Failed("unreadable", "The file is damaged, or is not the document that its name or type says.")
     type = "xls" if format == "xlsx" and body.startswith(OLE_MAGIC) else str(format)
     try:
         _write(body, type, writer)
@@ -54,19 +51,46 @@ def parse(source: Source) -> ParseResult:
     if not declared.title and type not in _WORKBOOKS:
         declared = replace(declared, title=useful_title(next(iter(writer.headings), "")))
     parsed = writer.result(source.url, declared)
-    return parsed if parsed.document.text else Skipped("no_text", "The file is empty, or has only pictures.")
+    if parsed.document.text:
+        return parsed
+    is_cut_off = type == "rtf" and not body.rstrip(b"\0\r\n ").endswith(b"}")
+    return DAMAGED if is_cut_off else Skipped("no_text", "The file is empty, or has only pictures.")
 
 
-def _refusal(body: bytes) -> Failed | Skipped | None:
-    """What the container alone shows. Raises if that is damaged. Sizes that it understates meet the limit on memory."""
-    if body.startswith(OLE_MAGIC):
-        with olefile.OleFileIO(io.BytesIO(body)) as file:
-            return _ENCRYPTED if file.exists("EncryptedPackage") else None
-    if body.startswith(ZIP_MAGIC):
-        with ZipFile(io.BytesIO(body)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > UNZIPPED_BYTES:
-                return Failed("too_large", f"It unpacks to more than the limit of {UNZIPPED_BYTES // 2**20:,} MiB.")
-    return None
+def _refusal(source: Source, is_known: bool) -> Failed | Skipped | None:
+    """What the container alone shows. It may raise if that is damaged."""
+    if source.body.startswith(OLE_MAGIC):
+        return _ole_refusal(olefile.OleFileIO(io.BytesIO(source.body)), is_known)
+    if source.body.startswith(ZIP_MAGIC):
+        return _zip_refusal(ZipFile(io.BytesIO(source.body)), is_known)
+    if is_known:
+        return None
+    if unquote(source.url).rpartition("/")[2].startswith("~$"):
+        return Skipped("content_type", "It is the lock file that Office keeps beside an open document.")
+    return Failed("unreadable", "The file is damaged, or is not the document that its name or type says.")
+
+
+def _ole_refusal(file: "olefile.OleFileIO[str]", is_known: bool) -> Failed | Skipped | None:
+    if file.exists("EncryptedPackage"):
+        return _ENCRYPTED
+    if is_known:
+        return None
+    return DAMAGED if any(map(file.exists, ("WordDocument", "Workbook", "PowerPoint Document"))) else _OTHER_KIND
+
+
+def _zip_refusal(archive: ZipFile, is_known: bool) -> Failed | Skipped | None:
+    if sum(entry.file_size for entry in archive.infolist()) > UNZIPPED_BYTES:
+        return Failed("too_large", f"It unpacks to more than the limit of {UNZIPPED_BYTES // 2**20:,} MiB.")
+    # Recent LibreOffice encrypts the whole document as one part.
+    if any(entry.flag_bits & _ZIP_ENCRYPTED or entry.filename == "encrypted-package" for entry in archive.infolist()):
+        return _ENCRYPTED
+    # Reading a part raises if its checksum or size is wrong. anydoc would silently leave out that sheet or chapter.
+    for entry in archive.infolist():
+        if entry.filename.endswith(("xml", "html", ".rels", "mimetype")):
+            with archive.open(entry) as part:
+                while part.read(2**20):
+                    pass
+    return None if is_known else _OTHER_KIND
 
 
 def _write(body: bytes, type: str, writer: DocumentWriter) -> None:

@@ -96,8 +96,10 @@ async def test_what_is_not_read_has_a_true_reason(read):
 
     for encrypted in FILES.glob("encrypted.*"):
         assert await reason(encrypted.read_bytes(), f"/{encrypted.name}") == "encrypted: The file needs a password."
-    for name in ("text.docx", "text.doc"):
-        assert (await reason(file(name)[:3000], f"/{name}")).startswith("unreadable: The file is damaged")
+    sheet = file("workbook.xlsx").index(b"xl/worksheets/sheet2.xml") + 100
+    one_bad_sheet = file("workbook.xlsx")[:sheet] + b"\xff" * 9 + file("workbook.xlsx")[sheet + 9 :]
+    for damaged in (file("text.docx")[:3000], file("text.doc")[:-40], file("text.rtf")[:3000], one_bad_sheet):
+        assert (await reason(damaged, "/a.doc")).startswith("unreadable: The file is damaged")
     assert (await reason("Not a document", "/a.pptx")).startswith("unreadable")
     assert "lock file" in await reason(b"\x05Maria" + bytes(156), "/~%24a.docx")
     blank = edited("text.docx", ("word/document.xml", "<w:p>.*</w:p>", ""), ("word/footnotes.xml", "Except[^<]*", ""))
