@@ -76,6 +76,8 @@ class SessionCheck(Struct, frozen=True, array_like=True):
     """The marks of that page that only members get."""
     sign_in: int = 0
     """Counts the round's sign-ins, so that a late answer from an earlier session is known."""
+    compares: bool = False
+    """There is no `url` yet, so the task is to see whether its own page differs for guests."""
 
 
 class Task(Struct, frozen=True, array_like=True):
@@ -177,6 +179,8 @@ class RobotsFile(_Outcome, frozen=True, tag="RobotsFile"):
 class SitemapFile(_Outcome, frozen=True, tag="SitemapFile"):
     pages: list[str]
     sitemaps: list[str]
+    url: str = ""
+    """Where it was found, after any redirects."""
 
 
 class Returned(_Outcome, frozen=True, tag="Returned"):
@@ -216,6 +220,8 @@ class Visit(Struct, frozen=True, array_like=True):
     """Why a page that should have been rendered was not, with what to do: the rest of a sentence."""
     cookies: tuple[Cookie, ...] = ()
     """Those that the responses set or deleted."""
+    new_check: SessionCheck | None = None
+    """Set if the task compared its page with a guest's view, and they differ."""
 
 
 class Worker(Struct, frozen=True):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from nodes.crawling.fetch.fetcher import Fetcher
 from nodes.crawling.frontier import CrawlView, Frontier
 from nodes.crawling.pipeline.processor import PageProcessor, Processed
+from nodes.crawling.policy.next_steps import next_step
 from nodes.crawling.seed import Seed
 from nodes.crawling.settings import check_settings
 from nodes.crawling.urls import parse_typed
@@ -129,4 +130,4 @@ def _has_begun(crawl: CrawlView) -> bool:
         return True
     if entry.reason == "scope":
         raise NotFound(f"{start} redirects to {end}, which is another site. Name that URL to go there.")
-    raise NotFound(f"Cannot read {end}: {entry.detail}")
+    raise NotFound(f"Cannot read {end}: {entry.detail} {next_step(entry.reason, False, crawl.id)}".strip())

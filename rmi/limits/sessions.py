@@ -24,5 +24,8 @@ LOGIN_PAGE_BYTES = 512 * 2**10
 SESSION_CHECK_PAGES = 3
 """Recent pages that a sign-in compares with a guest's view, if the start page is the same for both."""
 
+COMPARED_PAGES = 20
+"""Until a page is found that differs for guests, so many are also requested as a guest, and then one in so many."""
+
 SESSION_MARKS = 40
 """The texts that are remembered of what only guests see on that page, and likewise of what only members see."""

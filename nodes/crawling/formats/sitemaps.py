@@ -28,7 +28,7 @@ def parse_sitemap(url: str, body: bytes) -> SitemapFile | Failed | Skipped:
     pages, sitemaps = _xml_entries(text) if text.startswith("<") else (re.findall(r"(?im)^[ \t]*https?://.*", text), [])
     if len(pages) + len(sitemaps) > SITEMAP_URLS:
         return Failed("too_large", f"The sitemap has more than the limit of {SITEMAP_URLS:,} URLs.")
-    found = SitemapFile(_resolved(pages, url), _resolved(sitemaps, url))
+    found = SitemapFile(_resolved(pages, url), _resolved(sitemaps, url), url)
     return found if found.pages or found.sitemaps else Skipped("not_a_sitemap", "It is not a sitemap, or lists no URL.")
 
 

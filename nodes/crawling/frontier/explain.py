@@ -237,4 +237,4 @@ def _note(crawl: Crawl, health: Health, sample_urls: list[str]) -> str | None:
         return f"It stopped at --max-pages {record.settings.max_pages}. URLs left: {left:,}."
     if len(crawl.entries) >= limits.CRAWL_URLS:
         return f"It met {limits.CRAWL_URLS:,} URLs, which is the limit, and took no more links."
-    return record.sitemap_failure
+    return record.sitemap_failure or record.sitemap_problem

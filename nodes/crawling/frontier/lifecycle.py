@@ -170,7 +170,7 @@ class Lifecycle:
         """A site's sitemap lists all its folders, so pages outside the scope are not even recorded."""
         inside = [page for page in dict.fromkeys(sitemap.pages) if not crawl.scope.refusal(page)]
         self._links.offer(crawl, inside, UrlEntry("queued", 1, url))
-        sites = (url, crawl.record.start)
+        sites = (url, sitemap.url or url, crawl.record.start)
         self._tasks.add_sitemaps(
             crawl, [more for more in sitemap.sitemaps if any(start_moved(site, more) for site in sites)]
         )
@@ -221,7 +221,7 @@ class Lifecycle:
 
     def _reset(self, crawl: Crawl) -> None:
         crawl.update(round=crawl.record.round + 1, ended_at=None, retries=0, sitemap_failure=None)
-        crawl.update(browser_problem="")
+        crawl.update(browser_problem="", sitemap_problem=None)
         crawl.reset_round()
         self._queues.drop(crawl.id)
         self._holdback.reviews.pop(crawl, None)

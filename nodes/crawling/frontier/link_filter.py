@@ -7,14 +7,13 @@ from msgspec.structs import replace
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.queues import HostQueues
 from nodes.crawling.frontier.state import Crawl, UrlEntry
-from nodes.crawling.policy.robots import OWN_SITE
 from rmi.limits import crawls as limits
 from rmi.visits import Skipped
 
 LinkCheck = Callable[[list[str]], dict[str, Skipped]]
 """Takes the new links that are in scope, and returns those that it refuses."""
 
-NOFOLLOW = Skipped("nofollow", f"Every link to it is marked nofollow. {OWN_SITE}")
+NOFOLLOW = Skipped("nofollow", "Every link to it is marked nofollow.")
 
 
 def past_max_pages(crawl: Crawl) -> Skipped:

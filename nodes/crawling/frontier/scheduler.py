@@ -247,8 +247,11 @@ class Scheduler:
             assert isinstance(outcome, Failed)
             self._sessions.sign_in_failed(crawl, outcome)
         elif kind == "sitemap":
+            sentence = f"The sitemap {url} could not be read: {outcome.detail}"
             if isinstance(outcome, Failed) and outcome.transient:
-                crawl.update(sitemap_failure=f"The sitemap {url} could not be read: {outcome.detail}")
+                crawl.update(sitemap_failure=sentence)
+            elif not _may_be_guess(crawl, url) or outcome.reason == "too_large":
+                crawl.update(sitemap_problem=sentence)
         elif isinstance(outcome, Failed) and crawl.record.try_http and is_unanswered(outcome):
             self._lifecycle.fall_back_to_http(crawl)
         elif isinstance(outcome, Failed) and outcome.status is not None:
@@ -271,6 +274,11 @@ class Scheduler:
             rules = rules.without_rules()
         crawl.robots[origin_of(url)] = (rules, self._clock())
         self._queues.unblock(crawl.id, origin_of(url))
+
+
+def _may_be_guess(crawl: Crawl, sitemap: str) -> bool:
+    """Whether it is one of the usual places, which are tried though most sites have nothing there."""
+    return sitemap.endswith("/sitemap.xml") and origin_of(sitemap) in crawl.robots
 
 
 def _is_queued(crawl: Crawl, url: str, kind: TaskKind) -> bool:

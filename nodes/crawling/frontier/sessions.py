@@ -3,6 +3,8 @@
 A sign-in is a task like any other, and the site's URLs wait for it. Its tries are counted on disk before they are made.
 """
 
+from itertools import islice
+
 from msgspec.structs import replace
 
 from nodes.crawling.frontier.catalog import Catalog
@@ -11,10 +13,10 @@ from nodes.crawling.frontier.outcomes import redirect_loop
 from nodes.crawling.frontier.queues import HostQueues
 from nodes.crawling.frontier.state import Crawl, UrlEntry
 from nodes.crawling.policy.cookies import CookieStore
-from nodes.crawling.policy.session import url_form
+from nodes.crawling.policy.session import Session, url_form
 from nodes.crawling.urls import hostname_of, origin_of
 from rmi.limits import sessions as limits
-from rmi.visits import Failed, Fetched, Login, Returned, SignedIn, SignedOut, Task, Unchanged, Visit
+from rmi.visits import Failed, Fetched, Login, Returned, SessionCheck, SignedIn, SignedOut, Task, Unchanged, Visit
 
 
 class Sessions:
@@ -61,9 +63,8 @@ class Sessions:
         check = session.check if origins else None
         if check and task.kind != "robots":
             session.first_url = session.first_url or url
-            if check.url is None and url in session.interrupted:
-                # No page can show whether the session is alive, but it is new, so this answer stands.
-                check = replace(check, guest=frozenset())
+        if check and check.url is None and task.kind == "page":
+            check = _until_checkable(session, check, url)
         if task.kind == "page" and _is_own(crawl, origin_of(url)) and _goes_alone(crawl):
             session.alone = url
         cookies = _store(crawl, origins).of_host(hostname_of(url))
@@ -81,12 +82,16 @@ class Sessions:
         """Takes the cookies of any visit, and keeps the count of tries."""
         record, session, outcome = crawl.record, crawl.session, visit.outcome
         if task.kind == "login":
-            was_sent = not isinstance(outcome, Returned) and not (
-                isinstance(outcome, Failed) and outcome.reason == "login"
-            )
-            crawl.update(login_tries=max(record.login_tries - (not was_sent), 0))
-        if task.kind == "login" or isinstance(outcome, SignedOut | Returned):
+            if isinstance(outcome, Returned) or (isinstance(outcome, Failed) and outcome.reason == "login"):
+                # No password was sent.
+                crawl.update(login_tries=max(record.login_tries - 1, 0))
             return
+        if isinstance(outcome, SignedOut | Returned):
+            return
+        if task.check and isinstance(outcome, Fetched | Unchanged):
+            session.recent_pages.append(task.url)
+        if visit.new_check:
+            session.adopt(visit.new_check)
         if task.access.login_origins and not _is_current(crawl, task):
             return
         session.cookies_change = bool(visit.cookies)
@@ -98,8 +103,6 @@ class Sessions:
             if task.url in session.interrupted:
                 del session.interrupted[task.url]
                 session.proven |= task.check.url is not None
-            if isinstance(outcome, Fetched | Unchanged):
-                session.recent_pages.append(task.url)
             if session.proven and record.login_tries:
                 crawl.update(login_tries=0)
 
@@ -108,6 +111,7 @@ class Sessions:
         session.sign_ins += 1
         session.check, session.proven = replace(outcome.check, sign_in=session.sign_ins), outcome.proven
         session.login_cookies, session.first_url = CookieStore(), None
+        session.adopt(session.check if session.check.url else session.known_check)
         session.login_cookies.update(visit.cookies)
         if not session.interrupted:
             crawl.update(login_tries=0)
@@ -176,8 +180,20 @@ def _goes_alone(crawl: Crawl) -> bool:
     return any(entry and entry.state == "queued" for entry in entries)
 
 
+def _until_checkable(session: Session, check: SessionCheck, url: str) -> SessionCheck:
+    """For a page's task while no page is known that shows whether the session is alive."""
+    if url in session.interrupted:
+        # The session is new, so this answer stands.
+        return replace(check, guest=frozenset())
+    session.unchecked_pages += 1
+    count, step = session.unchecked_pages, limits.COMPARED_PAGES
+    return replace(check, compares=count <= step or count % step == 0)
+
+
 def _login(crawl: Crawl) -> Login:
     record, session = crawl.record, crawl.session
     fields = (field.partition("=") for field in record.settings.login_fields)
-    pages = dict.fromkeys([*session.recent_pages, *list(session.interrupted)[: limits.SESSION_CHECK_PAGES]])
+    pages = [*session.recent_pages, *islice(session.interrupted, limits.SESSION_CHECK_PAGES)]
+    if session.known_check and session.known_check.url:
+        pages.insert(0, session.known_check.url)
     return Login(tuple((name.strip(), value) for name, _, value in fields), crawl.site_url, tuple(pages))

@@ -112,6 +112,9 @@ class CrawlRecord(Struct, frozen=True):
     retries: int = 0
     """Times that this round's transient failures have been queued again."""
     sitemap_failure: str | None = None
+    """Why a sitemap of this round could not be read, if a retry may read it."""
+    sitemap_problem: str | None = None
+    """The same, if no retry would."""
     renders: bool = False
     """One of its pages has been run in a browser."""
     browser_problem: str = ""

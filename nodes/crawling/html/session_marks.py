@@ -6,11 +6,14 @@ A page is reduced to a set of marks: its texts, and the special marks below. It 
 from collections.abc import Collection
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from nodes.crawling.html.tree import Page, attribute, strings_at
 from nodes.crawling.links import LinkResolver
 from nodes.crawling.policy.directives import parse_refresh
 from nodes.crawling.policy.logins import is_login_url, is_logout_text, is_logout_url
-from rmi.limits.sessions import LOGIN_PAGE_BYTES
+from rmi.limits.sessions import LOGIN_PAGE_BYTES, SESSION_MARKS
+from rmi.visits import SessionCheck
 
 # Texts with a digit are left out, since they tend to change with each request. So no text equals one of these.
 REFUSED = "0 refused"
@@ -27,6 +30,34 @@ class Marks(NamedTuple):
     marks: frozenset[str]
     logout_links: frozenset[str] = frozenset()
     """Links whose text says that they end the session."""
+
+
+class Comparison(NamedTuple):
+    """The marks of one page, with the crawl's session and without."""
+
+    url: str
+    member: frozenset[str]
+    guest: frozenset[str]
+
+    @property
+    def is_proof(self) -> bool:
+        """Whether it shows that the session is signed in. Other texts alone might be a notice of failure."""
+        opened = SERVED in self.member and not self.guest.isdisjoint({REFUSED, MISSING})
+        return opened or (SERVED in self.guest and LOGOUT_LINK in self.member - self.guest)
+
+    @property
+    def differs(self) -> bool:
+        return SERVED in self.member & self.guest and self.member != self.guest
+
+    def as_check(self, earlier: SessionCheck) -> SessionCheck:
+        member = self.member - self.guest if SERVED in self.guest else self.member & {SERVED, LOGOUT_LINK}
+        guest = (self.guest | earlier.guest | {REFUSED}) - self.member
+        return replace(earlier, url=self.url, guest=_fewer(guest), member=_fewer(member), compares=False)
+
+
+def _fewer(marks: frozenset[str]) -> frozenset[str]:
+    """Keeps the special marks, and then short texts, which are most often part of every page."""
+    return frozenset(sorted(marks, key=lambda mark: (not mark[0].isdigit(), len(mark)))[:SESSION_MARKS])
 
 
 def marks_of(url: str, body: bytes, charset: str | None, login: str, names: Collection[str]) -> Marks:

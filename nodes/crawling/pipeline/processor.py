@@ -92,8 +92,9 @@ class PageProcessor:
             outcome = processed.visit.outcome
             host_is_failing = isinstance(outcome, Failed) and (outcome.transient or outcome.reason == "dns")
             others_would_fail = host_is_failing or isinstance(outcome, SignedOut)
-            cookies = visitor.cookies.changes()
-            return processed._replace(visit=replace(processed.visit, cookies=cookies)) if cookies else processed
+            if (cookies := visitor.cookies.changes()) or visitor.new_check:
+                return processed._replace(visit=replace(processed.visit, cookies=cookies, new_check=visitor.new_check))
+            return processed
         except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
             raise
         except BaseException as error:  # A panic in a Rust library is not an Exception.
@@ -168,7 +169,7 @@ class PageProcessor:
     async def _sign_in(self, task: Task, visitor: Visitor) -> Processed:
         from nodes.crawling.pipeline.sign_in import SignIn
 
-        return Processed.of(task, await SignIn(self._fetcher, task, visitor).run())
+        return Processed.of(task, await SignIn(task, visitor).run())
 
     async def _visit_page(self, task: Task, visitor: Visitor) -> Processed:
         response = await visitor.fetch_page(without_fragment(task.url), self.body_limit, _conditions(task))

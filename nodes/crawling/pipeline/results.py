@@ -3,6 +3,7 @@
 It runs in downloaders and site tools.
 """
 
+from collections.abc import Mapping
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -15,7 +16,6 @@ from nodes.crawling.parsed import ParsedDocument, References
 from nodes.crawling.policy.canonical import word_filter
 from nodes.crawling.policy.directives import parse_refresh, robots_rules
 from nodes.crawling.policy.mass_change import excerpt
-from nodes.crawling.policy.robots import OWN_SITE
 from nodes.crawling.policy.trap_signature import signature
 from nodes.crawling.text import label, labels, lines, missing_word
 from nodes.crawling.urls import host_of, target_of
@@ -37,6 +37,8 @@ def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetche
     if task.options.ignore_robots:
         rules, links, nofollow = set(), links + nofollow, []
     canonical = found.canonical if found.canonical and host_of(found.canonical) == host_of(url) else None
+    # A server can drop X-Robots-Tag without changing the page's validators, and a 304 need not repeat the header.
+    validators: Mapping[str, str] = {} if rules and robots_rules(headers.get_list("x-robots-tag")) else headers
     return Fetched(
         status=response.status,
         title=document.title or response.filename or _title_from(url),
@@ -46,8 +48,8 @@ def outcome_of(task: Task, response: Response, parsed: ParsedDocument) -> Fetche
         fingerprint=_fingerprint(response, document),
         signature=signature(url, document.title, document.text, links),
         canonical=canonical,
-        etag=_validator(headers.get("etag")),
-        modified=_validator(headers.get("last-modified")),
+        etag=_validator(validators.get("etag")),
+        modified=_validator(validators.get("last-modified")),
         unindexed=_why_unindexed(task, response, parsed, rules),
         excerpt=excerpt(document.title, document.text),
         text_length=len(document.text),
@@ -95,7 +97,7 @@ def unchanged_outcome(task: Task, response: Response) -> Unchanged | Skipped:
 
 
 def _noindex(where: str, response: Response) -> Skipped:
-    return Skipped("noindex", f"The page asks not to be indexed, with noindex in {where}. {OWN_SITE}", response.status)
+    return Skipped("noindex", f"The page asks not to be indexed, with noindex in {where}.", response.status)
 
 
 def _why_unindexed(task: Task, response: Response, parsed: ParsedDocument, rules: set[str]) -> Skipped | None:

@@ -3,14 +3,12 @@
 It runs in downloaders and site tools. No sentence here quotes a field's value or the site's text, which may repeat one.
 """
 
-from typing import NamedTuple
-
 from msgspec.structs import replace
 
-from nodes.crawling.fetch.fetcher import Fetcher, FetchResult
+from nodes.crawling.fetch.fetcher import FetchResult
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.html.login_form import LoginForm, find_login_form
-from nodes.crawling.html.session_marks import LOGIN_LINK, LOGOUT_LINK, MISSING, REFUSED, SERVED
+from nodes.crawling.html.session_marks import LOGIN_LINK, REFUSED
 from nodes.crawling.html.tree import has_many_tags
 from nodes.crawling.pipeline.visitor import Visitor, is_html, view_of
 from nodes.crawling.text import label
@@ -21,30 +19,14 @@ from rmi.visits import Failed, SessionCheck, SignedIn, Skipped, Task
 _REFUSING_STATUSES = (400, 401, 403, 422, 423)
 
 
-class _Comparison(NamedTuple):
-    """One page, as the new session and a guest see it."""
-
-    url: str
-    member: frozenset[str]
-    guest: frozenset[str]
-
-    @property
-    def is_proof(self) -> bool:
-        opened = SERVED in self.member and not self.guest.isdisjoint({REFUSED, MISSING})
-        return opened or (SERVED in self.guest and LOGOUT_LINK in self.member - self.guest)
-
-    @property
-    def differs(self) -> bool:
-        return SERVED in self.member & self.guest and self.member != self.guest
-
-
 class SignIn:
     """One try. The reason of its failure is `login_refused`, `login_unanswered`, or `login` if nothing was sent."""
 
-    def __init__(self, fetcher: Fetcher, task: Task, visitor: Visitor) -> None:
+    def __init__(self, task: Task, visitor: Visitor) -> None:
         assert task.login is not None
-        self._fetcher, self._task, self._visitor, self._login = fetcher, task, visitor, task.login
+        self._task, self._visitor, self._login = task, visitor, task.login
         self._fields = dict(task.login.fields)
+        self._check = SessionCheck(task.url, tuple(self._fields), None, frozenset({REFUSED, LOGIN_LINK}), frozenset())
 
     async def run(self) -> SignedIn | Failed:
         page = await self._visitor.browse(self._task.url)
@@ -109,22 +91,26 @@ class SignIn:
         landing = [answer.url] if isinstance(answer, Response) and not answer.location and not stayed else []
         failure, compared = self._failure_in(answer, has_new_cookie), []
         for url in dict.fromkeys([self._login.start, *self._login.pages, *landing]):
-            compared.append(page := await self._compare(url))
+            member = view_of(await self._visitor.browse(url), self._check).marks
+            compared.append(page := await self._visitor.compare(url, member, self._check))
+            if url == self._login.start:
+                # Some sites show members the link to the login page too.
+                self._check = replace(self._check, guest=self._check.guest - (member & {LOGIN_LINK}))
             if page.is_proof or (page.differs and not failure):
-                return SignedIn(self._check(compared[0], page), page.is_proof)
+                return SignedIn(page.as_check(self._check), page.is_proof)
         if failure:
             return failure
         if REFUSED in (start := compared[0]).member:
             return self._refused(f"then refused {start.url} as it does for a guest")
         if not has_new_cookie and (stayed or any(REFUSED in page.member for page in compared)):
             return self._refused("began no session")
-        return SignedIn(self._check(start, None), proven=False)
+        return SignedIn(self._check, proven=False)
 
     def _failure_in(self, answer: FetchResult, has_new_cookie: bool) -> Failed | None:
         if answer.status in _REFUSING_STATUSES:
             return self._refused(f"answered {answer.status}")
         if isinstance(answer, Response):
-            shows_form = self._form_in(answer) and self._marks(answer) == {REFUSED}
+            shows_form = self._form_in(answer) and view_of(answer, self._check).marks == {REFUSED}
             return self._refused("showed the form again") if shows_form else None
         # Sites that expect a page to return to may send a new session to one that does not exist.
         if answer.status == 404 and has_new_cookie:
@@ -135,36 +121,7 @@ class SignIn:
         detail = f"The login at {self._task.url} was refused, so the credentials are probably wrong: the site {how}."
         return Failed("login_refused", detail)
 
-    async def _compare(self, url: str) -> _Comparison:
-        member = self._marks(await self._visitor.browse(url))
-        if SERVED not in member:
-            return _Comparison(url, member, member)
-        page = _Comparison(url, member, guest := await self._guests_view(url))
-        if page.differs and (again := await self._guests_view(url)) != guest:
-            # Its texts change by themselves, so only those that a guest saw twice are evidence.
-            return _Comparison(url, member & (guest & again | {SERVED, LOGOUT_LINK}), guest & again)
-        return page
-
-    async def _guests_view(self, url: str) -> frozenset[str]:
-        return self._marks(await Visitor(self._fetcher, self._task).browse(url))
-
-    def _marks(self, result: FetchResult) -> frozenset[str]:
-        return view_of(result, self._task.url, self._fields).marks
-
-    def _check(self, start: _Comparison, page: _Comparison | None) -> SessionCheck:
-        member, guest = (page.member, page.guest) if page else (frozenset(), frozenset())
-        only_member = member - guest if SERVED in guest else member & {SERVED, LOGOUT_LINK}
-        only_guest = (guest | {REFUSED, LOGIN_LINK}) - member - (start.member - {REFUSED})
-        return SessionCheck(
-            self._task.url, tuple(self._fields), page.url if page else None, _cut(only_guest), _cut(only_member)
-        )
-
 
 def _failure(reason: str, what: str, cause: Failed | Skipped) -> Failed:
     failure = cause if isinstance(cause, Failed) else Failed("", "")
     return replace(failure, reason=reason, detail=f"{what}: {cause.detail}")
-
-
-def _cut(marks: frozenset[str]) -> frozenset[str]:
-    """Keeps the special marks, and then short texts, which are most often part of every page."""
-    return frozenset(sorted(marks, key=lambda mark: (not mark[0].isdigit(), len(mark)))[: limits.SESSION_MARKS])

@@ -7,11 +7,13 @@ import asyncio
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from nodes.crawling.fetch.cookie_jar import CookieJar
 from nodes.crawling.fetch.fetcher import BodyLimit, Fetcher, FetchResult
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.formats.registry import HTML, XHTML, declared_format, format_of
-from nodes.crawling.html.session_marks import LOGOUT_LINK, MISSING, REFUSED, SERVED, Marks, marks_of
+from nodes.crawling.html.session_marks import LOGOUT_LINK, MISSING, REFUSED, SERVED, Comparison, Marks, marks_of
 from nodes.crawling.policy.logins import is_login_url
 from nodes.crawling.policy.session import url_form
 from nodes.crawling.urls import origin_of
@@ -26,6 +28,8 @@ class Visitor:
         self.cookies = CookieJar(task.access)
         self.logout_links: Collection[str] = ()
         """Those of the page that `confirm_session` last saw."""
+        self.new_check: SessionCheck | None = None
+        """Set if the task was to compare its page with a guest's view, and they differ."""
         self._fetcher, self._task = fetcher, task
 
     async def fetch(self, url: str, **options: Any) -> FetchResult:
@@ -52,25 +56,42 @@ class Visitor:
         origins = self._task.access.login_origins
         return await self.fetch_next(url, lambda hop: origin_of(hop) in origins, body=_html_only, **options)
 
+    async def compare(self, url: str, member: frozenset[str], check: SessionCheck) -> Comparison:
+        """Requests a page that the session has read, as a guest."""
+        if SERVED not in member:
+            return Comparison(url, member, member)
+        page = Comparison(url, member, guest := await self._guests_marks(url, check))
+        if page.differs and (again := await self._guests_marks(url, check)) != guest:
+            # Its texts change by themselves, so only those that a guest saw twice are evidence.
+            return Comparison(url, member & (guest & again | {SERVED, LOGOUT_LINK}), guest & again)
+        return page
+
+    async def _guests_marks(self, url: str, check: SessionCheck) -> frozenset[str]:
+        guest = Visitor(self._fetcher, replace(self._task, access=replace(self._task.access, cookies=())))
+        return view_of(await guest.browse(url), check).marks
+
     async def confirm_session(self, result: FetchResult) -> SignedOut | Failed | None:
         """None if the result is a member's. One that may be a guest's is settled by requesting the check page."""
         if (check := self._task.check) is None:
             return None
-        marks, self.logout_links = view_of(result, check.login_url, check.field_names)
+        marks, self.logout_links = view_of(result, check)
         if not _may_be_guests(self._task, result, marks, check):
+            if check.compares and isinstance(result, Response) and result.status == 200:
+                page = await self.compare(result.url, marks, check)
+                self.new_check = page.as_check(check) if page.is_proof or page.differs else None
             return None
         if check.url is None:
             return SignedOut()
         answer = await self.browse(check.url)
         if isinstance(answer, Failed) and answer.transient:
             return answer
-        seen = view_of(answer, check.login_url, check.field_names).marks
+        seen = view_of(answer, check).marks
         member_share = len(seen & check.member) / len(check.member) if check.member else 0.5
         guest_share = len(seen & check.guest) / max(len(check.guest), 1)
         return None if SERVED in seen and member_share > guest_share else SignedOut()
 
 
-def view_of(result: FetchResult, login: str, names: Collection[str]) -> Marks:
+def view_of(result: FetchResult, check: SessionCheck) -> Marks:
     """A redirect that was not followed counts as refused. A failure that says nothing of the session has no mark."""
     if not isinstance(result, Response):
         mark = {401: REFUSED, 403: REFUSED, 404: MISSING}.get(result.status or 0)
@@ -78,7 +99,7 @@ def view_of(result: FetchResult, login: str, names: Collection[str]) -> Marks:
     if result.location:
         return Marks(frozenset({REFUSED}))
     if is_html(result):
-        return marks_of(result.url, result.body or b"", result.charset, login, names)
+        return marks_of(result.url, result.body or b"", result.charset, check.login_url, check.field_names)
     return Marks(frozenset({SERVED}))
 
 

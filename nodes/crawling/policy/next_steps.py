@@ -7,9 +7,11 @@ _OWN_SITE = "If the site is yours, change that, or give the crawl --ignore-robot
 _DEAD_LINK = "Correct the link to it, or leave it out with --exclude."
 _AS_A_PAGE = "To make it searchable, publish its text as a page or a PDF."
 _SMALLER = "To make it searchable, publish it in smaller parts."
+_ORDINARY = "If it is an ordinary page, start a crawl at it."
 _STEPS = {
     "robots": _OWN_SITE,
     "noindex": _OWN_SITE,
+    "nofollow": _OWN_SITE,
     "excluded": "Remove that pattern to include it.",
     "http_404": _DEAD_LINK,
     "http_410": _DEAD_LINK,
@@ -22,7 +24,8 @@ _STEPS = {
     "too_large": _SMALLER,
     "too_many_links": _SMALLER,
     "login": "Check --login and --login-field.",
-    "logout": "If it is an ordinary page, start a crawl at it.",
+    "logout": _ORDINARY,
+    "action": _ORDINARY,
 }
 
 

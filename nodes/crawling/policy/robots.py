@@ -12,7 +12,6 @@ from rmi.text import single_line
 from rmi.visits import Skipped
 
 AGENT = "Googol"
-OWN_SITE = "If the site is your own, --ignore-robots disregards that."
 
 # A missing colon and the usual misspellings are forgiven, as Google's parser forgives them.
 _LINE = re.compile(r"\s*(user[- ]?agent|allow|dis+al+[oa]w|crawl[- ]?delay|site-?map)(?:\s*:|\s)([^#]*)", re.I)
@@ -76,9 +75,7 @@ class Robots:
         if rule is None or rule.allows:
             return None
         shown = single_line(rule.pattern)
-        return Skipped(
-            "robots", f'{origin_of(url)}/robots.txt forbids it with the rule "Disallow: {shown}". {OWN_SITE}'
-        )
+        return Skipped("robots", f'{origin_of(url)}/robots.txt forbids it with the rule "Disallow: {shown}".')
 
 
 def _parse(text: str) -> tuple[dict[str, list[tuple[str, str]]], list[str]]:

@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from msgspec.structs import replace
+
 from nodes.crawling.policy.cookies import CookieStore
 from rmi.limits import sessions as limits
 from rmi.visits import Failed, SessionCheck
@@ -16,6 +18,10 @@ class Session:
         """The latest response changed a cookie."""
         self.check: SessionCheck | None = None
         """Set while the crawl is signed in."""
+        self.known_check: SessionCheck | None = None
+        """The latest that had a URL, from any of the round's sessions."""
+        self.unchecked_pages = 0
+        """Pages that were leased while `check` had no URL."""
         self.sign_ins = 0
         self.proven = False
         """The latest sign-in was seen to work."""
@@ -28,6 +34,12 @@ class Session:
         self.recent_pages: deque[str] = deque(maxlen=limits.SESSION_CHECK_PAGES)
         self.alone: str | None = None
         """A URL that is leased alone. The others of its site wait for its report."""
+
+    def adopt(self, check: SessionCheck | None) -> None:
+        """Takes a check that has a URL, for the present session too if it has none."""
+        self.known_check = check
+        if check and self.check and self.check.url is None:
+            self.check = replace(check, sign_in=self.sign_ins)
 
 
 def url_form(url: str) -> str:

@@ -40,15 +40,13 @@ def test_a_session_that_keeps_ending_is_renewed_once_each_time(serve, guests):
 @pytest.mark.parametrize("guests", FOR_GUESTS)
 def test_a_guests_view_is_known_on_a_site_with_no_logout_link(serve, guests):
     site = LoginSite(serve, 12, guests, lifetime=5)
-    if guests == "redirect home":
-        site.pages["/welcome"] = html("Welcome", "Please come in")
     assert read(site) == set(site.links)
 
 
-@pytest.mark.parametrize("guests", ["redirect", "403", "form", "refresh"])
+@pytest.mark.parametrize("guests", FOR_GUESTS)
 def test_a_session_is_renewed_though_the_start_page_is_the_same_for_all(serve, guests):
     site = LoginSite(serve, 20, guests, lifetime=8, public_home=True)
-    assert read(site) == set(site.links)
+    assert read(site, site.settings(connections=2)) == set(site.links)
 
 
 @pytest.mark.parametrize("public_home", [False, True])
@@ -57,7 +55,7 @@ def test_pages_that_a_member_may_not_read_cost_hardly_any_sign_in(serve, public_
     forbidden = site.links[1::2]
     site.pages |= dict.fromkeys(forbidden, Reply("", 403))
     assert read(site) == set(site.links) - set(forbidden)
-    assert site.tries <= 1 + 2 * public_home
+    assert site.tries <= 1 + LOGIN_TRIES * public_home
 
 
 @pytest.mark.parametrize("public_home", [False, True])
@@ -80,15 +78,12 @@ def test_sign_ins_that_never_open_a_page_come_to_an_end(serve):
     assert site.tries <= LOGIN_TRIES + 1
 
 
-@pytest.mark.parametrize(
-    ("link", "requests"),
-    [("<a href=/bye>Sign out (ann)</a>", 0), ("<a href=/bye>Abmelden</a>", 0), ("<a href=/bye>Leave</a>", 3)],
-)
-def test_a_logout_link_is_known_by_its_text_or_else_by_its_effect(serve, link, requests):
-    site = LoginSite(serve, 20, menu=link)
+@pytest.mark.parametrize(("text", "is_known"), [("Sign out (ann)", True), ("Abmelden", True), ("Leave", False)])
+def test_a_logout_link_is_known_by_its_text_or_else_by_its_effect(serve, text, is_known):
+    site = LoginSite(serve, 20, menu=f"<a href=/bye>{text}</a>")
     site.pages["/bye"] = site.sign_out
     assert read(site) == set(site.links)
-    assert site.site.hits("/bye") <= requests
+    assert (site.site.hits("/bye") == 0, site.tries < 10) == (is_known, True)
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,55 @@ def test_robots_and_directives(up, serve, found):
     assert "X-Robots-Tag" in why(up, site, "/hub")[1]
 
 
+def test_ignoring_robots_holds_for_the_crawls_own_site_alone_and_can_be_undone(up, serve, found):
+    forbidding = robots("Disallow: /\nCrawl-delay: 60\nSitemap: /map")
+    other = serve({"/robots.txt": robots("Disallow: /a")}, Reply(html("Other"), headers={"X-Robots-Tag": "noindex"}))
+    hidden = "<meta name=robots content=none><p>ibis {0} <a rel=nofollow href=/{0}x>x</a>"
+    site = serve(
+        {
+            "/robots.txt": forbidding,
+            "/": html("Home", links=["meta", "header", other.url("/a"), other.url("/b")]),
+            "/meta": hidden.format("meta"),
+            "/header": Reply(html("Header", "ibis", ["headerx"]), headers={"X-Robots-Tag": "none"}),
+        }
+        | {path: html(path, "ibis") for path in ("/metax", "/headerx", "/listed")}
+    )
+    site.pages["/map"] = Reply(site.url("/listed"), type="text/plain")
+    crawl = up.crawl(site.url(), CrawlSettings(scope="web", ignore_robots=True))
+    site.pages["/robots.txt"] = Reply("", 503)
+    assert finished(up.gateway, up.gateway.recrawl(str(crawl.id)).id).health == "ok"
+    assert found(site, "ibis") == {"/meta", "/metax", "/header", "/headerx", "/listed"}
+    assert (other.hits("/a"), why(up, other, "/b")[0]) == (0, "skipped")
+
+    site.pages["/robots.txt"] = robots("Disallow: /")
+    up.gateway.enqueue(site.url(), None, False, ("ignore_robots",))
+    assert (finished(up.gateway, crawl.id).held, found(site, "ibis")) == (0, set())
+
+
+def test_a_robots_header_takes_effect_and_ends_though_the_page_is_unchanged(up, serve, found):
+    headers = {}
+
+    def page(handler):
+        return Reply(html("Page", "jackal"), 304 if handler.headers["If-None-Match"] else 200, headers | {"ETag": "1"})
+
+    site = serve({"/": html("Home", links=["a"]), "/a": page})
+    crawl = up.crawl(site.url()).id
+    for rules, results in (("noindex", set()), ("noindex", set()), (None, {"/a"})):
+        headers["X-Robots-Tag"] = rules
+        finished(up.gateway, up.gateway.recrawl(str(crawl)).id)
+        assert found(site, "jackal") == results
+
+
+def test_a_sitemap_index_may_redirect_to_another_host_and_a_missing_part_is_reported(up, serve):
+    store = serve()
+    site = serve({"/": html("Home"), "/a": html("A"), "/sitemap.xml": redirect(store.url("/index"))})
+    parts = "".join(f"<sitemap><loc>{store.url(path)}</loc></sitemap>" for path in ("/one", "/two"))
+    store.pages |= {"/index": f"<sitemapindex>{parts}</sitemapindex>", "/one": site.url("/a")}
+    crawl = up.crawl(site.url())
+    assert (crawl.indexed, crawl.next_run) == (2, None)
+    assert f"{store.url('/two')} could not be read" in crawl.note
+
+
 def test_nothing_is_fetched_until_robots_txt_answers(up, serve):
     answers = iter([Reply("busy", 503), robots("")])
     site = serve({"/robots.txt": lambda handler: next(answers), "/": html("Home")})
@@ -171,6 +220,23 @@ def test_duplicates_are_one_result_with_the_links_of_all(up, serve, found):
     assert found(site, "echidna") == {"/preface", "/foreign"}
     assert set(up.gateway.backlinks(site.url("/preface")).urls) == {site.url(path) for path in ("/a", "/b", "/c")}
     assert why(up, site, "/preface/")[0] == "duplicate"
+
+
+@pytest.mark.parametrize("start", ["/", "/reversed"])
+def test_a_page_with_text_of_its_own_is_not_folded_into_its_canonical_url(up, serve, found, start):
+    article = " ".join(f"paragraph{number}" for number in range(300))
+    texts = {
+        "/list?page=2": f"{article} koala",
+        "/list/page/3/": f"{article} koala bear",
+        "/list/older": "koala " + article.replace("paragraph", "section"),
+        "/list?all": f"{article} koala {article.replace('paragraph', 'chapter')}",
+        "/list?print": f"Printed today. {article} koala",
+    }
+    site = serve({path: html("List", f"<link rel=canonical href=/list>{text}") for path, text in texts.items()})
+    site.pages |= {"/list": html("List", article, texts), "/": html("Home", links=["list"])}
+    site.pages["/reversed"] = html("Home", links=texts)
+    up.crawl(site.url(start), CrawlSettings(scope="host"))
+    assert found(site, "koala") == set(texts) - {"/list?print"}
 
 
 def test_a_recrawl_follows_the_site_and_outlasts_its_fall(up, serve, found):

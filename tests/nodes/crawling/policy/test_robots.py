@@ -94,12 +94,12 @@ TWO = "http://a.org/two?a=1&b=2"
 )
 async def test_every_form_of_sitemap(read, body):
     visited = await read(Reply(body, type="application/x-gzip"), "/sitemap.xml.gz", kind="sitemap")
-    assert visited.visit.outcome == SitemapFile(["http://a.org/one", TWO], [])
+    assert visited.visit.outcome == SitemapFile(["http://a.org/one", TWO], [], visited.visit.url)
 
 
 async def test_an_index_of_sitemaps_and_a_page_that_is_none(read):
     index = await read("<sitemapindex><sitemap><loc>/a.xml</loc></sitemap></sitemapindex>", kind="sitemap")
-    assert index.visit.outcome == SitemapFile([], [read.site.url("/a.xml")])
+    assert index.visit.outcome == SitemapFile([], [read.site.url("/a.xml")], index.visit.url)
     assert (await read("<!doctype html><p>Welcome", kind="sitemap")).visit.outcome.reason == "not_a_sitemap"
 
 

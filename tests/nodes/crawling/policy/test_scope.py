@@ -70,6 +70,23 @@ def test_a_crawl_with_a_cookie_does_not_log_itself_out():
     assert refusal("http://a.org/", "http://a.org/help/logout.html", headers=("Cookie: a=b",)) is None
 
 
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [
+        ("/doku.php?id=a&do=logout&sectok=1f", "logout"),
+        ("/index.php?title=Special:UserLogout&returnto=A", "logout"),
+        ("/Account/LogOff", "logout"),
+        ("/doku.php?id=a&do=edit", "action"),
+        ("/wp-admin/post.php?post=7&_wpnonce=1f", "action"),
+        ("/doku.php?id=edit&sectok=", None),
+        ("/blog/how-to-logout", None),
+        ("/list?action=editors", None),
+    ],
+)
+def test_a_crawl_that_signs_in_follows_no_link_that_acts(target, reason):
+    assert getattr(refusal("http://a.org/", f"http://a.org{target}", login="/in"), "reason", None) == reason
+
+
 def test_a_url_past_the_limit_is_refused():
     assert refusal("http://a.org/", "http://a.org/" + "a" * 3000).reason == "url_too_long"
 
