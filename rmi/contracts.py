@@ -87,7 +87,7 @@ class Crawls(Protocol):
     def edit(self, crawl: str, settings: CrawlSettings) -> CrawlInfo:
         """Gives the crawl exactly these settings, keeping each secret that is still masked. It may wait for DNS.
 
-        A change begins a round, unless only the schedule changed. A paused crawl stays paused.
+        A change begins a round, unless only the schedule or the weight changed. A paused crawl stays paused.
         """
 
     def apply_sites(self, sites: list[Site], prune: bool = False, dry_run: bool = False) -> list[SiteChange]:

@@ -24,6 +24,8 @@ def test_an_edit_means_exactly_what_it_gives_and_keeps_masked_secrets(up, serve)
     site.requests.clear()
     assert gateway.edit(crawl, shown).changes == []
     assert gateway.edit(crawl, replace(shown, every=None)).changes == ["--every changed from 1h to the default."]
+    assert "--weight changed from 1 to 2." in gateway.edit(crawl, replace(shown, every=None, weight=2)).changes
+    gateway.edit(crawl, replace(shown, every=None))
     with pytest.raises(InvalidRequest, match="--content"):
         gateway.edit(crawl, replace(shown, content="[["))
     assert gateway.crawl(crawl).state == "done" and not site.requests

@@ -199,7 +199,9 @@ class Lifecycle:
 
     def _change_settings(self, crawl: Crawl, seed: Seed) -> None:
         record = crawl.record
-        if record.follows and replace(seed.settings, every=record.settings.every) == record.settings:
+        # The schedule and the weight change nothing that is fetched or stored.
+        before = record.settings
+        if record.follows and replace(seed.settings, every=before.every, weight=before.weight) == before:
             crawl.update(settings=seed.settings)
             return
         loses_login = record.login and not sends_credentials(seed.settings)
