@@ -117,7 +117,9 @@ def _why_unindexed(task: Task, response: Response, parsed: ParsedDocument, rules
 def _fingerprint(response: Response, document: Document) -> int:
     """Pages with no text, such as framesets and galleries, are told apart by their markup, and unread ones by URL."""
     content = f"{document.title}\n{document.text}".encode() if document.text else response.body or response.url.encode()
-    return xxh3_64_intdigest(content, seed=xxh3_64_intdigest(host_of(response.url).encode())) >> 1
+    # One document in two formats is two results, so that `type:` finds each.
+    scope = host_of(response.url) + ("" if document.type == "html" else f" {document.type}")
+    return xxh3_64_intdigest(content, seed=xxh3_64_intdigest(scope.encode())) >> 1
 
 
 def _title_from(url: str) -> str:

@@ -59,6 +59,17 @@ async def test_each_format_has_its_structure_metadata_and_links(read, name, mark
     assert " ".join(document.keywords) == "travel money"
 
 
+async def test_a_copy_is_a_duplicate_but_another_format_is_not(read):
+    async def fingerprint(name, path):
+        return (await read(Reply(file(name), type=DOWNLOAD), path)).visit.outcome.fingerprint
+
+    assert (
+        await fingerprint("text.odt", "/a")
+        == await fingerprint("text.odt", "/b")
+        != await fingerprint("text.doc", "/c")
+    )
+
+
 async def test_epub(read):
     dated = edited("text.epub", ("OEBPS/content.opf", "<dc:title>", "<dc:date>1999-05-06</dc:date><dc:title>"))
     page = (await read(Reply(dated, type="application/epub+zip"))).page
