@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rmi.errors import NotConfigured, ServiceUnavailable
+from rmi.limits import searching as limits
 from rmi.settings import setting
 from rmi.text import single_line
 
@@ -68,12 +69,14 @@ def _files(find: Callable[[str], Path | None]) -> ModelFiles | None:
 
 
 def _hub_file(name: str, file: str, download: bool) -> Path | None:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     if not download:
         cached = try_to_load_from_cache(name, file)
         return Path(cached) if isinstance(cached, str) else None
     with suppress(RemoteEntryNotFoundError):
+        # With no network this fails at once, while the download would go on trying.
+        get_hf_file_metadata(hf_hub_url(name, file), timeout=limits.MODEL_HUB_SECONDS)
         return Path(hf_hub_download(name, file))
     return None

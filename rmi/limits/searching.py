@@ -51,7 +51,7 @@ FILTERED_ALIASES = 20_000
 ANCHOR_WORDS = 8
 """A query of at most this many words, function words aside, also finds pages by the texts of links to them."""
 
-ANCHOR_WORD_PAGES = 2000
+ANCHOR_WORD_PAGES = 500
 """It does not when each of its words is on more pages than this."""
 
 ANCHOR_WORD_TARGETS = 2000
@@ -86,6 +86,9 @@ BUSY_RATE = 20
 
 BUSY_SECONDS = 10.0
 """It then goes on with one page in this time."""
+
+MODEL_HUB_SECONDS = 30.0
+"""Hugging Face must begin to answer within this time."""
 
 MODEL_RETRY_SECONDS = 600.0
 """A model that could not be downloaded is tried again after this long."""

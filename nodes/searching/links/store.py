@@ -1,6 +1,8 @@
 """The link graph on disk: a tantivy index with a document for each variant and a token for each link. In barrels."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 import tantivy
@@ -22,6 +24,9 @@ from rmi.limits import searching as limits
 from rmi.pages import Audience, StoredPage, page_id
 
 NO_ALIAS = -1
+_PROBED_TARGETS = 4
+"""Up to this many, looking each up is quicker than listing all the targets of a word."""
+_ID_TOKEN = itemgetter(slice(-len(id_token(0)), None))
 
 
 class LinkRow(Struct, frozen=True, gc=False):
@@ -142,13 +147,22 @@ class LinkReader:
         result = searcher.search(self._linking_to(page, names), most, True, "id", min(start, searcher.num_docs))
         return total(result), sorted(searcher.doc(address)["url"][0].decode() for address in in_file_order(result))
 
-    def anchor_targets(self, field: str, prefix: str, most: int) -> list[tuple[int, int]]:
-        """The commonest targets of an anchor text or word, with the number of pages that use it for each."""
+    def anchor_targets(self, text_hash: str, most: int) -> list[tuple[int, int]]:
+        """The commonest targets of an anchor text, as masked ids, with the number of pages that use it for each."""
+        found = self._tokens("anchor_texts", text_hash, most)
+        return [(int(token[len(text_hash) :], 16), pages) for token, pages in found]
+
+    def word_targets(self, forms: list[str], most: int, among: Collection[str] = ()) -> set[str]:
+        """The id tokens of the commonest targets of links with any of the forms. It may leave out those not `among`."""
+        targets = among if 0 < len(among) <= _PROBED_TARGETS else [""]
+        found = [self._tokens("anchor_words", f"{form}={target}", most) for form in forms for target in targets]
+        return set(map(_ID_TOKEN, map(itemgetter(0), chain.from_iterable(found))))
+
+    def _tokens(self, field: str, prefix: str, most: int) -> list[tuple[str, int]]:
         among = None
         if self._hidden or self._has_deletions:
             among = self._visible(Query.fuzzy_term_query(self._schema, field, prefix, 0, prefix=True))
-        found = self._searcher.terms_with_prefix(field, prefix, among, most)
-        return [(int(token[len(prefix) :], 16), pages) for token, pages in found]
+        return self._searcher.terms_with_prefix(field, prefix, among, most)
 
     def aliases_on(self, site_tag: str, most: int) -> list[int]:
         """The ids of the aliases whose URL has the tag."""

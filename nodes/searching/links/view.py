@@ -99,21 +99,17 @@ class LinkView:
 
     def anchor_votes(self, text_hash: str, pages: Iterable[int], most: int) -> dict[int, int]:
         """For each page, how many others link to it with this anchor text, if it is among the commonest targets."""
-        if not (votes := Counter(dict(self._reader.anchor_targets("anchor_texts", text_hash, most)))):
+        if not (votes := Counter(dict(self._reader.anchor_targets(text_hash, most)))):
             return {}
         return {page: sum([votes[name & TARGET_MASK] for name in self._aliases.names(page)]) for page in pages}
 
     def linked_with(self, words: list[list[str]], most: int) -> list[int]:
         """The pages whose anchor texts have a form of every word, among the `most` commonest targets of each form."""
-        reader, found = self._reader, set[int]()
-        for number, forms in enumerate(words):
-            targets = [
-                target for form in forms for target, _ in reader.anchor_targets("anchor_words", f"{form}=", most)
-            ]
-            pages = set(map(self._aliases.resolve, targets))
-            if not (found := found & pages if number else pages):
-                break
-        return [page for page in found if page in self.inbound]
+        reader = self._reader
+        found = reader.word_targets(words[0], most)
+        for forms in words[1:]:
+            found = found and found & reader.word_targets(forms, most, found)
+        return list(self.inbound.keys() & {self._aliases.resolve(int(token, 16)) for token in found})
 
     def aliases_on(self, site_tag: str, most: int) -> dict[int, int]:
         """This partition's pages that have an alias with the tag, each with the id of such an alias."""

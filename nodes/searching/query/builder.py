@@ -70,7 +70,8 @@ class PlanBuilder:
         else:
             ways, minor = [_all(list(map(self._match, clauses)))], []
         if linked := self._linked(clauses):
-            ways.append(ConstantScore(IdFilter(linked), ANCHOR_WORDS))
+            by_links = ConstantScore(IdFilter(linked), ANCHOR_WORDS)
+            ways = [*ways, by_links] if self._analyzed.query.relaxed else [DisMax([*ways, by_links])]
         return [*self._conditions, _any([*ways, IdFilter(similar)] if similar else ways)], minor
 
     def _some_of(self, clauses: list[Clause]) -> tuple[list[Plan], list[Plan]]:

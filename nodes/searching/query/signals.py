@@ -25,7 +25,7 @@ TYPED_FORMS = 0.7
 COMPOUNDS = 2.0
 """The words with the signs that join them."""
 ANCHOR_WORDS = 0.5
-"""All the words, in the texts of links to the page."""
+"""All the words, in the texts of links to the page. For keywords, this is only the least that such a page scores."""
 _QUOTED_WORDS = 5
 """A sentence of this many words that stands in a page was taken from there, as an error message is."""
 
