@@ -22,7 +22,9 @@ from benchmarks.processes import Memory, cpu_seconds, peak_memory, ticks, timed,
 from benchmarks.report import Figures, figure, percentile, print_machine, print_table, say, until_failure
 from benchmarks.sites import Site, serve_folder
 from benchmarks.trials import search_request
+from benchmarks.vectors import store_random_vectors
 from benchmarks.width import time_features, time_lists
+from nodes.searching.vectors.store import VECTORS
 from rmi.status import Status
 
 _SEARCHES_OF_A_KIND = 200
@@ -110,6 +112,8 @@ def _search(run: _Run, cluster: Up) -> Figures:
         "running text": (lambda: language.phrase(1, 3), {}),
         "common words": (common, {}),
         "common words, sort=links": (common, {"sort": "links"}),
+        "common words, sort=date": (common, {"sort": "date"}),
+        "common words, with facets": (common, {"facets": 1}),
         "common words, page 100": (common, {"page": 100}),
         "a phrase of common words": (lambda: f'"{common()}"', {}),
         "a mistyped word": (language.mistyped, {}),
@@ -138,21 +142,34 @@ def _transfer(run: _Run, cluster: Up) -> Figures:
     with tempfile.TemporaryDirectory(dir=run.folder) as scratch:
         file = Path(scratch, "pages.jsonl")
         yield "export, s", timed(lambda: cluster.run("export", file))
-        with up(data=Path(scratch, "data")) as empty:
+        with up(data=Path(scratch, "data"), model="off") as empty:
             seconds = timed(lambda: empty.run("import", file)) + _seconds_until_all_have(empty, run.pages)
         yield "import into an empty cluster, s", seconds
         yield "import, pages a second", run.pages / seconds
 
 
+def _questions(run: _Run) -> Figures:
+    store_random_vectors(run.data, [run.site.origin + path_of(number) for number in range(run.pages)])
+    with up(data=run.data) as cluster:
+        _seconds_until_all_have(cluster, run.pages)
+        cluster.wait_for_vectors()
+        requests = [search_request(f"how do I {run.language.phrase(3, 8)}?") for _ in range(_SEARCHES_OF_A_KIND)]
+        milliseconds = send(cluster.port, requests).milliseconds
+        yield "a question, median, ms", statistics.median(milliseconds)
+        yield "a question, 99th percentile, ms", percentile(milliseconds, 0.99)
+    for file in run.data.glob(f"barrels/*/index/*/{VECTORS}*"):
+        file.unlink()
+
+
 def _copy(run: _Run) -> Figures:
     shutil.rmtree(max((run.data / "barrels").iterdir()))
-    with up(data=run.data) as cluster:
+    with up(data=run.data, model="off") as cluster:
         seconds = cluster.seconds_to_start + _seconds_until_all_have(cluster, run.pages)
         yield "start until a wiped replica has copied the other, s", seconds
 
 
 def _forget(run: _Run) -> Figures:
-    with up(data=run.data) as cluster:
+    with up(data=run.data, model="off") as cluster:
         _seconds_until_all_have(cluster, run.pages)
         run.indexed_marker.unlink()
         seconds = timed(lambda: cluster.run("forget", run.site.start))
@@ -169,7 +186,7 @@ _SHARING_A_CLUSTER: dict[str, Callable[[_Run, Up], Figures]] = {
     "recrawl": _recrawl,
     "transfer": _transfer,
 }
-_WITH_OWN_CLUSTER = {"copy": _copy, "forget": _forget}
+_WITH_OWN_CLUSTER = {"questions": _questions, "copy": _copy, "forget": _forget}
 _PARTS = ["crawl", *_SHARING_A_CLUSTER, *_WITH_OWN_CLUSTER, "frontier"]
 
 
@@ -220,7 +237,7 @@ def _measure_site(pages: int, parts: set[str], keep: Path | None) -> Figures:
                 yield from until_failure("crawl", _crawl(run))
             if not run.indexed_marker.exists():
                 return
-            with up(data=run.data) as cluster:
+            with up(data=run.data, model="off") as cluster:
                 yield "start until healthy, s", cluster.seconds_to_start + _seconds_until_all_have(cluster, pages)
                 for name, shared in _SHARING_A_CLUSTER.items():
                     if name in parts:
@@ -242,7 +259,7 @@ def _measure_frontier(urls: int) -> Figures:
     say(f"A frontier of {urls:,} URLs")
     with tempfile.TemporaryDirectory(prefix="googol-growth-") as scratch:
         write_lists(Path(scratch), urls, Language())
-        with serve_folder(Path(scratch), host=SITE_ADDRESS, logged=False) as site, up() as cluster:
+        with serve_folder(Path(scratch), host=SITE_ADDRESS, logged=False) as site, up(model="off") as cluster:
             gateway = cluster.gateway
             gateway.enqueue(site.start, CRAWL_SETTINGS)
             until(lambda: (crawl := gateway.crawl(site.start)).queued >= urls or crawl.failed or crawl.state == "done")

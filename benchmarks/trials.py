@@ -37,9 +37,11 @@ def search_request(words: str, **parameters: object) -> bytes:
     return request("/search?" + urlencode({"words": words, **parameters}))
 
 
-def try_googol(sites: list[Site], workload: Workload | None, *flags: object, searched: bool = False) -> Trial:
+def try_googol(
+    sites: list[Site], workload: Workload | None, *flags: object, searched: bool = False, model: str = ""
+) -> Trial:
     """With `searched`, one client searches ten times a second throughout the crawl."""
-    with up(*flags) as cluster:
+    with up(*flags, model=model) as cluster:
         trial = Trial()
         with peak_memory(cluster.pid) as memory:
             crawls = [cluster.gateway.enqueue(site.start, CRAWL_SETTINGS).id for site in sites]
@@ -75,7 +77,7 @@ def _follow_crawls(cluster: Up, searched: bool) -> list[tuple[float, int]]:
         status = cluster.gateway.status()
         found = json.loads(send(cluster.port, [every_page]).answers[0])["total"] if searched else 0
         searchable.append((time.time(), found))
-        if all(crawl.state == "done" for crawl in status.crawls) and not any(barrel.lag for barrel in status.barrels):
+        if all(crawl.state == "done" for crawl in status.crawls):
             break
     return searchable
 
