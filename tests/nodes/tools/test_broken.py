@@ -144,3 +144,9 @@ def test_links_in_files_that_are_not_html_are_checked(serve):
     }
     paths = ["/from-markdown", "/from-pdf", "/from-text", "/gone.pdf"]
     assert [fault.url for fault in broken(site.url()) if fault.broken] == list(map(site.url, paths))
+
+
+def test_a_site_that_forbids_robots_is_checked_with_its_assets_when_that_is_ignored(serve):
+    site = serve({"/robots.txt": Reply("User-agent: *\nDisallow: /", type="text/plain"), "/": "<p>x<img src=gone>"})
+    faults = broken(site.url(), CrawlSettings(ignore_robots=True))
+    assert [(fault.url, fault.broken) for fault in faults] == [(site.url("/gone"), True)]

@@ -158,3 +158,11 @@ def test_a_match_is_printed_while_others_wait_and_ctrl_c_still_counts(serve, tmp
         assert process.communicate(timeout=15)[1].endswith("1 matched, 0 unmatched, 0 failed\n")
     over.set()
     assert process.returncode == 130
+
+
+def test_robots_txt_is_ignored_for_listed_hosts_and_not_for_where_they_redirect(serve):
+    forbidding = {"/robots.txt": Reply("User-agent: *\nDisallow: /", type="text/plain")}
+    other = serve(forbidding, "word")
+    site = serve(forbidding | {"/away": redirect(other.url())}, "word")
+    findings = grep("word", [site.url(), site.url("/away")], settings=CrawlSettings(ignore_robots=True))
+    assert {finding.url: finding.state for finding in findings} == {site.url(): "matched", site.url("/away"): "failed"}
