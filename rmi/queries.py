@@ -37,7 +37,7 @@ class Query(Struct, frozen=True, array_like=True):
     pinned: list[str] = []
     """Addresses of pages that come first if they pass the filters and exclusions."""
     weights: list[tuple[str, float]] = []
-    """Values of `site:` with the weight of their pages. The first that fits a page counts, and "" fits all."""
+    """Values of `site:` with the weight of their pages. The first that fits counts, and "" is for the rest."""
     meaning: Meaning | None = None
     least_similarity: float = 1.0
     """In a relaxed search, pages that are this similar to the meaning match too."""

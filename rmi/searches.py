@@ -24,7 +24,7 @@ class SearchRequest(Struct, frozen=True, omit_defaults=True):
     guest: bool = False
     """Answer as if no private crawl existed."""
     match: Match = "auto"
-    """`all` demands every word, and `any` at least one. Neither corrects the words, nor searches by meaning."""
+    """`all` demands every word, and `any` at least one. Neither corrects or uses meaning, nor `all` any curation."""
     limit: int = RESULTS_PER_PAGE
     site: tuple[str, ...] = ()
     type: tuple[str, ...] = ()
@@ -75,7 +75,7 @@ class SearchReply(Struct, frozen=True, omit_defaults=True):
     pages: int
     took_ms: float
     corrected: str | None
-    """The words that were searched for, if those typed found nothing."""
+    """The words that were searched for, if those typed had an evident typo or found nothing."""
     relaxed: bool
     """Results need not have every word."""
     partial: bool
@@ -83,7 +83,7 @@ class SearchReply(Struct, frozen=True, omit_defaults=True):
     flags: list[str] = []
     """Words with a minus that were searched for as the flags of a command, rather than excluded. Absent if none."""
     suggestion: str | None = None
-    """A correction that is only offered, because the typed words found something. Absent if none."""
+    """A correction that is only offered, because the typed words may be right. Absent if none."""
     facets: Facets | None = None
     """Absent unless asked for."""
 

@@ -4,17 +4,17 @@ from msgspec import Struct
 
 
 class PageVectors(Struct, frozen=True, array_like=True, gc=False):
-    """The embeddings of one variant's sections. A page in a language that the model does not know has none."""
+    """The embeddings of one variant's passages. A page in a language that the model does not know has none."""
 
     key: int
     id: int
     model: str
     digest: int
-    """Of the page's title and text. A barrel ignores vectors of a text that it no longer has."""
+    """Of the page's title, text and sections. A barrel ignores vectors of a text that it no longer has."""
     hashes: list[int]
-    """Of each section's input to the model."""
+    """Of each passage's input to the model."""
     vectors: bytes
-    """For each section, one signed byte for each dimension."""
+    """For each passage, one signed byte for each dimension."""
 
 
 class Unembedded(Struct, frozen=True, array_like=True, gc=False):

@@ -175,7 +175,7 @@ class Replica:
 
     def _follow(self, index: Index, plan: JoinPlan) -> None:
         """Returns when the journal does not go on from here, so that the barrel must be admitted again."""
-        position, policy, crawl_ended = index.position, CommitPolicy(), False
+        position, policy, crawl_ended, pages_changed = index.position, CommitPolicy(), False, False
         while True:
             if self.damage:
                 raise self.damage
@@ -191,6 +191,7 @@ class Replica:
             for change in run.changes if run else ():
                 index.apply(change)
                 policy.applied(change)
+                pages_changed |= bool(change.operations)
                 if change.purge:
                     self._folder.delete_damaged()
             position = run.position if run else position
@@ -199,7 +200,8 @@ class Replica:
                 index.commit(position)
                 policy.committed()
                 self.serving |= caught_up
-                crawl_ended |= bool(run and run.commit_now)
+                crawl_ended |= bool(run and run.commit_now and pages_changed)
+                pages_changed = False
                 self._problem = None
                 self._backoff.reset()
                 self._publish_state()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from nodes.embedding.files import chosen_model, model_files
 from nodes.runtime.process import ListenAddress, Ready, listen
+from nodes.searching.stored.format import text_digest
 from rmi import tuning
 from rmi.contracts import EMBEDDER_NAME, Embedder
 from rmi.discovery import Cluster
@@ -73,7 +74,13 @@ class _Embedder:
         return self._loaded().meaning(text)
 
     def vectors(self, page: Unembedded) -> PageVectors:
-        return self._background.submit(self._loaded().vectors, page).result()
+        model = self._loaded()
+        try:
+            return self._background.submit(model.vectors, page).result()
+        except Exception:
+            # Or it would be asked for again for ever, and hold up the pages behind it.
+            log.exception("A page cannot be embedded, so it is found only by its words.")
+            return PageVectors(page.key, page.id, model.identity, text_digest(page.blob), [], b"")
 
     def _loaded(self) -> "Model":
         if self._model is None:

@@ -89,13 +89,13 @@ class EmbeddingService:
         return state.unembedded if same_model else max(state.pages, state.public_pages)
 
     def _neediest(self) -> list[Member]:
-        """Of each partition, the serving replica that lacks the most vectors."""
-        partitions = ([m for m in self._membership.of(p) if m.serving] for p in range(self._state.partitions))
+        """Of each partition, the working replica that lacks the most vectors."""
+        partitions = (list(filter(_is_working, self._membership.of(p))) for p in range(self._state.partitions))
         return [max(members, key=self._pending) for members in partitions if members]
 
     def _embed_batch(self, member: Member, pace: "Pace") -> int:
         journal = self._state.journal
-        committed = min([other.seq for other in self._membership.members.values() if other.serving], default=0)
+        committed = min([other.seq for other in self._membership.members.values() if _is_working(other)], default=0)
         self._journaled = {key: seq for key, seq in self._journaled.items() if seq > committed}
         # A replica that is behind would list pages whose vectors are in the journal already.
         if journal.full or member.foreign or member.seq < self._membership.searchable():
@@ -105,7 +105,10 @@ class EmbeddingService:
         done: list[PageVectors] = []
         for page in pages:
             pace.wait()
-            done.append(self._patient.vectors(page))
+            done.append(vectors := self._patient.vectors(page))
+            if vectors.model != self._model.identity:
+                # The embedder has restarted, and the model's file was changed meanwhile.
+                self._model = ModelState(vectors.model)
             if time.monotonic() - began > _LONGEST_BATCH_SECONDS or page is pages[-1]:
                 self._store(done, purged)
                 done, began = [], time.monotonic()
@@ -120,6 +123,11 @@ class EmbeddingService:
             if journal.extent.purged == purged:
                 journal.append([], False, vectors)
                 self._journaled |= dict.fromkeys([page.key for page in vectors], journal.extent.last)
+
+
+def _is_working(member: Member) -> bool:
+    """A barrel with a full disk still answers searches, but takes no vectors."""
+    return member.serving and not member.state.problem
 
 
 class Pace:

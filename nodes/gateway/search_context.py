@@ -33,4 +33,5 @@ class SearchContexts:
         weights: dict[str, float] = {}
         for crawl in sorted(crawls, key=lambda crawl: crawl.record.settings.weight != 1):
             weights[crawl.scope.site] = crawl.record.settings.weight
-        return sorted(weights.items(), key=lambda item: (-item[0].count("/"), -item[0].count("."), -len(item[0])))
+        # A narrower scope has more steps in its path, or more labels in its host.
+        return sorted(weights.items(), key=lambda item: (-item[0].count("/"), -item[0].count("."), item[1]))

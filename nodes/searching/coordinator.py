@@ -1,7 +1,6 @@
 """Decides how a search is run: by all its words or some, by meaning too, and whether corrected. Runs in the gateway."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -13,17 +12,19 @@ from nodes.searching.analysis import tokenizer
 from nodes.searching.paging import first_of, page_count
 from nodes.searching.query.analyzed import is_optional
 from nodes.searching.query.curated import Curated
+from nodes.searching.query.facets import facets_of
 from nodes.searching.query.filters import is_filter
 from nodes.searching.query.parser import as_command, flags_of, parse_request, printable, unquoted
 from nodes.searching.query.sentences import is_sentence
 from nodes.searching.ranking.rescoring import final_score, least_similarity
 from nodes.searching.scatter import Scatter, Shards
 from nodes.searching.spelling import correction
+from nodes.searching.spelling.correction import Evidence
 from rmi.curation import Curation
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
-from rmi.queries import FacetCounts, Matches, Query
-from rmi.searches import FacetCount, Facets, Passage, SearchReply, SearchRequest
+from rmi.queries import Matches, Query
+from rmi.searches import Passage, SearchReply, SearchRequest
 from rmi.vectors import Meaning
 
 _UNLIKELY_WEIGHT = 0.7
@@ -65,7 +66,7 @@ def search(request: SearchRequest, shards: Shards, context: Context, passages: b
         results=matches.results,
         flags=flags_of(request.words) if run.command else [],
         suggestion=suggestion,
-        facets=_facets(matches.facets) if request.facets else None,
+        facets=facets_of(matches.facets) if request.facets else None,
     )
 
 
@@ -105,15 +106,18 @@ class _Search:
         if found and not matches.unseen:
             return answer
         candidate = self._correction(typed, matches.unseen if found else None)
-        better = self._read(candidate)
-        # A correction is worth offering only if some page has all its words.
-        worthwhile = candidate != typed and self.scatter.count(better) > 0
+        if candidate == typed or len(candidate) > limits.QUERY_CHARACTERS:
+            return self._or_some_words(query, answer)
+        better, changes = self._read(candidate), correction.changes(typed, candidate)
+        unseen, has_match = matches.unseen, self.scatter.count(better) > 0
+        evidence = min(correction.evidence(word, meant, tokenizer.fold(word) not in unseen) for word, meant in changes)
         settled = matches.pins or (found and not answer.relaxed)
-        if candidate != typed and not settled and self._must_correct(typed, candidate, matches.unseen, worthwhile):
+        if not settled and self._must_correct([word for word, _ in changes], evidence, has_match):
             corrected = self._or_some_words(better, self._first_try(better))
             if corrected.matches.total:
                 return corrected._replace(corrected=candidate.strip())
-        return self._or_some_words(query, answer)._replace(suggestion=candidate.strip() if worthwhile else None)
+        offered = has_match or (evidence >= Evidence.SLIP and not settled and self._request.sort != "links")
+        return self._or_some_words(query, answer)._replace(suggestion=candidate.strip() if offered else None)
 
     def _first_try(self, query: Query) -> _Answer:
         if self._request.sort == "relevance" and is_sentence(query):
@@ -121,16 +125,13 @@ class _Search:
         return _Answer(self._run(query))
 
     def _or_some_words(self, query: Query, first: _Answer) -> _Answer:
+        if first.relaxed or first.matches.total > first.matches.pins or self._request.sort == "links":
+            return first
         optional = any(is_optional(clause) for group in query.required for clause in group)
-        return (
-            first
-            if first.relaxed or first.matches.total > first.matches.pins or not optional
-            else self._some_words(query)
-        )
+        return self._some_words(query) if optional else first
 
     def _some_words(self, query: Query) -> _Answer:
-        meaning = None if self._request.sort == "links" else self._meaning(query)
-        if meaning:
+        if meaning := self._meaning(query):
             least = least_similarity(self._context.count_pages(), bool(meaning.known))
             query = replace(query, meaning=meaning, least_similarity=least)
         return _Answer(self._run(replace(query, relaxed=True)), relaxed=True)
@@ -165,25 +166,11 @@ class _Search:
 
         return max([likeliest, *others], key=best_score)
 
-    def _must_correct(self, typed: str, candidate: str, unseen: list[str], worthwhile: bool) -> bool:
-        """Whether to make a correction rather than offer it. A word that the model knows is never replaced."""
-        changes = correction.changes(typed, candidate)
-        evidence = min(correction.evidence(word, meant, tokenizer.fold(word) not in unseen) for word, meant in changes)
-        certain = evidence is correction.Evidence.SWAP or (evidence is correction.Evidence.SLIP and worthwhile)
-        possible = evidence is correction.Evidence.EDIT and worthwhile and len(changes) == 1
+    def _must_correct(self, words: list[str], evidence: Evidence, has_match: bool) -> bool:
+        """Whether to replace these words, rather than offer that. `has_match`: a page has all the corrected words."""
+        certain = evidence is Evidence.LONG_SWAP or (evidence is Evidence.SLIP and has_match)
+        possible = len(words) == 1 and (evidence is Evidence.SLIP or (evidence is Evidence.EDIT and has_match))
         if not certain and (not possible or self.scatter.count(replace(self._query, relaxed=True))):
             return False
         meaning = self._meaning(self._query)
-        return not meaning or all(word.lower() not in meaning.known for word, _ in changes)
-
-
-def _facets(combinations: FacetCounts) -> Facets:
-    counters: list[Counter[str]] = [Counter() for _ in Facets.__struct_fields__]
-    for combination, count in combinations.items():
-        for counter, value in zip(counters, combination.rsplit("|", len(counters) - 1), strict=True):
-            if value:
-                counter[value] += count
-    *others, years = counters
-    ranked = [sorted(counter.items(), key=lambda item: (-item[1], item[0])) for counter in others]
-    ranked.append(sorted(years.items(), reverse=True))
-    return Facets(*([FacetCount(*item) for item in items[: limits.FACET_VALUES]] for items in ranked))
+        return not meaning or all(word.lower() not in meaning.known for word in words)

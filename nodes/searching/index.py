@@ -157,7 +157,7 @@ class Index:
                     if text_digest(text.blob) == vectors[text.key].digest:
                         self._vectors.put(vectors[text.key], text.audience)
         self._purge_asked |= change.purge
-        self._pages_changed |= bool(change.operations) or not change.vectors
+        self._pages_changed |= bool(change.operations) or change.purge
 
     def _write(self, writes: list[Write], seq: int) -> None:
         self._engine.write(writes, seq)

@@ -56,6 +56,9 @@ class Scatter:
         query = replace(query, guest=self.guest)
         if self._shards.count == 1:
             return self.ask(lambda barrel: barrel.search(query, sort, start, stop))[0]
+        # Each partition lists all its matches up to `stop`, which a page far past the end must not cause.
+        if start > limits.LARGEST_RESULT_PAGE and start >= (counted := self.find(query, sort, 0)).total:
+            return counted
         matches = self.find(query, sort, stop)
         return replace(matches, hits=[], results=_without_site_names(self._show(query, matches.hits[start:])))
 

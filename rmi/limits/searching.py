@@ -49,7 +49,7 @@ FILTERED_ALIASES = 20_000
 """`site:` also finds pages by at most this many duplicates and redirects on that site."""
 
 ANCHOR_WORDS = 8
-"""A query of at most this many words, function words aside, also finds pages by the texts of links to them."""
+"""A query of at most this many keywords also finds pages by the texts of links to them."""
 
 ANCHOR_WORD_PAGES = 500
 """It does not when each of its words is on more pages than this."""

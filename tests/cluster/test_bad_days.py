@@ -23,7 +23,8 @@ def total(gateway, site, words="common"):
 def test_an_outage_is_held_back_and_a_healthy_round_clears_it(up, serve, outage):
     pages = tree_site(PAGES)[0]
     site = serve(pages)
-    crawl = up.crawl(site.url()).id
+    # test_javascript.py has the same with a browser.
+    crawl = up.crawl(site.url(), CrawlSettings(render="never")).id
     site.pages = dict.fromkeys(pages, OUTAGES[outage])
     info = finished(up.gateway, up.gateway.recrawl(str(crawl)).id)
     assert (info.health, info.held, total(up.gateway, site)) == ("attention", PAGES, PAGES)

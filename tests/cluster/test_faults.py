@@ -9,6 +9,7 @@ import threading
 
 import pytest
 
+from rmi.crawls import CrawlSettings
 from rmi.pages import partition_of
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site
@@ -87,7 +88,7 @@ def test_nothing_is_lost_or_doubled(nodes, serve, seed):
     gate = GatedSite(pages)
     site = serve(dict.fromkeys(pages, gate))
     nodes.start_all(BARRELS, partitions=2, downloaders=2)
-    crawl = nodes.gateway.enqueue(site.url()).id
+    crawl = nodes.gateway.enqueue(site.url(), CrawlSettings(render="never")).id
     inject_faults(nodes, gate, rng, 8)
     assert assert_whole(nodes, site, inbound, crawl).health == "ok"
 

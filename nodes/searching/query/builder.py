@@ -10,7 +10,6 @@ from nodes.searching.analysis.schema import Field
 from nodes.searching.engines.base import MATCH_ALL, Boolean, ConstantScore, DisMax, IdFilter, Plan, Prefix, Terms
 from nodes.searching.query.analyzed import AnalyzedQuery, is_optional, unfinished
 from nodes.searching.query.filters import filter_plan, filter_tag, is_filter
-from nodes.searching.query.sentences import FUNCTION_WORDS
 from nodes.searching.query.signals import ANCHOR_WORDS, signals
 from rmi.limits import searching as limits
 from rmi.queries import Clause
@@ -42,6 +41,7 @@ class PlanBuilder:
         else:
             words = [group for group in groups if len(group) == 1 and _is_plain(group[0])]
         self._words = words
+        self._has_required_words = any(not any(map(is_filter, group)) for group in groups if group not in words)
         self._conditions = [_any(list(map(self._match, group))) for group in groups if group not in words]
         self._exclusions = list(map(self._excluded, query.excluded))
 
@@ -67,6 +67,8 @@ class PlanBuilder:
         clauses = [clause for group in self._words for clause in group]
         if self._analyzed.query.relaxed:
             ways, minor = self._some_of(clauses)
+            if self._has_required_words:
+                return self._conditions, [*ways, *minor]
         else:
             ways, minor = [_all(list(map(self._match, clauses)))], []
         if linked := self._linked(clauses):
@@ -100,10 +102,12 @@ class PlanBuilder:
 
     def _linked(self, clauses: list[Clause]) -> list[int]:
         """The pages that have all the words in the texts of links to them. Only for a few words, one of them rare."""
-        frequencies = self._analyzed.frequencies
-        words = [word for clause in clauses for word in tokenizer.split(clause.text)]
-        words = [word for word in words if tokenizer.fold(word) not in FUNCTION_WORDS]
-        words = sorted(set(words), key=lambda word: (frequencies[word], word))
+        frequencies, shares = self._analyzed.frequencies, self._analyzed.shares
+        words = [word for clause in clauses if not is_filter(clause) for word in tokenizer.split(clause.text)]
+        # Anchor words have no order, which `3.11` needs.
+        if any(first.isdigit() and second.isdigit() for first, second in pairwise(words)):
+            return []
+        words = sorted(filter(shares.get, set(words)), key=lambda word: (frequencies[word], word))
         if not 0 < len(words) <= limits.ANCHOR_WORDS or frequencies[words[0]] > limits.ANCHOR_WORD_PAGES:
             return []
         forms = [self._analyzed.expanded[word].forms[: limits.PHRASE_INFLECTIONS] for word in words]

@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from nodes.searching.engines.base import MATCH_ALL, Boolean, ConstantScore, IdFilter, Plan, Searcher
+from nodes.searching.engines.base import MATCH_ALL, Boolean, ConstantScore, IdFilter, Plan, Searcher, Terms
 from nodes.searching.engines.merged import best_of
-from nodes.searching.query.filters import filter_plan
+from nodes.searching.query.filters import filter_tag
 from rmi.queries import Clause
 
 
@@ -13,12 +13,15 @@ class WeightedSearch:
 
     def __init__(self, text: Searcher, weights: list[tuple[str, float]]) -> None:
         self._text = text
-        earlier: list[Plan] = []
+        earlier: list[str] = []
         pages: dict[float, list[Plan]] = {}
-        for weight, run in groupby([*weights, ("", 1.0)] if weights else [], lambda rule: rule[1]):
-            sites = Boolean(should=[filter_plan(Clause("site", site)) for site, _ in run])
-            pages.setdefault(weight, []).append(Boolean([sites], must_not=earlier.copy()))
-            earlier.append(sites)
+        rules = [(filter_tag(Clause("site", site)), weight) for site, weight in weights if site]
+        for weight, run in groupby(rules, lambda rule: rule[1]):
+            tags = [tag for tag, _ in run]
+            pages.setdefault(weight, []).append(Boolean([_tagged(tags)], must_not=[_tagged(earlier)]))
+            earlier = earlier + tags
+        if weights:
+            pages.setdefault(dict(weights).get("", 1.0), []).append(Boolean([MATCH_ALL], must_not=[_tagged(earlier)]))
         self._pages = {weight: ConstantScore(Boolean(should=plans)) for weight, plans in pages.items()}
 
     def __call__(self, plan: Plan, most: int) -> tuple[int, list[float], list[int]]:
@@ -37,3 +40,7 @@ class WeightedSearch:
             return {}
         _, weights, found = self(Boolean([ConstantScore(MATCH_ALL, 1), IdFilter(ids)]), len(ids))
         return dict(zip(found, weights, strict=True))
+
+
+def _tagged(tags: list[str]) -> Plan:
+    return ConstantScore(Terms("tags", tags))

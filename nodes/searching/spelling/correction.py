@@ -34,8 +34,9 @@ class Evidence(IntEnum):
     EDIT = 1
     """One letter differs, as in `seed` and `need`."""
     SLIP = 2
-    """A letter too many or too few, or any typo in a long word. That seldom makes a real word."""
-    SWAP = 3
+    """Two letters swapped, one too many or too few, or any typo in a long word. That seldom makes a real word."""
+    LONG_SWAP = 3
+    """Two letters swapped in a word that is not short. That hardly ever does."""
 
 
 class _Choice(NamedTuple):
@@ -96,7 +97,7 @@ def evidence(word: str, meant: str, seen: bool) -> Evidence:
     if len(form) < _ANY_EDIT_FROM:
         return Evidence.NONE
     if swapped:
-        return Evidence.SWAP
+        return Evidence.LONG_SWAP if len(form) > _SLIP_FROM else Evidence.SLIP
     if len(form) >= _LONG_FROM or (edits == 1 and len(form) != len(other) and len(other) >= _SLIP_FROM):
         return Evidence.SLIP
     # A short word in capitals is an abbreviation.

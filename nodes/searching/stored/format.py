@@ -43,9 +43,9 @@ def decode_preview(blob: bytes, words: Iterable[Collection[bytes]] = ()) -> Prev
 
 
 def text_digest(blob: bytes) -> int:
-    """63 bits that change with the page's title and text. Stored with its vectors."""
-    preview = decode_preview(blob)
-    return xxh3_64_intdigest(preview.title.encode() + b"\n" + preview.text) >> 1
+    """63 bits that change with the page's title, text and sections. Stored with its vectors."""
+    page = decode_preview(blob)
+    return xxh3_64_intdigest(msgspec.msgpack.encode((page.title, page.text, page.section_starts, page.headings))) >> 1
 
 
 def decode(blob: bytes) -> tuple[str, Document]:

@@ -15,7 +15,7 @@ from rmi.pages import Audience
 from rmi.vectors import Meaning
 
 _GUESTS, _READERS, _FIRST, _SEARCHED = 1, 2, 4, 8
-"""A row's flags: who sees it, whether it is its page's first, and whether it is a section. A removed row has none."""
+"""A row's flags: who sees it, whether it is its page's first, and whether it is a passage. A removed row has none."""
 _ROWS_FOR_A_PAGE = 4
 _BLOCK_ROWS = 32_768
 """Few enough that the temporary arrays stay in the processor's cache."""
@@ -27,7 +27,7 @@ class Signs(NamedTuple):
     key: int
     id: int
     audience: Audience
-    sections: int
+    passages: int
     bits: bytes
 
 
@@ -42,8 +42,8 @@ class _Rows(NamedTuple):
     """One column for each row."""
 
 
-def signs_of(vectors: bytes, sections: int) -> bytes:
-    return _packed(np.frombuffer(vectors, np.int8).reshape(sections, -1)).tobytes() if sections else b""
+def signs_of(vectors: bytes, passages: int) -> bytes:
+    return _packed(np.frombuffer(vectors, np.int8).reshape(passages, -1)).tobytes() if passages else b""
 
 
 def _packed(vectors: NDArray[np.int8] | NDArray[np.float32]) -> NDArray[np.uint64]:
@@ -52,7 +52,7 @@ def _packed(vectors: NDArray[np.int8] | NDArray[np.float32]) -> NDArray[np.uint6
 
 
 def similarities(meaning: Meaning, vectors: Sequence[bytes]) -> list[list[float]]:
-    """For each page, the similarity of each of its sections."""
+    """For each page, the similarity of each of its passages."""
     query = np.frombuffer(meaning.vector, np.float32)
     rows = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, len(query)).astype(np.float32)
     # einsum, unlike `@`, starts no threads.
@@ -63,7 +63,7 @@ def similarities(meaning: Meaning, vectors: Sequence[bytes]) -> list[list[float]
 
 
 class SignMatrix:
-    """A row for each section, or one for a page with no vectors. One thread changes it while others search."""
+    """A row for each passage, or one for a page with no vectors. One thread changes it while others search."""
 
     def __init__(self) -> None:
         none = np.zeros(0, np.int64)
@@ -77,8 +77,8 @@ class SignMatrix:
     def add(self, pages: Sequence[Signs]) -> None:
         if not pages:
             return
-        counts = np.array([max(page.sections, 1) for page in pages])
-        words = max([len(self._rows.bits), *(len(page.bits) // 8 // page.sections for page in pages if page.sections)])
+        counts = np.array([max(page.passages, 1) for page in pages])
+        words = max([len(self._rows.bits), *(len(page.bits) // 8 // page.passages for page in pages if page.passages)])
         rows = self._with_room(int(counts.sum()), words)
         new = slice(rows.used, rows.used + int(counts.sum()))
         rows.keys[new] = np.repeat([page.key for page in pages], counts)
@@ -117,7 +117,7 @@ class SignMatrix:
         return found
 
     def nearest(self, meaning: Meaning, guest: bool, most: int, among: list[int] | None) -> list[int]:
-        """The ids of the pages with the nearest sections, the nearest first."""
+        """The ids of the pages with the nearest passages, the nearest first."""
         rows, query = self._rows, _packed(np.frombuffer(meaning.vector, np.float32)[None])[0]
         wanted = self._having(rows, _SEARCHED, guest)
         if among is not None:
@@ -138,4 +138,4 @@ class SignMatrix:
 
 def _flags(page: Signs) -> int:
     audience = _GUESTS * (page.audience in FOR_GUESTS) | _READERS * (page.audience in FOR_READERS)
-    return audience | (_SEARCHED if page.sections else 0)
+    return audience | (_SEARCHED if page.passages else 0)

@@ -27,12 +27,12 @@ PRAGMA page_size = 8192; PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 0;
 CREATE TABLE IF NOT EXISTS vectors (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER NOT NULL UNIQUE, id INTEGER,
-    audience, fresh, sections, bits, model, digest, hashes, vectors
+    audience, fresh, passages, bits, model, digest, hashes, vectors
 );
 CREATE INDEX IF NOT EXISTS pages ON vectors (id);
 """
 _PAGE = "key, id, model, digest, hashes, vectors"
-_SIGNS = "SELECT key, id, audience, sections, bits FROM vectors WHERE fresh"
+_SIGNS = "SELECT key, id, audience, passages, bits FROM vectors WHERE fresh"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _HASHES = msgspec.msgpack.Decoder(list[int])
 _ROWS_AT_ONCE = 10_000
@@ -81,8 +81,8 @@ class VectorStore:
         if page.model != self._writing_model:
             self._writer.execute("DELETE FROM vectors")
             self._writing_model = page.model
-        sections, hashes = len(page.hashes), msgspec.msgpack.encode(page.hashes)
-        state = audience, fresh, sections, signs_of(page.vectors, sections)
+        passages, hashes = len(page.hashes), msgspec.msgpack.encode(page.hashes)
+        state = audience, fresh, passages, signs_of(page.vectors, passages)
         row = page.key, page.id, *state, page.model, page.digest, hashes, page.vectors
         self._writer.execute("REPLACE INTO vectors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._changed.add(page.key)
@@ -144,7 +144,7 @@ class VectorStore:
     def similarities(self, meaning: Meaning, guest: bool, ids: Collection[int]) -> dict[int, list[float]]:
         """The similarity of each passage, for those of the pages that have vectors."""
         audiences = FOR_GUESTS if guest else FOR_READERS
-        rows = self._read("id, vectors, audience", "fresh AND sections AND model = ? AND id", meaning.model, ids)
+        rows = self._read("id, vectors, audience", "fresh AND passages AND model = ? AND id", meaning.model, ids)
         if not (found := {page: vectors for page, vectors, audience in rows if audience in audiences}):
             return {}
         from nodes.searching.vectors.matrix import similarities

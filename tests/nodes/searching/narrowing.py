@@ -61,6 +61,11 @@ class NarrowingContract:
         assert sum(one.count for one in corpus.search("", facets=True).facets.site) == len(pages)
         assert corpus.search("word").facets is None
 
+    def test_a_site_s_count_is_what_its_filter_finds(self, make):
+        corpus = make().add(*(page(f"http://{host}/", "word") for host in ("a.test", "www.a.test", "b.a.test:81")))
+        counts = {one.value: one.count for one in corpus.search("word", facets=True).facets.site}
+        assert counts == {host: corpus.search("word", site=(host,)).total for host in counts} and len(counts) == 3
+
     def test_a_bad_date_or_limit_is_refused_as_a_parameter_and_is_words_in_a_query(self, make):
         corpus = make().add(page("a", "After: lunch"))
         assert corpus.found("after:lunch") == {"a"}

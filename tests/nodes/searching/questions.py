@@ -43,6 +43,9 @@ class QuestionContract:
         assert corpus.search("how do I frobnicate the zzyzx?").total == 0
         assert corpus.search("csv zzyzx", match="all").total == 0
         assert corpus.search("csv close", match="any").total == 3
+        assert corpus.search("csv close", sort="links").total == 0
+        for words in ('what is "close it"?', "what is the title:files", "close type:pdf OR zzyzx"):
+            assert names(corpus.search(words).results) == ["files"]
 
     def test_a_heading_without_an_id_names_its_section(self, make):
         corpus = make().add(*MANUAL)
@@ -83,7 +86,7 @@ class QuestionContract:
         assert [corpus.found(words) for words in ("call", "pagers", "answer night")] == [{"tagged"}] * 3
         assert corpus.found("insurance travel") == {"list", "scan"}
         assert corpus.found("insurance type:pdf", sort="links") == {"scan"}
-        assert corpus.found("pdf") == set()
+        assert corpus.found("pdf") == corpus.found("US insurance") == set()
         assert corpus.add(page("list")).search("insurance").total == 0
 
     def test_a_description_that_a_site_repeats_finds_none_of_its_pages(self, make):
@@ -112,6 +115,8 @@ class QuestionContract:
             reply = corpus.search(typed)
             assert (reply.corrected, reply.suggestion) == (None, meant)
         assert corpus.search("seed the database").total == 2
+        reply = corpus.search("where is the sede of doubt kept?")
+        assert (reply.corrected, reply.suggestion, reply.total) == (None, "where is the seed of doubt kept?", 1)
         made = {"hard replicaton": "hard replication", "the databaes": "the database", "doubk": "doubt"}
         for typed, meant in (made | {"why is replicaiton slow?": "why is replication slow?"}).items():
             assert corpus.search(typed).corrected == meant
