@@ -81,7 +81,8 @@ class OpenSearchSearcher:
                 raise ServiceUnavailable(f"OpenSearch could not list the words of its index: {str(answer)[:300]}")
             for shard in answer["explanations"]:
                 found.update(re.findall(rf"{name}:([^\s()]+)", shard["explanation"]))
-        return sorted(found)
+        # A shard with no pages leaves the query as it was.
+        return sorted(found.difference(f"{prefix}*" for prefix in wanted))
 
     def neighbours(self, word: str, edits: int) -> list[tuple[str, int]]:
         term = {
