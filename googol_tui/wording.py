@@ -4,7 +4,6 @@ from rmi.condition import condition_of
 from rmi.crawls import CrawlInfo, Why
 from rmi.searches import Passage, Result, SearchReply
 from rmi.section_links import section_link
-from rmi.sizes import size as size
 from rmi.status import Status
 from rmi.text import CONTROL_CHARACTERS
 
@@ -13,7 +12,6 @@ _LAYOUT_TO_SPACE = dict.fromkeys(map(ord, "\n\u2028\u2029\u2066\u2067\u2068\u206
 
 PARTIAL = "Partial results: a part of the index cannot be reached, so some pages may be missing."
 WAITING_FOR_MODEL = "Waiting for the model…"
-NO_SOURCES = "No indexed page matches the question, so there is nothing to answer from."
 
 
 def plain(text: str) -> str:

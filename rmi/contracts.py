@@ -7,7 +7,7 @@ from typing import Protocol
 
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
 from rmi.curation import Curation, Pin
-from rmi.documents import Document
+from rmi.documents import IndexedPage
 from rmi.jobs import ChatService, JobFeed
 from rmi.journal import Backup, BarrelState, JoinPlan, JournalRun, Position
 from rmi.pages import PageChunk, StoredPage
@@ -40,7 +40,7 @@ class Searches(Protocol):
 
     def outlinks(self, url: str, page: int = 1, guest: bool = False) -> LinkList: ...
 
-    def document(self, url: str, guest: bool = False) -> Document:
+    def document(self, url: str, guest: bool = False) -> IndexedPage:
         """The stored text of a page, or NotFound."""
 
     def export_pages(self, partition: int, after: int = -1) -> PageChunk:

@@ -54,3 +54,9 @@ class Document(Struct, frozen=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if self.type in TYPE_ALIASES:
             force_setattr(self, "type", TYPE_ALIASES[self.type])
+
+
+class IndexedPage(Struct, frozen=True):
+    url: str
+    """The page's own URL, whichever spelling or alias it was asked for by."""
+    document: Document

@@ -11,7 +11,19 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from rmi.documents import BULLETED, CELL, CODE, CONTINUATION, NUMBERED, PARAGRAPH, QUOTATION, ROW, TERM, Document
+from rmi.documents import (
+    BULLETED,
+    CELL,
+    CODE,
+    CONTINUATION,
+    NUMBERED,
+    PARAGRAPH,
+    QUOTATION,
+    ROW,
+    TERM,
+    Document,
+    IndexedPage,
+)
 from rmi.errors import NotFound
 
 HEADINGS = "123456"
@@ -39,8 +51,11 @@ class PageText(Struct, frozen=True):
     markdown: str
 
     @classmethod
-    def of(cls, url: str, document: Document, section: "Section | None" = None) -> "PageText":
-        return cls(url, document.title, document.type, document.date or None, to_markdown(document, section))
+    def of(cls, page: IndexedPage, section: str | None = None) -> "PageText":
+        """`section` is a name for `find_section`."""
+        document = page.document
+        markdown = to_markdown(document, find_section(document, section) if section else None)
+        return cls(page.url, document.title, document.type, document.date or None, markdown)
 
 
 class Section(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from rmi.documents import Document
+from rmi.documents import IndexedPage
 from rmi.searches import LinkList, Result, Sort
 from rmi.vectors import Meaning
 
@@ -110,5 +110,5 @@ class BarrelQueries(Protocol):
 
     def outlinks(self, url: str, page: int, guest: bool) -> LinkList: ...
 
-    def document(self, url: str, guest: bool) -> Document | None:
+    def document(self, url: str, guest: bool) -> IndexedPage | None:
         """The page that the URL names or is an alias of, if this partition has its text."""

@@ -54,6 +54,11 @@ class Result(Struct, frozen=True):
     site_name: str | None = None
     """The name that the site repeats in its pages' titles. It is not part of `title`."""
 
+    @property
+    def subtitle(self) -> str | None:
+        """The section's heading, unless the title already begins with those words."""
+        return None if f"{self.title} ".startswith(f"{self.section} ") else self.section
+
 
 class FacetCount(Struct, frozen=True):
     value: str
@@ -88,11 +93,13 @@ class SearchReply(Struct, frozen=True, omit_defaults=True):
     """Absent unless asked for."""
 
 
-class LinkList(Struct, frozen=True):
+class LinkList(Struct, frozen=True, omit_defaults=True):
     total: int
     page: int
     pages: int
     urls: list[str]
+    unindexed: list[str] = []
+    """Those of the URLs that lead to no indexed page. Absent if none."""
 
 
 class Passage(Struct, frozen=True):

@@ -10,7 +10,7 @@ from rmi.searches import SearchReply, SearchRequest
 from tornado_web.search_request import FILTERS
 
 _HEADINGS = {"site": "Site", "type": "Type", "lang": "Language", "year": "Year"}
-_PHRASE_OR_OPERATOR = re.compile(rf'"[^"]*"|(?<!\S)(?:OR\s+)?(?:file(?=type))?({"|".join(FILTERS)}):([^\s"]+)\s*')
+_PHRASE_OR_OPERATOR = re.compile(rf'"[^"]*"|(?<!\S)(?:OR\s+)?(?i:(?:file(?=type))?({"|".join(FILTERS)})):([^\s"]+)\s*')
 
 
 class FilterLink(NamedTuple):
@@ -61,7 +61,7 @@ def _without_operators(request: SearchRequest) -> SearchRequest:
     def move(found: re.Match[str]) -> str:
         if not found[1]:
             return found[0]
-        filters[found[1]] += (found[2],)
+        filters[found[1].lower()] += (found[2],)
         return ""
 
     words = _PHRASE_OR_OPERATOR.sub(move, request.words).strip()

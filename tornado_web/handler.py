@@ -18,28 +18,11 @@ from rmi.limits import web as limits
 from rmi.searches import SearchRequest
 from tornado_web.access import Role, require, restrict_call
 from tornado_web.context import Context
+from tornado_web.problems import ErrorReply, Problem, problem_for, status_of
 from tornado_web.search_request import read_search, whole_number
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_STATUSES = {
-    errors.InvalidRequest: 400,
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.NotConfigured: 409,
-    errors.Unavailable: 503,
-}
-_SHOWN_TO_ALL = (errors.InvalidRequest, errors.Forbidden, errors.NotFound, errors.NotConfigured, errors.Busy)
-"""The messages of other errors may name folders, addresses or pages, and are for the admin only."""
-
-
-class Problem(msgspec.Struct, frozen=True):
-    code: str
-    message: str
-
-
-class ErrorReply(msgspec.Struct, frozen=True):
-    error: Problem
 
 
 class IndexSummary(NamedTuple):
@@ -177,12 +160,10 @@ class Handler(RequestHandler):
 
     def fail_with(self, error: GoogolError) -> Problem:
         """Sets the response's status for an error, and returns what this caller may read of it."""
-        self.set_status(next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500))
+        self.set_status(status_of(error))
         if isinstance(error, errors.Busy):
             self.set_header("Retry-After", limits.RETRY_AFTER_SECONDS)
-        if self.role is Role.ADMIN or isinstance(error, _SHOWN_TO_ALL):
-            return Problem(error.code, str(error))
-        return Problem(error.code, "Search is not available just now. Try again in a moment.")
+        return problem_for(self.role, error)
 
     def show_problem(self, problem: Problem) -> None:
         self.reply(ErrorReply(problem))

@@ -12,7 +12,8 @@ from tornado.iostream import StreamClosedError
 from rmi.client import chat_service, hackernews_networks, hackernews_url, job_events
 from rmi.errors import GoogolError, InvalidQuery
 from rmi.jobs import JobEvent
-from tornado_web.handler import Handler, Problem
+from tornado_web.handler import Handler
+from tornado_web.problems import Problem, problem_for
 from tornado_web.search_request import FILTERS, read_search
 
 
@@ -63,7 +64,7 @@ class _Job(Handler):
                 await self.flush()
             self._write_event(JobDone())
         except GoogolError as error:
-            self._write_event(JobFailed(error.code, str(error)))
+            self._write_event(JobFailed(error.code, problem_for(self.role, error).message))
         except StreamClosedError:
             self._disconnected = True
 

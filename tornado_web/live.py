@@ -14,7 +14,8 @@ from rmi.limits import web as limits
 from tornado_web.access import Role, require
 from tornado_web.crawl_request import read_crawl_request
 from tornado_web.handler import Handler, json_object
-from tornado_web.messages import error_message, message
+from tornado_web.messages import message
+from tornado_web.problems import problem_for
 from tornado_web.search_request import read_search_message
 
 _POLICY_VIOLATION = 1008
@@ -130,4 +131,4 @@ class Live(Handler, WebSocketHandler):
             try:
                 await work()
             except GoogolError as error:
-                await self.send(error_message(error))
+                await self.send(message("error", problem_for(self.role, error)))

@@ -3,17 +3,13 @@
 import asyncio
 from collections.abc import Callable
 
-from msgspec import Struct, json, structs
-
-from rmi.errors import GoogolError
+from msgspec import Struct, json
 
 Send = Callable[[bytes], asyncio.Future[None]]
 """Writes one message to a WebSocket. The future resolves once the system has taken it."""
 
 
 def message(kind: str, record: Struct | None = None) -> bytes:
-    return json.encode({"type": kind} | (structs.asdict(record) if record else {}))
-
-
-def error_message(error: GoogolError) -> bytes:
-    return json.encode({"type": "error", "code": error.code, "message": str(error)})
+    """The record is encoded as anywhere else, so the same keys are absent as in a site map or an HTTP reply."""
+    start = json.encode({"type": kind})
+    return b"%b,%b" % (start[:-1], json.encode(record)[1:]) if record else start

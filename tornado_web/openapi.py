@@ -9,7 +9,8 @@ import msgspec
 from tornado.web import RequestHandler
 
 from tornado_web.access import Role
-from tornado_web.handler import ErrorReply, Handler
+from tornado_web.handler import Handler
+from tornado_web.problems import ErrorReply
 
 _PATH_PARAMETER = re.compile(r"\{(\w+)\}")
 _REQUIRED = ("words", "url")

@@ -6,8 +6,9 @@ from rmi.advice import reword
 from rmi.errors import GoogolError, NotFound
 from tornado_web import display
 from tornado_web.access import Role
-from tornado_web.handler import ErrorReply, Handler, Problem
+from tornado_web.handler import Handler
 from tornado_web.origins import origin_of
+from tornado_web.problems import ErrorReply, Problem
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

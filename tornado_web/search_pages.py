@@ -51,7 +51,6 @@ class LinksPage(Page):
         try:
             reply = await self.call(getattr(self.gateway, direction), url, self.number("page", 1))
         except NotFound:
-            # Pages link to many URLs that are not indexed, and the lists offer the links of each.
             reply = None
         here = partial(link, direction, url=url)
         self.render(

@@ -6,7 +6,8 @@ from rmi.client import status_changes
 from rmi.contracts import Gateway
 from rmi.limits import web as limits
 from rmi.status import Status
-from tornado_web.messages import Send, error_message, message
+from tornado_web.messages import Send, message
+from tornado_web.problems import Problem
 from tornado_web.threads import Threads
 
 
@@ -48,7 +49,7 @@ class StatusFeed:
                     await asyncio.sleep(limits.STATUS_GAP_SECONDS)
                 elif change and not lost:
                     lost = True
-                    self._publish(error_message(change))
+                    self._publish(message("error", Problem(change.code, str(change))))
         finally:
             self._poller = self._newest = None
 

@@ -11,7 +11,7 @@ from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import plain, print_json, print_notice, progress
 from googol_tui.cli.words import WordsCommand, joined
-from rmi.client import chat_service, hackernews_url, job_events
+from rmi.client import chat_service, hackernews_networks, hackernews_url, job_events
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError
@@ -45,7 +45,7 @@ def hackernews_command(cluster: Cluster, words: tuple[str, ...], allow_network: 
       googol hackernews rust compiler
     """
     gateway = connect(cluster)
-    job = gateway.hackernews(joined(words), hackernews_url(cluster), allow_network)
+    job = gateway.hackernews(joined(words), hackernews_url(cluster), (*hackernews_networks(cluster), *allow_network))
     added: list[dict[str, str]] = []
     missed: list[dict[str, str]] = []
     with _events_of(gateway, job) as events, progress("Hacker News") as bar:
@@ -108,8 +108,6 @@ def ask_command(cluster: Cluster, words: tuple[str, ...], as_json: bool) -> None
         print_json({"question": question, "answer": answer, "sources": sources})
     elif sources:
         _print_sources(sources)
-    elif not answer:
-        print_notice(wording.NO_SOURCES)
     if not sources:
         sys.exit(1)
 

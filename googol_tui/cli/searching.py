@@ -100,8 +100,8 @@ def _print_results(reply: SearchReply) -> None:
 
 def _styled(result: Result, site_name: str | None, width: int) -> str:
     title = click.style(plain(result.title), bold=True, fg="blue")
-    if result.section and not result.title.startswith(result.section):
-        title += click.style(plain(f" › {result.section}"), fg="blue")
+    if result.subtitle:
+        title += click.style(plain(f" › {result.subtitle}"), fg="blue")
     facts = (
         "pinned" * result.pinned,
         site_name,

@@ -7,7 +7,7 @@ from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json
 from googol_tui.wording import plain_lines
 from rmi.discovery import Cluster
-from rmi.markdown import PageText, find_section
+from rmi.markdown import PageText
 
 
 @click.command("show")
@@ -23,8 +23,7 @@ def show_command(cluster: Cluster, url: str, section: str | None, as_json: bool)
       googol show docs.python.org/3/library/asyncio-queue.html
       googol show docs.python.org/3/library/asyncio-queue.html --section Exceptions
     """
-    document = connect(cluster).document(url)
-    page = PageText.of(url, document, find_section(document, section) if section else None)
+    page = PageText.of(connect(cluster).document(url), section)
     if as_json:
         print_json(page)
     else:

@@ -6,6 +6,7 @@ from googol_tui import wording
 from googol_tui.cli.output import plain, print_table
 from rmi.condition import condition_of
 from rmi.crawls import CrawlInfo
+from rmi.sizes import size
 from rmi.status import Status
 
 _COLOURS = {
@@ -66,7 +67,7 @@ def print_status(status: Status) -> None:
                     coloured(b.state),
                     str(b.partition),
                     str(b.pages),
-                    wording.size(b.size_bytes),
+                    size(b.size_bytes),
                     wording.milliseconds(b.avg_response_ms) if b.searches else "-",
                     str(b.lag),
                     plain(b.address),

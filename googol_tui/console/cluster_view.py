@@ -22,6 +22,7 @@ from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.table import Column, Table
 from rmi.condition import condition_of
 from rmi.errors import GoogolError
+from rmi.sizes import size
 from rmi.status import BarrelStatus, DownloaderStatus, HostQueue, Status, TopSearch
 
 
@@ -46,7 +47,7 @@ class Barrels(Table[BarrelStatus]):
             theme.state(row.state),
             theme.text(str(row.partition)),
             theme.number(row.pages, "bold"),
-            theme.text(wording.size(row.size_bytes)),
+            theme.text(size(row.size_bytes)),
             theme.text(wording.milliseconds(row.avg_response_ms)),
             theme.number(row.lag, "$text-warning"),
             theme.number(row.searches),

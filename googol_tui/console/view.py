@@ -1,4 +1,4 @@
-"""The base class of the search, crawls and cluster views."""
+"""The base class of the console's four views."""
 
 from textual.containers import Vertical
 

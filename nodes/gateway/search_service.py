@@ -15,7 +15,7 @@ from nodes.gateway.search_context import SearchContexts
 from nodes.gateway.search_log import SearchLog
 from nodes.searching import coordinator, suggestions
 from rmi.admission import BUSY, Admission
-from rmi.documents import Document
+from rmi.documents import IndexedPage
 from rmi.errors import Busy, InvalidRequest, NotFound
 from rmi.limits.cluster import QUEUE_SECONDS
 from rmi.pages import PageChunk, partition_of
@@ -71,7 +71,7 @@ class SearchService:
         with self._admitted("links") as route:
             return _by_any_spelling(url, lambda u: route.ask_any(lambda _, barrel: barrel.outlinks(u, page, guest)))
 
-    def document(self, url: str, guest: bool) -> Document:
+    def document(self, url: str, guest: bool) -> IndexedPage:
         with self._admitted("document") as route:
             return _by_any_spelling(url, lambda spelling: _document(route, spelling, guest))
 
@@ -97,10 +97,10 @@ class SearchService:
             queue.release(flow, ticket)
 
 
-def _document(route: Route, url: str, guest: bool) -> Document:
-    for document in route.ask(lambda _, barrel: barrel.document(url, guest)).values():
-        if document:
-            return document
+def _document(route: Route, url: str, guest: bool) -> IndexedPage:
+    for page in route.ask(lambda _, barrel: barrel.document(url, guest)).values():
+        if page:
+            return page
     raise NotFound(f"{url} is not in the index. `googol why` says what became of it.")
 
 

@@ -27,7 +27,7 @@ from nodes.searching.stored.format import decode, text_digest
 from nodes.searching.stores import Stores
 from nodes.searching.vectors.store import VECTORS, VectorStore
 from nodes.searching.view import View
-from rmi.documents import Document
+from rmi.documents import IndexedPage
 from rmi.errors import CannotStart, CorruptIndex, StorageFailed
 from rmi.journal import Alias, Change, Position, Put, SetAudience
 from rmi.limits import searching as limits
@@ -257,7 +257,7 @@ class Index:
         with translated(self._folder):
             return self._views[guest].outlinks(url, page)
 
-    def document(self, url: str, guest: bool = False) -> Document | None:
+    def document(self, url: str, guest: bool = False) -> IndexedPage | None:
         with translated(self._folder):
             return self._views[guest].document(url)
 

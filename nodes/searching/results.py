@@ -42,6 +42,8 @@ class ResultMaker:
             if scorer and not hit.exact:
                 page = _best_passage(page, scorer, similarities.get(hit.id, []))
             excerpt, (title, site_name) = highlighter.excerpt(page, length), self._title(page)
+            if not query.passages:
+                excerpt = excerpt.without_heading()
             result = Result(
                 url=self._url_on(sites, hit.id, page.url) if sites else page.url,
                 title=title,

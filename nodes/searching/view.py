@@ -15,7 +15,7 @@ from nodes.searching.retrieval import Retrieval
 from nodes.searching.spelling import candidates
 from nodes.searching.stored.format import decode
 from nodes.searching.stores import Stores
-from rmi.documents import Document
+from rmi.documents import IndexedPage
 from rmi.errors import NotFound
 from rmi.limits import searching as limits
 from rmi.pages import page_id
@@ -77,9 +77,9 @@ class View:
         if found is None or found.alias_of:
             raise NotFound(f"{url} is not indexed, so its links are not known.")
         total, urls = len(found.links), found.links[start : start + limits.LINKS_PER_PAGE]
-        return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
+        return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls, self._links.unindexed(urls))
 
-    def document(self, url: str) -> Document | None:
+    def document(self, url: str) -> IndexedPage | None:
         page = self._links.resolve(url)
         found = self.stores.read([page]) if page in self._links.inbound else []
-        return decode(found[0].blob)[1] if found else None
+        return IndexedPage(*decode(found[0].blob)) if found else None

@@ -128,10 +128,10 @@ def test_reasons_are_paged_and_need_no_javascript(browser, up, serve):
 
 
 def test_the_links_pages_have_a_search_box_and_no_dead_end(page, zoo):
-    page.goto(f"/outlinks?url={zoo.url('/odd')}")
-    with page.expect_navigation() as followed:
-        follow(page, "its outlinks")
-    assert followed.value.ok
+    page.goto(f"/outlinks?url={zoo.url()}")
+    page.get_by_role("listitem").filter(has_text="/odd").get_by_role("link", name="its outlinks").click()
+    expect(page.locator("#links .aside")).to_have_text(["not indexed"])
+    assert page.goto(f"/outlinks?url={zoo.url('/missing')}").ok
     expect(page.get_by_role("heading", name="This page is not indexed")).to_be_visible()
     field(page, "Search words").fill("weasel")
     press(page, "Search")

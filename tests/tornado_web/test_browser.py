@@ -166,6 +166,19 @@ def test_the_admin_pages_work_behind_a_plain_proxy_that_nobody_declared(browser,
         expect(page.get_by_role("link", name="Sign in").first).to_be_visible()
 
 
+def test_searching_needs_no_allowed_origin_behind_such_a_proxy(browser, up, zoo, tmp_path):
+    port = free_port()
+    with nginx(tmp_path, port, up.web), browser.new_context() as context:
+        assert context.request.get(f"http://127.0.0.1:{port}/search?words=weasel").json()["total"] == 1
+        page = context.new_page()
+        page.goto(f"http://intranet.test:{port}/")
+        page.get_by_label("Search words").fill("weas")
+        page.get_by_role("option", name="weasel").click()
+        with page.expect_response("**/api/v1/beacon?*") as beacon:
+            page.locator(".results h2 a").click(button="middle")
+        assert beacon.value.ok
+
+
 def test_a_wrong_address_and_a_missing_page_are_explained(page, zoo):
     page.goto("/crawl")
     page.get_by_label("Start address").fill("ftp://127.0.0.1/")

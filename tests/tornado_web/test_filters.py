@@ -114,7 +114,7 @@ def test_an_answer_keeps_to_the_filters_and_exclusions(page, up, marsh, serve, q
 
 
 def test_a_facet_narrows_the_filters_that_were_given_or_typed():
-    request = SearchRequest('site:a.test/docs OR site:b.test "a site:c" -type:pdf after:2025-06', before=("2026-02",))
+    request = SearchRequest('site:a.test/docs OR Site:b.test "a site:c" -type:pdf after:2025-06', before=("2026-02",))
     facets = Facets(site=[FacetCount("a.test", 1)], year=[FacetCount("2026", 1), FacetCount("2025", 1)])
     links = facet_links(request, SearchReply(2, 1, 1, 0, None, False, False, [], facets=facets))
     narrowed = [replace(request, **link.changes) for _, group in links for link in group]

@@ -97,6 +97,10 @@ async def test_without_a_gateway_every_answer_says_so(tmp_path):
         async with websocket(base, headers=admin) as live:
             await live.send(action="subscribe", topic="status")
             assert (await live.next())["code"] == "unavailable_gateway"
+        async with websocket(base) as guest:
+            await guest.send(action="search", words="otter")
+            refusal = await guest.next()
+            assert refusal["code"] == "unavailable_gateway" and str(tmp_path) not in refusal["message"]
 
 
 def test_what_stops_the_server_is_reported_without_a_traceback(up, certificate):

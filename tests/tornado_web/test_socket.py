@@ -74,7 +74,6 @@ async def test_a_crawl_is_streamed_joined_and_then_served_from_storage(up, serve
             "links": {"internal": [site.url("/second")], "external": ["https://outside.invalid/"]},
             "assets": [site.url("/logo.png")],
             "state": "indexed",
-            "reason": "",
         }
         await second.send(action="crawl", url=site.url())
         assert [await second.next(), await second.next()] == early

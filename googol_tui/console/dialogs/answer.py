@@ -103,8 +103,6 @@ class AnswerDialog(JobDialog):
             self._problem.show(theme.hint(str(error), heading="The answer broke off", error=True))
         elif error:
             self._text.show_hint(theme.hint(str(error), heading="No answer", error=True))
-        elif not self._answer:
-            self._text.show_hint(theme.hint(f"{wording.NO_SOURCES} Try other words."))
 
     def _draw_answer(self) -> None:
         self._drawing = None

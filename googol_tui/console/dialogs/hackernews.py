@@ -12,7 +12,7 @@ from googol_tui.console.remote import Remote
 from googol_tui.console.widgets.field import Field
 from googol_tui.console.widgets.footer import Footer
 from googol_tui.console.widgets.url_rows import UrlRows
-from rmi.client import hackernews_url
+from rmi.client import hackernews_networks, hackernews_url
 from rmi.errors import GoogolError
 from rmi.jobs import Added, JobEvent, Missed, Progress
 
@@ -47,8 +47,8 @@ class HackerNewsDialog(JobDialog):
         yield Footer()
 
     def start(self, words: str) -> str:
-        api_url = hackernews_url(self.remote.cluster)
-        return self.remote.gateway.hackernews(words, api_url, tuple(self._networks.value.replace(",", " ").split()))
+        cluster, typed = self.remote.cluster, self._networks.value.replace(",", " ").split()
+        return self.remote.gateway.hackernews(words, hackernews_url(cluster), (*hackernews_networks(cluster), *typed))
 
     def show_start(self) -> None:
         self._progress.update(theme.hint("Asking for the top stories…"))

@@ -24,7 +24,8 @@ class Preview(Reader):
             self.show_hint(Content())
             return
         try:
-            self.read(await self._remote.call(self._remote.gateway.document, result.url), result)
+            page = await self._remote.call(self._remote.gateway.document, result.url)
+            self.read(page.document, result)
         except GoogolError as error:
             self.show_hint(theme.hint(str(error), error=True))
 

@@ -42,9 +42,9 @@ def snippet_lines(result: Result, width: int, lines: int) -> list[Content]:
 def _headline(result: Result, width: int) -> Content:
     """The title and the section. Where both cannot fit, the title leaves the section half of the room."""
     title = theme.text(result.title or result.url, theme.TITLE)
-    if not result.section or result.section == result.title:
+    if not result.subtitle:
         return title
-    section = theme.text(" › ", theme.MUTED) + theme.text(result.section, "$text-primary")
+    section = theme.text(" › ", theme.MUTED) + theme.text(result.subtitle, "$text-primary")
     return title.truncate(max(width - section.cell_length, width // 2), ellipsis=True) + section
 
 

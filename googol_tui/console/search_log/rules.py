@@ -30,9 +30,8 @@ class Rules(Rows[Rule]):
         self.show([*curation.synonyms, *curation.pins], theme.hint("None. On a query, `s` adds a synonym, `p` a pin."))
 
     def draw(self, row: Rule, line: int, width: int) -> Content:
-        return theme.text("pin      " if isinstance(row, Pin) else "synonyms ", theme.MUTED) + theme.text(
-            described(row)
-        )
+        kind = "pin      " if isinstance(row, Pin) else "synonyms "
+        return theme.text(kind, theme.MUTED) + theme.text(described(row))
 
     def text_of(self, row: Rule) -> str:
         return described(row)

@@ -83,6 +83,12 @@ class LinkView:
     def has_page(self, url: str) -> bool:
         return self._reader.has_page(page_id(url))
 
+    def unindexed(self, urls: list[str]) -> list[str]:
+        """Those that are neither a page nor an alias of one."""
+        ids = list(map(self.resolve, urls))
+        pages = {page for page, target, _ in self._reader.nodes(ids) if target == NO_ALIAS}
+        return [url for url, page in zip(urls, ids, strict=True) if page not in pages]
+
     def by_links(self, most: int) -> list[int]:
         """At least `most` of this partition's pages, by descending inbound count and then by descending id."""
         order = self._by_links

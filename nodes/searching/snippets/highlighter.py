@@ -28,6 +28,7 @@ _SCANNED_AT_ONCE = 2000
 _SENTENCE_END = re.compile(b"\n| [.?!]|" + "。".encode()[::-1])
 """Matches reversed text, to find the last one quickly."""
 _ELLIPSIS = "…"
+_SIGNATURE = re.compile(r"\w\(")
 
 
 class Excerpt(Struct, frozen=True, gc=False):
@@ -35,6 +36,17 @@ class Excerpt(Struct, frozen=True, gc=False):
     highlights: list[Range]
     anchor: str | None
     section: str | None
+    opens_with_heading: bool
+
+    def without_heading(self) -> "Excerpt":
+        """For showing below its heading. A heading stays if it has the only highlights or is a function's signature."""
+        if not (self.section and self.opens_with_heading) or _SIGNATURE.search(self.section):
+            return self
+        cut = len(" ".join(self.section.split())) + 1
+        highlights = [(left - cut, right - cut) for left, right in self.highlights if left >= cut]
+        if (self.highlights and not highlights) or len(self.text) <= cut:
+            return self
+        return Excerpt(self.text[cut:], highlights, self.anchor, self.section, False)
 
 
 class Highlighter:
@@ -137,7 +149,9 @@ class Highlighter:
         for left, right in self._finder.find(shown):
             touching = highlights and highlights[-1][1] == left + len(before)
             highlights.append((highlights.pop()[0] if touching else left + len(before), right + len(before)))
-        return Excerpt(f"{before}{shown}{after}", highlights, *section_at(page, place[0]))
+        anchor, heading = section_at(page, place[0])
+        opens_with_heading = bool(heading) and not before and text.startswith(f"{heading}\n".encode(), start)
+        return Excerpt(f"{before}{shown}{after}", highlights, anchor, heading, opens_with_heading)
 
 
 def _occurrences(haystack: bytes, phrase: bytes, most: int) -> list[int]:

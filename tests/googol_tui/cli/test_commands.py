@@ -176,7 +176,7 @@ def test_hackernews_lists_what_it_added(up, serve):
     blog = serve({"/a": html("A", "All about kumquats."), "/b": html("B", "Nothing here.")})
     api = serve(hacker_news({1: {"title": "Citrus", "url": blog.url("/a")}, 2: {"title": "B", "url": blog.url("/b")}}))
     env = {"GOOGOL_HACKERNEWS_URL": api.url("/v0/")}
-    done = up.run("hackernews", "kumquats", "--allow-network", "127.0.0.0/8", "--json", env=env)
+    done = up.run("hackernews", "kumquats", "--json", env=env | {"GOOGOL_HACKERNEWS_ALLOW_NETWORK": "127.0.0.0/8"})
     assert json.loads(done.stdout) == {"added": [{"url": blog.url("/a"), "title": "Citrus"}], "missed": []}
     assert up.run("hackernews", "persimmons", "--allow-network", "127.0.0.0/8", env=env).returncode == 1
     down = up.run("hackernews", "kumquats", env={"GOOGOL_HACKERNEWS_URL": f"http://127.0.0.1:{free_port()}/"})

@@ -17,6 +17,7 @@ from googol_tui.cli.output import print_table
 from googol_tui.cli.searching import search_command
 from rmi.durations import format_duration, parse_duration
 from rmi.searches import SearchReply
+from rmi.sizes import size
 from tests.processes import environment, googol
 
 NAMES = commands.list_commands(None)
@@ -85,9 +86,7 @@ def test_a_duration_is_written_as_it_is_typed(seconds):
 
 
 def test_sizes():
-    assert [wording.size(n) for n in (0, 999, 1000, 999_999, 123_456_789)] == [
-        *("0 B", "999 B", "1.0 kB", "1.0 MB", "123 MB")
-    ]
+    assert [size(n) for n in (0, 999, 1000, 999_999, 123_456_789)] == [*("0 B", "999 B", "1.0 kB", "1.0 MB", "123 MB")]
 
 
 def test_each_difference_from_the_request_is_reported():

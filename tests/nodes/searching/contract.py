@@ -255,6 +255,15 @@ class Contract:
         assert (marked(result), result.anchor, corpus.calls) == (["walrus", "ivory"], "tusks", 1)
         assert len(result.snippet) <= limits.SNIPPET_CHARACTERS
 
+    def test_a_snippet_repeats_its_heading_only_for_a_match_that_is_nowhere_else(self, make):
+        text = "Intro.\nFeeding 🦦 times\nAn otter eats twice, at set times."
+        corpus = make().add(page("care", text, headings=["Feeding 🦦 times"], anchors=[(7, "feeding")]))
+        (result,) = corpus.search("times").results
+        assert (result.section, result.snippet) == tuple(text.split("\n")[1:])
+        assert marked(result) == ["times"]
+        assert marked(corpus.search("feeding").results[0]) == ["Feeding"]
+        assert "Feeding" in corpus.passages("times", 1)[0].text
+
     def test_a_name_leads_to_its_section_and_completes_as_a_whole(self, make):
         text = "json.load(file)\njson.loads(text)\nRun python -m json."
         corpus = make().add(page("json", text, anchors=[(0, "json.load"), (16, "json.loads")]))
@@ -332,6 +341,7 @@ class Contract:
             assert names(index.backlinks(url("old"), 1).urls) == ["chained", "twice"]
             assert names(index.backlinks("http://outside.test/", 1).urls) == ["chained"]
             assert names(index.outlinks(url("older"), 1).urls) == ["old"]
+            assert index.outlinks(url("chained"), 1).unindexed == [url("loop1"), "http://outside.test/"]
             with pytest.raises(NotFound):
                 index.backlinks(url("nowhere"), 1)
         assert corpus.search("goal").results[0].inbound_links == 2
@@ -342,7 +352,7 @@ class Contract:
         corpus = make().add(page("a", "first draft"), page("b", "first copy"), page("c", "first moved"), page("d"))
         corpus.add(page("a", "second draft"), removed=["b"], aliases=[("c", "a")])
         assert (corpus.search("first").total, corpus.found("draft"), corpus.index.pages) == (0, {"a"}, 2)
-        assert corpus.index.document(url("c")).text == "second draft"
+        assert corpus.index.document(url("c")).document.text == "second draft"
         assert corpus.index.document(url("b")) is None
         assert suggest("fir", corpus) == []
         assert corpus.search("frist draft").corrected is None

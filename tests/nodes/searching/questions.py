@@ -35,7 +35,7 @@ class QuestionContract:
         reply = corpus.search("how do I read a csv file?")
         assert (reply.relaxed, set(names(reply.results))) == (True, {"tables", "faq", "files"})
         best = reply.results[0]
-        assert (best.section, best.anchor, marked(best)) == ("Reading", "reading", ["Reading", "Read", "CSV", "file"])
+        assert (best.section, best.anchor, marked(best)) == ("Reading", "reading", ["Read", "CSV", "file"])
         for strict in ({"match": "all"}, {"sort": "links"}):
             assert corpus.found("how do I read a csv file?", **strict) == {"faq"}
         assert corpus.found("read csv file") == {"tables", "faq"}

@@ -86,7 +86,7 @@ def test_searches_that_differ_only_in_case_and_spacing_count_as_one():
 def test_any_word_of_any_text_is_found_and_highlighted_and_the_text_kept(corpus, text, language, data):
     offsets = sorted(data.draw(st.sets(st.sampled_from([0, *(at + 1 for at, c in enumerate(text) if c == "\n")]))))
     added = page("any", text, "", language=language, anchors=[(offset, f"at{offset}") for offset in offsets])
-    assert corpus.add(added).index.document(url("any")) == added.document
+    assert corpus.add(added).index.document(url("any")).document == added.document
     for word in tokenizer.split(text)[-3:]:
         (result,) = corpus.search(f'"{word}" {url("any")}').results
         assert marked(result) and len(result.snippet) <= limits.SNIPPET_CHARACTERS

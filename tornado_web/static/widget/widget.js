@@ -236,9 +236,10 @@ function showList(rows, notes, count = "") {
 function row(result, query) {
   const { url, anchor, section, snippet = "", highlights = [], type = "html" } = result;
   const title = result.title || url;
-  const heading = section && !title.startsWith(section) ? section : title;
+  const heading = section && !`${title} `.startsWith(`${section} `) ? section : title;
   const host = url.split("/")[2];
   const letters = [...snippet]; // Highlights count code points.
+  // The server leaves the heading in a snippet if only it matches. Here the heading shows its own matches.
   const repeated = snippet.startsWith(`${heading} `) ? [...heading].length + 1 : 0;
   const matched = highlights.map(([start, end]) => letters.slice(start, end).join(""));
   const href = anchor && !url.includes("#") ? `${url}#${encodeURIComponent(anchor)}` : url;
