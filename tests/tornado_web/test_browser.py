@@ -112,6 +112,17 @@ def test_a_live_crawl_is_stopped_rejoined_mapped_and_forgotten(page, serve):
     expect(page.locator("#crawls")).not_to_contain_text(str(site.port))
 
 
+def test_a_status_from_before_a_crawl_began_does_not_make_it_look_forgotten(page, zoo):
+    def connect(socket):
+        socket.connect_to_server()
+        socket.send('{"type": "status", "crawls": []}')
+
+    page.route_web_socket(lambda _: True, connect)
+    page.goto(f"/crawl?id={zoo.crawl.id}")
+    expect(page.locator("#map")).to_be_visible()
+    expect(page.locator("#forgotten")).to_be_hidden()
+
+
 @both_sizes
 def test_health_appears_live_on_every_admin_page_and_held_changes_are_accepted(page, up, serve):
     site = failing_site(serve)

@@ -43,18 +43,21 @@ function draw() {
   while (arrivals.children.length > ROWS) arrivals.lastElementChild.remove();
 }
 
-function showForgotten() {
+/** The first status may be older than a crawl that has just begun, so the server is asked. */
+async function showIfForgotten() {
   if (mode === "forgotten") return;
+  const reply = await fetch(`api/v1/crawls/${id}`).catch(() => null);
+  if (reply?.status !== 404) return;
   mode = "forgotten";
   for (const part of find("main").children) part.hidden = part.id !== "forgotten";
-  find("#connection").remove();
+  find("#connection")?.remove();
 }
 
 const send = connect({
   open: (send) => mode === "watching" && watch(send),
   status({ crawls }) {
     const crawl = crawls.find((crawl) => crawl.id === id);
-    if (!crawl) return showForgotten();
+    if (!crawl) return showIfForgotten();
     // A small site's round may begin and end between two statuses.
     const restarted = shown?.state === "done" && (crawl.state !== "done" || crawl.last_run !== shown.last_run);
     if (JSON.stringify(crawl) !== JSON.stringify(shown)) redraw();
