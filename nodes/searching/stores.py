@@ -44,5 +44,5 @@ class Stores:
     def aliases_on(self, site_tag: str) -> dict[int, int]:
         return self._aliases_on(site_tag)
 
-    def linked_with(self, words: list[list[str]]) -> list[int]:
+    def linked_with(self, words: list[tuple[list[str], int]]) -> list[int]:
         return self.links.linked_with(words, limits.ANCHOR_WORD_TARGETS)

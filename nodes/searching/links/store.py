@@ -24,8 +24,6 @@ from rmi.limits import searching as limits
 from rmi.pages import Audience, StoredPage, page_id
 
 NO_ALIAS = -1
-_PROBED_TARGETS = 4
-"""Up to this many, looking each up is quicker than listing all the targets of a word."""
 _ID_TOKEN = itemgetter(slice(-len(id_token(0)), None))
 
 
@@ -152,9 +150,8 @@ class LinkReader:
         found = self._tokens("anchor_texts", text_hash, most)
         return [(int(token[len(text_hash) :], 16), pages) for token, pages in found]
 
-    def word_targets(self, forms: list[str], most: int, among: Collection[str] = ()) -> set[str]:
-        """The id tokens of the commonest targets of links with any of the forms. It may leave out those not `among`."""
-        targets = among if 0 < len(among) <= _PROBED_TARGETS else [""]
+    def word_targets(self, forms: list[str], most: int, targets: Collection[str] = ("",)) -> set[str]:
+        """The id tokens of the commonest targets of links with any of the forms: of all, or of the given ones."""
         found = [self._tokens("anchor_words", f"{form}={target}", most) for form in forms for target in targets]
         return set(map(_ID_TOKEN, map(itemgetter(0), chain.from_iterable(found))))
 

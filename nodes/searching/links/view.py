@@ -9,6 +9,8 @@ from nodes.searching.links.store import NO_ALIAS, LinkReader, LinkStore
 from rmi.pages import Audience, StoredPage, page_id
 
 _SORTED_AT_ONCE = 10_000
+_PROBE_COST = 50
+"""Looking one target up costs about as much as listing the targets of a word that is on this many pages."""
 
 
 class LinkView:
@@ -109,12 +111,13 @@ class LinkView:
             return {}
         return {page: sum([votes[name & TARGET_MASK] for name in self._aliases.names(page)]) for page in pages}
 
-    def linked_with(self, words: list[list[str]], most: int) -> list[int]:
-        """The pages whose anchor texts have a form of every word, among the `most` commonest targets of each form."""
+    def linked_with(self, words: list[tuple[list[str], int]], most: int) -> list[int]:
+        """The pages whose anchor texts have all the words, which come as forms with a frequency, the rarest first."""
         reader = self._reader
-        found = reader.word_targets(words[0], most)
-        for forms in words[1:]:
-            found = found and found & reader.word_targets(forms, most, found)
+        found = reader.word_targets(words[0][0], most)
+        for forms, frequency in words[1:]:
+            probe = len(found) * _PROBE_COST < frequency or not found
+            found &= reader.word_targets(forms, most, found) if probe else reader.word_targets(forms, most)
         return list(self.inbound.keys() & {self._aliases.resolve(int(token, 16)) for token in found})
 
     def aliases_on(self, site_tag: str, most: int) -> dict[int, int]:

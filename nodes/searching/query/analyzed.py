@@ -98,7 +98,8 @@ class AnalyzedQuery:
         if self.completions or all(word.seen for word in self.expanded.values()):
             return []
         words = [word for clause in self._clauses if clause.kind != "url" for word in tokenizer.split(clause.text)]
-        found = [self.expanded[word] for word in words[: limits.CORRECTED_WORDS] if word not in self.alternatives]
+        checked = [word for word in words[: limits.CORRECTED_WORDS] if word in self.keywords]
+        found = [self.expanded[word] for word in checked if word not in self.alternatives]
         return list(dict.fromkeys(word.forms[0] for word in found if not word.seen))
 
     def to_highlight(self) -> list[tuple[Word, float]]:

@@ -23,7 +23,7 @@ class Links(Protocol):
 
     def page_at(self, typed: str) -> int | None: ...
 
-    def linked_with(self, words: list[list[str]]) -> list[int]: ...
+    def linked_with(self, words: list[tuple[list[str], int]]) -> list[int]: ...
 
     def aliases_on(self, site_tag: str) -> dict[int, int]: ...
 
@@ -110,8 +110,8 @@ class PlanBuilder:
         words = sorted(filter(shares.get, set(words)), key=lambda word: (frequencies[word], word))
         if not 0 < len(words) <= limits.ANCHOR_WORDS or frequencies[words[0]] > limits.ANCHOR_WORD_PAGES:
             return []
-        forms = [self._analyzed.expanded[word].forms[: limits.PHRASE_INFLECTIONS] for word in words]
-        return self._links.linked_with(forms)
+        expanded, most = self._analyzed.expanded, limits.PHRASE_INFLECTIONS
+        return self._links.linked_with([(expanded[word].forms[:most], frequencies[word]) for word in words])
 
     def _excluded(self, clause: Clause) -> Plan:
         if clause.kind == "words" and (words := tokenizer.split(clause.text)):

@@ -9,6 +9,8 @@ from rmi.queries import Spelling
 
 COMMONER = 20
 """A word that some page has is taken for a typo only if its neighbour is this many times as common."""
+ANY_EDIT_FROM = 4
+"""Nearly any edit turns a shorter word, or a code with digits, into another. Only swaps are corrected there."""
 _TWO_EDITS_FROM = 8
 
 
@@ -18,7 +20,11 @@ def spell(text: Searcher, word: str, plan: Plan, pages: int) -> Spelling:
     seen = bool(count and text.frequencies("text", [token])[0])
     if (seen and count * COMMONER > pages) or len(token) < 2:
         return Spelling(count, seen, [])
-    near = text.neighbours(token, 2 if len(token) >= _TWO_EDITS_FROM and not count else 1)
+    if len(token) < ANY_EDIT_FROM:
+        swaps = [token[:at] + token[at + 1] + token[at] + token[at + 2 :] for at in range(len(token) - 1)]
+        near = [pair for pair in zip(swaps, text.frequencies("text", swaps), strict=True) if pair[1]]
+    else:
+        near = text.neighbours(token, 2 if len(token) >= _TWO_EDITS_FROM and not count else 1)
     return Spelling(count, seen, [(other, n) for other, n in near if other != token and tokenizer.is_word(other)])
 
 

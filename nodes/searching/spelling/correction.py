@@ -10,13 +10,11 @@ from msgspec import Struct
 from rapidfuzz.distance import OSA
 
 from nodes.searching.analysis import tokenizer
-from nodes.searching.spelling.candidates import COMMONER
+from nodes.searching.spelling.candidates import ANY_EDIT_FROM, COMMONER
 from rmi.limits import searching as limits
 from rmi.queries import Query, Spelling
 
 _CANDIDATE_QUERIES = 4
-_ANY_EDIT_FROM = 4
-"""Nearly any edit turns a shorter word, or a code with digits, into another. Only swaps are corrected there."""
 _SLIP_FROM, _LONG_FROM = 6, 9
 _EDIT_COST, _SWAP_COST = 6.0, 3.0
 """Weighed against the logarithm of the word's document frequency."""
@@ -94,7 +92,7 @@ def evidence(word: str, meant: str, seen: bool) -> Evidence:
     swapped = edits == 1 and _swapped(form, other)
     if seen:
         return Evidence.SLIP if swapped and len(form) > _SLIP_FROM else Evidence.NONE
-    if len(form) < _ANY_EDIT_FROM:
+    if len(form) < ANY_EDIT_FROM:
         return Evidence.NONE
     if swapped:
         return Evidence.LONG_SWAP if len(form) > _SLIP_FROM else Evidence.SLIP
@@ -108,7 +106,7 @@ def _choices(form: str, spellings: tuple[Spelling, ...]) -> list[_Choice]:
     counts: Counter[str] = Counter()
     for spelling in spellings:
         counts.update(dict(spelling.neighbours))
-    any_edit = len(form) >= _ANY_EDIT_FROM and not any(map(str.isdigit, form))
+    any_edit = len(form) >= ANY_EDIT_FROM and not any(map(str.isdigit, form))
     return sorted(
         _Choice(OSA.distance(form, word) * (_SWAP_COST if swapped else _EDIT_COST) - log(pages), word, pages)
         for word, pages in counts.items()
