@@ -59,6 +59,16 @@ def page_url(url: str, base: str | None = None) -> str | None:
     return document + _ESCAPE.sub(_canonical_escape, route)
 
 
+def literal_url(url: str, base: str) -> str:
+    """The URL as written, session id and all, but resolved and with no credentials or fragment. Empty if invalid."""
+    try:
+        parsed = ada_url.URL(url, base)
+        parsed.username = parsed.password = parsed.hash = ""
+    except ValueError:
+        return ""
+    return parsed.href
+
+
 def _canonical_escape(escape: re.Match[str]) -> str:
     if escape[1] is None:
         return "%25"

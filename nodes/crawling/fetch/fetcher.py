@@ -10,7 +10,6 @@ from importlib.metadata import version
 from typing import Self
 from urllib.parse import quote_from_bytes
 
-import ada_url
 import httpx
 from msgspec.structs import replace
 
@@ -20,7 +19,7 @@ from nodes.crawling.fetch.content_encoding import Damaged, TooLarge, decompress
 from nodes.crawling.fetch.cookie_jar import CookieJar
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.policy.robots import AGENT
-from nodes.crawling.urls import host_of, normalize, origin_of
+from nodes.crawling.urls import host_of, literal_url, normalize, origin_of
 from rmi.limits import fetching as limits
 from rmi.visits import Access, Failed, Skipped
 
@@ -93,7 +92,7 @@ class Fetcher:
                 headers = {name: value for name, value in headers.items() if name not in ("content-type", "origin")}
             if content and origin_of(target) != origin_of(url):
                 return result
-            url, address, status = target, _literal_target(result), result.status
+            url, address, status = target, literal_url(_location(result), result.url) or target, result.status
         return Failed("too_many_redirects", f"It redirects more than the limit of {limits.REDIRECTS} times.", status)
 
     async def _send(self, url: str, request: httpx.Request, body: BodyLimit, cookies: CookieJar) -> FetchResult:
@@ -184,10 +183,3 @@ async def _receive(raw: httpx.Response, limit: int, deadline: asyncio.Timeout) -
 def _location(redirect: Response) -> str:
     location = next(iter(redirect.headers.get_list("location")), "")
     return quote_from_bytes(location.encode(redirect.headers.encoding), _PRINTABLE)
-
-
-def _literal_target(redirect: Response) -> str:
-    """The target as the server wrote it, session id and all, but with no credentials or fragment."""
-    target = ada_url.URL(_location(redirect), redirect.url)
-    target.username = target.password = target.hash = ""
-    return target.href

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-import ada_url
 import httpx
 from parsel import Selector
 
 from nodes.crawling.html.tree import Page
 from nodes.crawling.text import decode
+from nodes.crawling.urls import literal_url
 
 _TYPED = ("text", "email", "tel", "number", "password")
 _NOT_SENT = ("submit", "image", "button", "reset", "file")
@@ -48,7 +48,7 @@ class LoginForm:
         def setting(name: str) -> str:
             return ((button and button.attrib.get(f"form{name}")) or self._form.attrib.get(name, "")).strip()
 
-        url = _joined(self._base, setting("action")) if setting("action") else self._url
+        url = literal_url(setting("action"), self._base) if setting("action") else self._url
         if setting("method").lower() != "post" or not url.startswith(("http://", "https://")):
             return None
         pairs = [pair for pair in self._values(button) if pair[0] not in given] + list(given.items())
@@ -86,7 +86,7 @@ def find_login_form(url: str, body: bytes, charset: str | None, names: Collectio
     if not (text := decode(body, charset, is_html=True).strip()):
         return None
     page, charset = Selector(text=text, type="html"), Page(body, charset).charset
-    base = _joined(url, page.xpath("//base/@href").get("")) or url
+    base = literal_url(page.xpath("//base/@href").get(""), url) or url
     forms = (LoginForm(form, base, url, charset) for form in page.xpath("//form"))
     return max(
         (form for form in forms if form.passwords or set(form.typed).intersection(names)),
@@ -99,16 +99,6 @@ def _type(control: Selector) -> str:
     tag: str = control.root.tag
     default = {"input": "text", "button": "submit"}.get(tag)
     return (control.attrib.get("type", "").lower() or default) if default else tag
-
-
-def _joined(base: str, reference: str) -> str:
-    """Unlike a normalised URL, it keeps a session id. Empty if it is not valid."""
-    try:
-        url = ada_url.URL(reference, base)
-        url.username = url.password = url.hash = ""
-    except ValueError:
-        return ""
-    return url.href
 
 
 def _python_charset(*labels: str) -> str:
