@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterable
 
 from nodes.crawling.urls import host_of, hostname_of, normalize, origin_of, parse_typed, target_of
 from rmi.errors import InvalidRequest, InvalidURL
@@ -28,6 +29,11 @@ _LOGOUT_TEXT = re.compile(
         (?:\ ?\(.*\))? \W*""",
     re.I | re.X,
 )
+
+
+def sends_cookie(headers: Iterable[str]) -> bool:
+    """Whether the user gave the crawl a browser's session. Takes whole headers, or their names."""
+    return any(header.lower().lstrip().startswith("cookie") for header in headers)
 
 
 def is_logout_url(url: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
-from nodes.crawling.policy.logins import ACTION, LOGOUT, is_action_url, is_logout_url
+from nodes.crawling.policy.logins import ACTION, LOGOUT, is_action_url, is_logout_url, sends_cookie
 from nodes.crawling.urls import folder_of, host_of, hostname_of, is_address, origin_of, target_of
 from rmi.crawls import CrawlSettings
 from rmi.hash_routes import route_of, without_fragment
@@ -26,9 +26,8 @@ class CrawlScope:
         self._folder = _scope_folder(start) if self._kind == "prefix" else "/"
         self._prefixes = tuple(f"{scheme}://{self._host}{self._folder}" for scheme in ("http", "https"))
         self._domain = domain_of(hostname_of(start)) if self._kind == "domain" else ""
-        has_cookie = any(header.lower().lstrip().startswith("cookie") for header in settings.headers)
         self._signs_in = bool(settings.login)
-        self._has_session = has_cookie or self._signs_in
+        self._has_session = sends_cookie(settings.headers) or self._signs_in
         self._include = [_Glob(glob) for glob in settings.include]
         self._exclude = [_Glob(glob) for glob in settings.exclude]
 

@@ -13,6 +13,7 @@ from nodes.crawling.fetch.cookie_jar import CookieJar
 from nodes.crawling.fetch.fetcher import Fetcher, FetchResult
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.fetch.robots_file import robots_outcome
+from nodes.crawling.policy.logins import LOGOUT, is_logout_url, sends_cookie
 from nodes.crawling.policy.retries import is_rate_limit
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.render.cache import ScriptCache
@@ -29,7 +30,8 @@ _FETCHERS_HEADERS = (
     *("host", "user-agent", "accept-encoding", "connection", "content-length", "transfer-encoding", "upgrade"),
     *("range", "if-", "sec-", "proxy-"),
 )
-_DENIALS = (302, 303, 307, 401, 403)
+_DENIALS = (401, 403, 302, 303, 307, 404)
+"""The statuses that a site may give once the crawl's session has ended, the surest first."""
 _TOO_MUCH = Skipped("too_large", f"The page sent and received more than {limits.RENDER_BYTES // 2**20} MiB in all.")
 _robots = functools.lru_cache(maxsize=16)(Robots)
 
@@ -57,7 +59,7 @@ class PageRequests:
     def __init__(self, network: Network, task: Task, cookies: CookieJar) -> None:
         self.problems: list[tuple[Request, Failed | Skipped]] = []
         self.denial: FetchResult | None = None
-        """The first answer that may mean that the crawl's login has ended."""
+        """The answer that most likely means that the crawl's login has ended."""
         self.on_wait: Callable[[float], None] = lambda seconds: None
         """Told of each wait for a host's delay that is not the page's fault."""
         self._network, self._task, self._cookies = network, task, cookies
@@ -71,7 +73,7 @@ class PageRequests:
         """A redirect is returned to the browser, which asks again for its target."""
         result = self._refusal(request) or await self._fetch_if_allowed(request)
         if result.status in _DENIALS and origin_of(request.url) in self._task.access.login_origins:
-            self.denial = self.denial or result
+            self.denial = min(self.denial or result, result, key=lambda denial: _DENIALS.index(denial.status or 0))
         if isinstance(result, Response):
             self._bytes += len(result.body or b"")
         elif len(self.problems) < limits.RENDER_REQUESTS:
@@ -89,6 +91,10 @@ class PageRequests:
             return Skipped("method", "Googol makes no request that is meant to change a site.")
         if (normal := normalize(request.url)) is None or origin_of(normal) != origin_of(request.url):
             return Skipped("invalid_url", "It is not an http or https URL, or it has a password in it.")
+        # Apps fetch the pages that their links lead to ahead of a click.
+        access = self._task.access
+        if is_logout_url(normal) and (access.login_origins or sends_cookie(name for name, _ in access.headers)):
+            return LOGOUT
         return None
 
     async def _fetch_if_allowed(self, request: Request) -> FetchResult:

@@ -166,6 +166,16 @@ async def test_credentials_go_only_to_the_crawls_origin_and_only_from_its_pages(
     assert not any("hunter" in str(request.headers) for request in site.requests + other.requests)
 
 
+async def test_a_script_that_prefetches_the_logout_link_does_not_end_the_session(site, run):
+    page = shell("fetch('/logout?prefetch=1').finally(() => show('zebra'))")
+    assert (text_of(await run(page)), site.hits("/logout?prefetch=1")) == ("zebra", 0)
+
+
+async def test_an_ordinary_redirect_does_not_hide_that_the_session_has_ended(site, run):
+    site.pages |= {"/latest": redirect("/expired", 302), "/expired": Reply("", 401)}
+    assert (await run(shell(f"fetch('/latest').then(() => show('{PROSE}'))"))).denial.status == 401
+
+
 async def test_nothing_gets_around_the_fetcher(site, run):
     """The listeners are on another loopback address than the one that the crawl may reach."""
     try:
