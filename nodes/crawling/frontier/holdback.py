@@ -183,6 +183,8 @@ class HoldBack:
         moves_work = self._moves.lead_to_pages(crawl)
 
         def is_lost(url: str, change: PendingChange) -> bool:
+            if self._is_no_longer_rendered(crawl, url, change):
+                return False
             if change.cause == "moved" and not moves_work:
                 return True
             if change.cause in ("moved", "canonical") and change.target:
@@ -194,6 +196,15 @@ class HoldBack:
             return not confirmed and change.cause not in ("rewritten", "look_alike")
 
         return {url for url, change in changes.items() if is_lost(url, change)}
+
+    def _is_no_longer_rendered(self, crawl: Crawl, url: str, change: PendingChange) -> bool:
+        """Whether the operator's own --render never is why a page is now a shell, or a hash route only a fragment."""
+        needs_browser = change.cause == "javascript" or (change.cause == "moved" and "#" in url)
+        if not (needs_browser and crawl.record.renders and crawl.record.settings.render == "never"):
+            return False
+        record = self._catalog.record(crawl, url)
+        has_new_options = record is not None and record.options_hash != crawl.options_hash(url)
+        return has_new_options and self._catalog.owners(crawl, url) == [crawl]
 
     def _stored(self, crawl: Crawl, url: str) -> tuple[PageOutcome, PackedPage | None]:
         return _ROW.decode(self._rows.get(crawl.pending_key(url)) or b"")

@@ -211,6 +211,21 @@ def test_the_operators_own_changes_are_never_held():
     assert (web.summary(crawl).health, list(web.index)) == ("ok", [H])
 
 
+def test_turning_the_browser_off_is_not_held_but_shells_that_come_later_are():
+    routes = [f"{H}#/route{number}" for number in range(20)]
+    web = Web(site(urls=URLS + routes))
+    answer = web.answer
+    web.answer = lambda task: replace(answer(task), rendered=task.options.render != "never")
+    crawl = web.start(H)
+    web.run()
+    web.answers |= dict.fromkeys(routes, Redirected(200, H)) | {url: unindexed("javascript")(url) for url in URLS[:20]}
+    web.start(H, render="never")
+    web.run()
+    assert (web.summary(crawl).health, set(web.index)) == ("ok", {H, *URLS[20:]})
+    web.answers |= {url: unindexed("javascript")(url) for url in URLS}
+    assert web.recrawl(crawl).held == 20
+
+
 def test_another_setting_does_not_let_an_outage_through():
     web, crawl, before = crawled(site())
     web.answers = {}
