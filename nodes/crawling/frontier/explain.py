@@ -49,7 +49,7 @@ def next_run_of(crawl: Crawl) -> NextRun | None:
     if record.settings.every:
         runs.append(NextRun((record.round_ended_at or record.ended_at) + record.settings.every, False))
     wait = late_retry_wait(record.retries)
-    if wait and (record.sitemap_failure or any(crawl.entries[url].transient for url in crawl.failures)):
+    if wait and (record.sitemap_failure or crawl.retryable):
         runs.append(NextRun(record.ended_at + wait, True))
     return min(runs, default=None)
 

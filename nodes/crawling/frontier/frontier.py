@@ -35,7 +35,6 @@ from nodes.crawling.frontier.tasks import Tasks
 from nodes.crawling.seed import Seed
 from rmi.crawls import CrawledPage, CrawlInfo, CrawlSettings, Why
 from rmi.journal import Operation
-from rmi.limits.sessions import LOGIN_TRIES
 from rmi.pages import PackedPage, StoredPage
 from rmi.visits import Access, Task, Visit
 
@@ -74,7 +73,7 @@ class Frontier:
         self._duplicates = Duplicates(catalog, links)
         outcomes = Outcomes(catalog, links, self._duplicates)
         self._holdback = holdback = HoldBack(rows, catalog, outcomes, Moves(catalog, links), wall_clock)
-        sessions = Sessions(queues, catalog, links)
+        self._sessions = sessions = Sessions(self._crawls, queues, catalog, links)
         tasks = Tasks(queues, catalog, holdback, sessions)
         self._lifecycle = lifecycle = Lifecycle(registry, queues, catalog, links, outcomes, holdback, tasks, wall_clock)
         self._scheduler = Scheduler(
@@ -131,12 +130,12 @@ class Frontier:
         A login that was stopped gets one more try.
         """
         found = self._crawls[crawl]
-        found.update(login_stopped=None, login_tries=min(found.record.login_tries, LOGIN_TRIES - 1))
         if accept:
             self._holdback.accept(found)
         self._lifecycle.allow_networks(found, networks)
         self._lifecycle.pause(found, False)
         self._lifecycle.begin_round(found)
+        self._sessions.allow_one_try(found)
 
     def start_due_crawls(self) -> None:
         """Begins the scheduled rounds and the late retries whose time has come."""

@@ -125,7 +125,7 @@ class Lifecycle:
                 self._holdback.submit(crawl, url, refusal)
             elif refusal:
                 self._outcomes.apply(crawl, url, refusal)
-            elif entry.is_page or entry.pending or entry.state == "queued" or not record.follows:
+            elif _must_be_checked(entry) or not record.follows:
                 self._links.requeue(crawl, url)
             else:
                 crawl.set(replace(entry, stale=True, requested=False, transient=False), url)
@@ -142,7 +142,7 @@ class Lifecycle:
             return
         crawl.update(ended_at=None, retries=crawl.record.retries + 1, sitemap_failure=None)
         crawl.sitemaps = None
-        for url in [url for url in crawl.failures if crawl.entries[url].transient]:
+        for url in list(crawl.retryable):
             self._links.requeue(crawl, url)
         self._reopen(crawl)
 
@@ -212,8 +212,9 @@ class Lifecycle:
                 crawl.set(replace(entry, pending=None), url)
         self._registry.purge |= loses_login
         access = replace(seed.access, origin=record.access.origin or seed.access.origin)
+        account = crawl.account
         crawl.update(follows=True, settings=seed.settings, access=access)
-        if (seed.settings.login, seed.settings.login_fields) != (record.settings.login, record.settings.login_fields):
+        if crawl.account != account:
             crawl.update(login_stopped=None, login_tries=0)
         if seed.settings.ignore_robots != record.settings.ignore_robots:
             crawl.update(obeys_robots_anew=record.settings.ignore_robots)
@@ -260,3 +261,8 @@ class Lifecycle:
 
 def _is_busy(crawl: Crawl) -> bool:
     return bool(crawl.queued or crawl.site_files)
+
+
+def _must_be_checked(entry: UrlEntry) -> bool:
+    """Whether a new round requests the URL even if no link leads to it. Only that clears a failure of the login."""
+    return entry.is_page or entry.pending is not None or entry.state == "queued" or entry.reason == "login"

@@ -1,8 +1,10 @@
 """Keeps each crawl's cookies and form login, so that all its downloaders share one session.
 
 A sign-in is a task like any other, and the site's URLs wait for it. Its tries are counted on disk before they are made.
+Crawls with the same account sign in one after another, since no URL is leased twice at once, and their failures add up.
 """
 
+from collections.abc import Mapping
 from itertools import islice
 
 from msgspec.structs import replace
@@ -20,10 +22,16 @@ from rmi.visits import Failed, Fetched, Login, Returned, SessionCheck, SignedIn,
 
 
 class Sessions:
-    def __init__(self, queues: HostQueues, catalog: Catalog, links: LinkFilter) -> None:
+    def __init__(self, crawls: Mapping[int, Crawl], queues: HostQueues, catalog: Catalog, links: LinkFilter) -> None:
+        self._crawls = crawls
         self._queues = queues
         self._catalog = catalog
         self._links = links
+
+    def allow_one_try(self, crawl: Crawl) -> None:
+        """For a round that the operator has just begun."""
+        crawl.update(login_stopped=None, login_tries=min(crawl.record.login_tries, limits.LOGIN_TRIES - 1))
+        crawl.session.operator_asked = True
 
     # Leasing
 
@@ -38,6 +46,14 @@ class Sessions:
     def needs_sign_in(self, crawl: Crawl, origin: str) -> bool:
         """If one is needed and the tries are used up, it stops the login instead."""
         if origin not in crawl.login_origins or crawl.session.check or self.failure(crawl, origin):
+            return False
+        stopped = [] if crawl.session.operator_asked else self._stopped_with_same_account(crawl)
+        if sum(other.record.login_tries for other in stopped) >= limits.LOGIN_TRIES:
+            cause = f"The same credentials failed in crawl {stopped[0].id}, and more tries could lock the account."
+            advice = f"`googol recrawl {crawl.id}` tries them once."
+            crawl.site_files.discard((crawl.login_url, "login"))
+            crawl.mark_changed()
+            self.sign_in_failed(crawl, Failed("login", f"{cause} {advice}"))
             return False
         if crawl.record.login_tries < limits.LOGIN_TRIES or (crawl.login_url, "login") in crawl.site_files:
             return True
@@ -104,7 +120,7 @@ class Sessions:
                 del session.interrupted[task.url]
                 session.proven |= task.check.url is not None
             if session.proven and record.login_tries:
-                crawl.update(login_tries=0)
+                self._clear_tries(crawl)
 
     def signed_in(self, crawl: Crawl, visit: Visit, outcome: SignedIn) -> None:
         session = crawl.session
@@ -113,8 +129,9 @@ class Sessions:
         session.login_cookies, session.first_url = CookieStore(), None
         session.adopt(session.check if session.check.url else session.known_check)
         session.login_cookies.update(visit.cookies)
-        if not session.interrupted:
-            crawl.update(login_tries=0)
+        # A renewal with no proof may be a wrong password that only seems to work, so its try goes on counting.
+        if not session.interrupted and (outcome.proven or session.sign_ins == 1):
+            self._clear_tries(crawl)
         self._queues.unblock(crawl.id)
 
     def sign_in_failed(self, crawl: Crawl, failure: Failed) -> None:
@@ -157,6 +174,15 @@ class Sessions:
                 self._links.requeue(crawl, url)
                 crawl.forget_arrival(url)
         return True
+
+    def _stopped_with_same_account(self, crawl: Crawl) -> list[Crawl]:
+        stopped = (other for other in self._crawls.values() if other.record.login_stopped)
+        return [other for other in stopped if other.account == crawl.account]
+
+    def _clear_tries(self, crawl: Crawl) -> None:
+        """The account works, so other crawls' failures no longer count against it. They stay stopped."""
+        for user in (crawl, *self._stopped_with_same_account(crawl)):
+            user.update(login_tries=0)
 
 
 def _store(crawl: Crawl, login_origins: tuple[str, ...]) -> CookieStore:

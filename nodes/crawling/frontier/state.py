@@ -192,6 +192,8 @@ class Crawl:
         """Pages whose pending change a review has held back."""
         self.failures: dict[str, None] = {}
         """Failed URLs that will be retried, that wait for a login, or whose page stays as it was last read."""
+        self.retryable: dict[str, None] = {}
+        """Those of them that failed for a reason that may pass."""
         self.reset_round()
 
     def reset_round(self) -> None:
@@ -241,6 +243,11 @@ class Crawl:
     @property
     def login_origins(self) -> tuple[str, ...]:
         return login_origins(self.site_url, self.login_url) if self.record.settings.login else ()
+
+    @property
+    def account(self) -> tuple[str, frozenset[str]]:
+        """Equal for crawls that send the same fields to the same login page."""
+        return self.login_url, frozenset(self.record.settings.login_fields)
 
     def ignores_robots(self, url: str) -> bool:
         """--ignore-robots holds only for the crawl's own site, wherever its scope leads."""
@@ -334,7 +341,7 @@ class Crawl:
                 entry.pending.held and entry.is_page
             )
         elif entry.state == "failed" and (entry.transient or entry.is_page or entry.reason == "login"):
-            sets.append(self.failures)
+            sets += [self.failures] + [self.retryable] * entry.transient
         return sets
 
     def _count(self, entry: UrlEntry, change: int) -> None:

@@ -23,6 +23,8 @@ class Session:
         self.unchecked_pages = 0
         """Pages that were leased while `check` had no URL."""
         self.sign_ins = 0
+        self.operator_asked = False
+        """The round is a `recrawl`, so it signs in even if the account has failed in other crawls."""
         self.proven = False
         """The latest sign-in was seen to work."""
         self.failure: Failed | None = None
