@@ -7,7 +7,7 @@ from typing import Protocol
 
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
 from rmi.curation import Curation, Pin
-from rmi.documents import IndexedPage
+from rmi.documents import Document, IndexedPage
 from rmi.jobs import ChatService, JobFeed
 from rmi.journal import Backup, BarrelState, JoinPlan, JournalRun, Position
 from rmi.pages import PageChunk, StoredPage
@@ -40,8 +40,11 @@ class Searches(Protocol):
 
     def outlinks(self, url: str, page: int = 1, guest: bool = False) -> LinkList: ...
 
-    def document(self, url: str, guest: bool = False) -> IndexedPage:
+    def document(self, url: str, guest: bool = False) -> Document:
         """The stored text of a page, or NotFound."""
+
+    def page(self, url: str, guest: bool = False) -> IndexedPage:
+        """The same with the page's own URL, which differs after a redirect."""
 
     def export_pages(self, partition: int, after: int = -1) -> PageChunk:
         """The next of one partition's pages and aliases."""
@@ -140,6 +143,9 @@ class Crawls(Protocol):
 
 class Jobs(Protocol):
     """Starting a job returns its id at once, and is not safe to repeat."""
+
+    def can_ask(self) -> bool:
+        """Whether the gateway has a chat service of its own."""
 
     def ask(self, question: str, service: ChatService | None = None, within: SearchRequest | None = None) -> str:
         """Starts an answer, from the gateway's chat service unless one is given. With neither, NotConfigured.

@@ -98,6 +98,8 @@ class LinkList(Struct, frozen=True, omit_defaults=True):
     page: int
     pages: int
     urls: list[str]
+    partial: bool
+    """Never true, since every barrel has the whole link graph."""
     unindexed: list[str] = []
     """Those of the URLs that lead to no indexed page. Absent if none."""
 

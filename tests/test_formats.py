@@ -105,7 +105,7 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, serve):
             assert (found(gateway, "takeover"), found(gateway, "takeover", guest=True)) == (["/team/plans"], [])
             assert found(gateway, "narwhal", guest=True) == ["/team/open"]
             assert found(gateway, "unfinished", guest=True) == ["/journal/"]
-            assert gateway.document(f"{ORIGIN}/journal/moved").document.title == "Journal"
+            assert gateway.document(f"{ORIGIN}/journal/moved").title == "Journal"
 
         site = serve(PAGES, port=PORT)
         assert finished(gateway, gateway.recrawl("1").id).indexed == 3

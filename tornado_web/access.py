@@ -24,7 +24,7 @@ class Role(IntEnum):
 
 
 _ROLES: dict[TokenRole | None, Role] = {None: Role.GUEST, "reader": Role.READER, "admin": Role.ADMIN}
-_GUEST_CALLS = ("search", "suggest", "backlinks", "outlinks", "document", "record_search", "record_click")
+_GUEST_CALLS = ("search", "suggest", "backlinks", "outlinks", "page", "record_search", "record_click")
 _CALL_ROLES = dict.fromkeys(_GUEST_CALLS, Role.GUEST) | dict.fromkeys(("ask", "cancel_job"), Role.READER)
 """The gateway's other methods need the admin. Those for guests take `guest`, or a SearchRequest."""
 

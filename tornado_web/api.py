@@ -43,7 +43,7 @@ class Page(Handler):
     async def get(self) -> None:
         url = self.url_argument()
         async with self._slots:
-            page = await asyncio.to_thread(PageText.of, await self.call(self.gateway.document, url))
+            page = await asyncio.to_thread(PageText.of, await self.call(self.gateway.page, url))
         self.reply(page)
 
 

@@ -78,7 +78,7 @@ def create_server(gateway: Gateway, public_only: bool) -> MCPServer:
     ) -> str:
         """Read an indexed page as Markdown. A long one comes in parts, or as the section that the URL links to."""
         with _errors_shown():
-            document = gateway.document(url, public_only).document
+            document = gateway.document(url, public_only)
             chosen = find_section(document, section) if section else _linked_section(document, url)
         parts = markdown_parts(document, MCP_PART_CHARACTERS, chosen)
         if part > len(parts):

@@ -163,7 +163,7 @@ def _print_links(read: Callable[[str, int], LinkList], url: str, as_json: bool, 
     try:
         parts = [read(url, 1)]
     except NotFound as error:
-        parts, when_none = [LinkList(0, 1, 1, [])], str(error)
+        parts, when_none = [LinkList(0, 1, 1, [], False)], str(error)
     while len(parts) < parts[-1].pages:
         parts.append(read(url, len(parts) + 1))
     # A running crawl may push a URL from one page of the list to the next.

@@ -23,7 +23,7 @@ def show_command(cluster: Cluster, url: str, section: str | None, as_json: bool)
       googol show docs.python.org/3/library/asyncio-queue.html
       googol show docs.python.org/3/library/asyncio-queue.html --section Exceptions
     """
-    page = PageText.of(connect(cluster).document(url), section)
+    page = PageText.of(connect(cluster).page(url), section)
     if as_json:
         print_json(page)
     else:

@@ -69,6 +69,9 @@ class JobService:
         self._jobs: dict[str, _Job] = {}
         self._lock = threading.Lock()
 
+    def can_ask(self) -> bool:
+        return chat_service(self._cluster) is not None
+
     def ask(self, question: str, service: ChatService | None, within: SearchRequest | None) -> str:
         from nodes.assist.answers import answer
 

@@ -15,7 +15,7 @@ from nodes.gateway.search_context import SearchContexts
 from nodes.gateway.search_log import SearchLog
 from nodes.searching import coordinator, suggestions
 from rmi.admission import BUSY, Admission
-from rmi.documents import IndexedPage
+from rmi.documents import Document, IndexedPage
 from rmi.errors import Busy, InvalidRequest, NotFound
 from rmi.limits.cluster import QUEUE_SECONDS
 from rmi.pages import PageChunk, partition_of
@@ -71,7 +71,10 @@ class SearchService:
         with self._admitted("links") as route:
             return _by_any_spelling(url, lambda u: route.ask_any(lambda _, barrel: barrel.outlinks(u, page, guest)))
 
-    def document(self, url: str, guest: bool) -> IndexedPage:
+    def document(self, url: str, guest: bool) -> Document:
+        return self.page(url, guest).document
+
+    def page(self, url: str, guest: bool) -> IndexedPage:
         with self._admitted("document") as route:
             return _by_any_spelling(url, lambda spelling: _document(route, spelling, guest))
 

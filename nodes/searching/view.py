@@ -70,14 +70,14 @@ class View:
         total, urls = self._links.sources(self._links.resolve(url), start, limits.LINKS_PER_PAGE)
         if not total and not self._links.page(page_id(url)):
             raise NotFound(f"{url} is not indexed, and no indexed page links to it.")
-        return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls)
+        return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls, False)
 
     def outlinks(self, url: str, page: int) -> LinkList:
         start, found = first_of(page, limits.LINKS_PER_PAGE), self._links.page(self._links.resolve(url))
         if found is None or found.alias_of:
             raise NotFound(f"{url} is not indexed, so its links are not known.")
         total, urls = len(found.links), found.links[start : start + limits.LINKS_PER_PAGE]
-        return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls, self._links.unindexed(urls))
+        return LinkList(total, page, page_count(total, limits.LINKS_PER_PAGE), urls, False, self._links.unindexed(urls))
 
     def document(self, url: str) -> IndexedPage | None:
         page = self._links.resolve(url)

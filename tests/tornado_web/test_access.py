@@ -96,8 +96,8 @@ async def test_a_plain_nginx_makes_nobody_an_admin(up, zoo, tmp_path):
 
 def test_a_route_cannot_forget_that_its_caller_is_a_guest():
     assert restrict_call(Role.GUEST, "search", (SearchRequest("a"),), {})[0][0].guest
-    assert restrict_call(Role.GUEST, "document", ("url",), {"guest": False}) == (("url",), {"guest": True})
-    assert restrict_call(Role.READER, "document", ("url",), {}) == (("url",), {})
+    assert restrict_call(Role.GUEST, "page", ("url",), {"guest": False}) == (("url",), {"guest": True})
+    assert restrict_call(Role.READER, "page", ("url",), {}) == (("url",), {})
     for method in ("status", "why", "export_pages", "hackernews"):
         with pytest.raises(Forbidden):
             restrict_call(Role.READER, method, (), {})

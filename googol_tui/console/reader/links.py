@@ -37,7 +37,7 @@ class Links(UrlRows[str]):
             try:
                 links = await self._remote.call(self._read, self._page + 1)
             except NotFound:
-                links = LinkList(0, 1, 1, [])
+                links = LinkList(0, 1, 1, [], False)
             except GoogolError as error:
                 self.show_hint(theme.hint(str(error), error=True))
                 return

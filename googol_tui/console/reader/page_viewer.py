@@ -168,7 +168,7 @@ class PageViewer(ModalScreen[None]):
             why = await call(gateway.why, location.url)
             location.url = why.url
             with suppress(NotFound):
-                document = (await call(gateway.document, location.url)).document
+                document = await call(gateway.document, location.url)
             self._name_page(document.title if document and document.title else "Page")
             self._about.update(_metadata(why, document))
             self._about.set_class(not document, "-full")

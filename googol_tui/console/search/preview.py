@@ -24,7 +24,7 @@ class Preview(Reader):
             self.show_hint(Content())
             return
         try:
-            page = await self._remote.call(self._remote.gateway.document, result.url)
+            page = await self._remote.call(self._remote.gateway.page, result.url)
             self.read(page.document, result)
         except GoogolError as error:
             self.show_hint(theme.hint(str(error), error=True))
