@@ -39,7 +39,7 @@ class ResultMaker:
         results = []
         for hit in (hit for hit in hits if hit.id in blobs):
             page = decode_preview(blobs[hit.id], () if hit.id in similarities else highlighter.ascii_spellings)
-            if scorer and not hit.exact:
+            if scorer and not hit.exact and (scorer.has_words or hit.id in similarities):
                 page = _best_passage(page, scorer, similarities.get(hit.id, []))
             excerpt, (title, site_name) = highlighter.excerpt(page, length), self._title(page)
             if not query.passages:

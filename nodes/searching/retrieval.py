@@ -134,5 +134,6 @@ class Retrieval:
         """The score of each page's best passage."""
         words = self._analyzed.to_highlight()
         scorer, spellings = PassageScorer(words), Highlighter("", words).ascii_spellings
-        pages = {text.id: decode_preview(text.blob, spellings) for text in self._stores.read(ids)}
+        texts = self._stores.read(ids) if scorer.has_words else []
+        pages = {text.id: decode_preview(text.blob, spellings) for text in texts}
         return {page: round(max(scorer.scores(text, passage_starts(text))), 3) for page, text in pages.items()}

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 
+from nodes.searching.analysis import tokenizer
 from nodes.searching.query.vocabulary import Word
 from nodes.searching.snippets.matches import Locator, haystack_of
 from nodes.searching.stored.blocks import Preview
@@ -20,9 +21,13 @@ class PassageScorer:
     """Serves one query. A score is at most one."""
 
     def __init__(self, words: list[tuple[Word, float]]) -> None:
-        distinct = {word.forms[0]: (word, share) for word, share in words[: limits.RANKED_WORDS] if word.frequency}
+        distinct = {word.forms[0]: (word, share) for word, share in words[: limits.RANKED_WORDS] if _counts(word)}
         self._words = [(Locator(word), share) for word, share in distinct.values()]
         self._ascii_only = all("".join(word.spellings).isascii() for word, _ in distinct.values())
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self._words)
 
     def scores(self, page: Preview, starts: list[int]) -> list[float]:
         text, title = (haystack_of(part, self._ascii_only) for part in (page.text, page.title.encode()))
@@ -40,3 +45,8 @@ class PassageScorer:
                 length = 1 + _LENGTH_WEIGHT * ((ends[number] - starts[number]) / _USUAL_BYTES - 1)
                 scores[number] += share * count / (count + _SATURATION * length)
         return scores
+
+
+def _counts(word: Word) -> bool:
+    """One character of a script without spaces says too little by itself."""
+    return word.frequency > 0 and not tokenizer.is_unspaced(word.forms[0])
