@@ -26,6 +26,8 @@ from benchmarks.sites import PACKAGES, serve, serve_folder
 Metric = Callable[[Iterable[str], set[str]], float]
 _ROBOTS = "User-agent: *\nDisallow: /bookindex\n"
 """A book's index is an answer key."""
+_PEER_FIELDS = (["text"], ["text", "title^0.3", "headings^0.3"], ["text", "title", "headings"])
+"""The peer gets the best of these for each set of questions."""
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -80,9 +82,12 @@ def _rows(name: str, start: str, answers: Answers, metric: Metric, peer: OpenSea
     if peer:
         peer.empty()
         peer.crawl([start])
-        # The peer's spider ignores robots.txt and keeps duplicates.
-        found = ([url for url in peer.best(question, 30) if url in pages][:10] for question in answers)
-        yield [name, "OpenSearch", f"{statistics.mean(map(metric, found, answers.values())):.3f}", "", "", ""]
+        scores = []
+        for fields in _PEER_FIELDS:
+            # The peer's spider ignores robots.txt and keeps duplicates.
+            found = ([url for url in peer.best(question, fields, 30) if url in pages][:10] for question in answers)
+            scores.append(statistics.mean(map(metric, found, answers.values())))
+        yield [name, "OpenSearch", f"{max(scores):.3f}", "", "", ""]
 
 
 @click.command()

@@ -44,9 +44,9 @@ class OpenSearch(Engine):
         self.call("POST", "/pages/_refresh")
         return int(self.call("GET", "/pages/_count")["count"])
 
-    def best(self, question: str, most: int) -> list[str]:
-        """The URLs of the best pages by BM25, which need only some of the words."""
-        match = {"query": question, "fields": ["title", "headings", "text"], "type": "most_fields"}
+    def best(self, question: str, fields: list[str], most: int) -> list[str]:
+        """The URLs of the best pages by the sum of the fields' BM25, which need only some of the words."""
+        match = {"query": question, "fields": fields, "type": "most_fields"}
         body = {"query": {"multi_match": match}, "stored_fields": ["url"], "size": most}
         return [hit["fields"]["url"][0] for hit in self.call("POST", "/pages/_search", body)["hits"]["hits"]]
 

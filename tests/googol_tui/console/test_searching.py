@@ -35,6 +35,8 @@ async def test_results_follow_the_typing_and_only_enter_counts_as_a_search(up, s
 
 async def test_scrolling_sorting_and_notices(up, site):
     async with console(up.cluster) as user:
+        await user.search("mulch shade ")
+        await user.see("may not have every word")
         await user.search("tulips")
         await user.see("15 results", "1 of 15")
         assert user.screen.count("html · ←") >= 6
@@ -48,8 +50,6 @@ async def test_scrolling_sorting_and_notices(up, site):
         await user.see("Showing results for “pruning”", "ctrl+r searches as typed")
         await user.press("ctrl+r")
         await user.see("as typed ─", "No page matches")
-        await user.search("mulch shade ")
-        await user.see("may not have every word")
         await user.search("zzzqqq")
         await user.see("No page matches")
 
