@@ -4,6 +4,7 @@ from rmi.condition import condition_of
 from rmi.crawls import CrawlInfo, Why
 from rmi.searches import Passage, Result, SearchReply
 from rmi.section_links import section_link
+from rmi.sizes import counted
 from rmi.status import Status
 from rmi.text import CONTROL_CHARACTERS
 
@@ -22,10 +23,6 @@ def plain(text: str) -> str:
 def plain_lines(text: str) -> str:
     """As `plain`, with the line feeds kept."""
     return "\n".join(plain(line) for line in text.split("\n"))
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def milliseconds(ms: float) -> str:

@@ -1,6 +1,6 @@
 """What the gateway asks of a barrel's index."""
 
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from msgspec import Struct
 
@@ -9,6 +9,9 @@ from rmi.searches import LinkList, Result, Sort
 from rmi.vectors import Meaning
 
 FilterKind = Literal["site", "type", "lang", "after", "before"]
+FILTER_KINDS: tuple[FilterKind, ...] = get_args(FilterKind)
+FILTER_OPERATORS: dict[str, FilterKind] = {kind: kind for kind in FILTER_KINDS} | {"filetype": "type"}
+"""The names that a query may write before a colon, and the filter that each stands for."""
 ClauseKind = Literal["words", "phrase", "prefix", "url", FilterKind]
 FacetCounts = dict[str, int]
 """Matches for each combination of site, type, language and year, as `schema.facet_token` writes it."""

@@ -1,4 +1,8 @@
-"""Writing a number of bytes for people, in every interface."""
+"""Writing a count or a number of bytes for people, in every interface."""
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def size(size_bytes: float) -> str:

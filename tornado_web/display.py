@@ -61,7 +61,3 @@ def pager(page: int, pages: int) -> Iterator[int | None]:
                 yield None
             yield number
             previous = number
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

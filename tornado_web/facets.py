@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from rmi.queries import FILTER_KINDS, FILTER_OPERATORS
 from rmi.searches import SearchReply, SearchRequest
-from tornado_web.search_request import FILTERS
 
 _HEADINGS = {"site": "Site", "type": "Type", "lang": "Language", "year": "Year"}
-_PHRASE_OR_OPERATOR = re.compile(rf'"[^"]*"|(?<!\S)(?:OR\s+)?(?i:(?:file(?=type))?({"|".join(FILTERS)})):([^\s"]+)\s*')
+_PHRASE_OR_OPERATOR = re.compile(rf'"[^"]*"|(?<!\S)(?:OR\s+)?(?i:({"|".join(FILTER_OPERATORS)})):([^\s"]+)\s*')
 
 
 class FilterLink(NamedTuple):
@@ -31,7 +31,7 @@ def active_filters(request: SearchRequest) -> Iterator[FilterLink]:
     """A link that removes each filter."""
     year = "".join(request.after[:1])
     whole_year = len(year) == 4 and year.isdecimal() and _only("year", year) == _dates(request)
-    for kind in FILTERS:
+    for kind in FILTER_KINDS:
         if not (whole_year and kind in ("after", "before")):
             values = getattr(request, kind)
             for value in values:
@@ -43,7 +43,7 @@ def active_filters(request: SearchRequest) -> Iterator[FilterLink]:
 def facet_links(request: SearchRequest, reply: SearchReply) -> Iterator[tuple[str, list[FilterLink]]]:
     """Each facet's heading and links. A value that every match has would narrow nothing, and is left out."""
     request = _without_operators(request)
-    kept = {name: getattr(request, name) for name in ("words", *FILTERS)}
+    kept = {name: getattr(request, name) for name in ("words", *FILTER_KINDS)}
     for kind, heading in _HEADINGS.items():
         counts = getattr(reply.facets, kind) if reply.facets else []
         if links := [
@@ -56,12 +56,12 @@ def facet_links(request: SearchRequest, reply: SearchReply) -> Iterator[tuple[st
 
 def _without_operators(request: SearchRequest) -> SearchRequest:
     """With typed filters as parameters. Left in the words, they would be alternatives to a facet's value."""
-    filters: dict[str, Any] = {kind: getattr(request, kind) for kind in FILTERS}
+    filters: dict[str, Any] = {kind: getattr(request, kind) for kind in FILTER_KINDS}
 
     def move(found: re.Match[str]) -> str:
         if not found[1]:
             return found[0]
-        filters[found[1].lower()] += (found[2],)
+        filters[FILTER_OPERATORS[found[1].lower()]] += (found[2],)
         return ""
 
     words = _PHRASE_OR_OPERATOR.sub(move, request.words).strip()

@@ -12,9 +12,10 @@ from tornado.iostream import StreamClosedError
 from rmi.client import chat_service, hackernews_networks, hackernews_url, job_events
 from rmi.errors import GoogolError, InvalidQuery
 from rmi.jobs import JobEvent
+from rmi.queries import FILTER_KINDS
 from tornado_web.handler import Handler
 from tornado_web.problems import Problem, problem_for
-from tornado_web.search_request import FILTERS, read_search
+from tornado_web.search_request import read_search
 
 
 class JobRequest(msgspec.Struct):
@@ -79,7 +80,7 @@ class _Job(Handler):
 
 class Ask(_Job):
     async def start(self, words: str) -> str:
-        within = read_search(lambda name: self.get_arguments(name) if name in FILTERS else [])
+        within = read_search(lambda name: self.get_arguments(name) if name in FILTER_KINDS else [])
         return await self.call(self.gateway.ask, words, chat_service(self.context.cluster), within)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from rmi.advice import reword
 from rmi.errors import GoogolError, NotFound
+from rmi.sizes import counted
 from tornado_web import display
 from tornado_web.access import Role
 from tornado_web.handler import Handler
@@ -45,6 +46,7 @@ class Page(Handler):
             "xsrf": self.context.access.xsrf_token(self.request),
             "base_url": self.base_url,
             "allowed_origins": self.context.allowed_origins,
+            "counted": counted,
             "origin_of": origin_of,
             "root": root or "./",
             "static": lambda name: root + self.static_url(name).lstrip("/"),

@@ -13,6 +13,7 @@ from rmi.crawls import CrawlInfo, Why
 from rmi.curation import Curation, Pin
 from rmi.limits import web as limits
 from rmi.markdown import PageText
+from rmi.queries import FILTER_KINDS
 from rmi.search_log import SearchReport
 from rmi.searches import LinkList, SearchReply
 from rmi.status import Status
@@ -24,7 +25,7 @@ from tornado_web.live import Live
 from tornado_web.metrics import Metrics
 from tornado_web.openapi import OpenApi, Operation, Route
 from tornado_web.page import Missing
-from tornado_web.search_request import FILTERS, PARAMETERS
+from tornado_web.search_request import PARAMETERS
 
 GUEST, READER, ADMIN = Role
 _Page = Annotated[int, Meta(ge=1)]
@@ -42,7 +43,7 @@ ROUTES = [
     Route("/api/v1/outlinks", api.Links, GUEST, Operation("URLs that a page links to", LinkList, _LINKS)),
     Route("/api/v1/page", api.Page, GUEST, Operation("A page's stored text, as Markdown", PageText, {"url": str})),
     Route("/api/v1/ask", jobs.Ask, READER,
-          Operation("An AI answer", jobs.Event, dict.fromkeys(FILTERS, list[str]), jobs.JobRequest, streams=True)),
+          Operation("An AI answer", jobs.Event, dict.fromkeys(FILTER_KINDS, list[str]), jobs.JobRequest, streams=True)),
     Route("/api/v1/hackernews", jobs.HackerNews, ADMIN,
           Operation("Index top stories", jobs.Event, body=jobs.JobRequest, streams=True)),
     Route("/enqueue", api.Enqueue, ADMIN, Operation("Start a crawl, or join it", CrawlInfo, body=api.EnqueueRequest)),

@@ -7,19 +7,19 @@ from msgspec import Meta
 
 from rmi.errors import InvalidQuery
 from rmi.limits.searching import LARGEST_RESULT_PAGE, RESULTS_PER_PAGE
+from rmi.queries import FILTER_KINDS
 from rmi.searches import Match, SearchRequest, Sort
 
 Values = Callable[[str], list[str]]
 """All values that were given for a name."""
 
-FILTERS = ("site", "type", "lang", "after", "before")
 PARAMETERS: dict[str, Any] = {
     "words": str,
     "page": Annotated[int, Meta(ge=1)],
     "limit": Annotated[int, Meta(ge=1, le=LARGEST_RESULT_PAGE)],
     "sort": Sort,
     "match": Match,
-    **dict.fromkeys(FILTERS, list[str]),
+    **dict.fromkeys(FILTER_KINDS, list[str]),
     "facets": bool,
     "typing": bool,
 }
@@ -65,9 +65,11 @@ def read_search_message(fields: dict[str, object]) -> SearchRequest:
 
     def values(name: str) -> list[str]:
         given = fields.get(name)
-        listed = given if isinstance(given, list) and name in FILTERS else [] if given is None else [given]
+        listed = given if isinstance(given, list) and name in FILTER_KINDS else [] if given is None else [given]
         if not all(isinstance(value, str | int) for value in listed):
-            raise InvalidQuery(f"{name} must be text or a whole number{', or a list of them' * (name in FILTERS)}.")
+            raise InvalidQuery(
+                f"{name} must be text or a whole number{', or a list of them' * (name in FILTER_KINDS)}."
+            )
         return list(map(str, listed))
 
     return read_search(values)
@@ -76,7 +78,7 @@ def read_search_message(fields: dict[str, object]) -> SearchRequest:
 def parameters_of(request: SearchRequest) -> dict[str, Any]:
     """The parameters of the search's first page, without those that have their default."""
     default = SearchRequest("")
-    given = ((name, getattr(request, name)) for name in ("words", *FILTERS, "sort", "match", "limit"))
+    given = ((name, getattr(request, name)) for name in ("words", *FILTER_KINDS, "sort", "match", "limit"))
     return {name: value for name, value in given if value != getattr(default, name)}
 
 

@@ -9,8 +9,9 @@ import click
 from googol_tui import wording
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, print_notice, progress
+from googol_tui.cli.output import print_json, print_notice, progress
 from googol_tui.cli.words import WordsCommand, joined
+from googol_tui.wording import plain
 from rmi.client import chat_service, hackernews_networks, hackernews_url, job_events
 from rmi.contracts import Gateway
 from rmi.discovery import Cluster

@@ -9,7 +9,7 @@ import click
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, progress
-from googol_tui.wording import counted
+from rmi.sizes import counted
 
 if TYPE_CHECKING:
     from rmi.discovery import Cluster

@@ -8,14 +8,16 @@ from googol_tui import wording
 from googol_tui.cli.completion import crawl_ids
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import change_options, cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, print_notice, progress
+from googol_tui.cli.output import print_json, print_notice, progress
 from googol_tui.cli.tables import coloured, crawl_line, note_lines, print_crawls
 from googol_tui.cli.waiting import wait_for
+from googol_tui.wording import plain
 from rmi.contracts import Gateway
 from rmi.crawl_settings import SettingsChange
 from rmi.crawls import CrawlInfo
 from rmi.discovery import Cluster
 from rmi.errors import GoogolError, Unavailable
+from rmi.sizes import counted
 
 _crawl_argument = click.argument("crawl", metavar="ID-OR-URL", shell_complete=crawl_ids)
 _wait_option = click.option(
@@ -208,7 +210,7 @@ def forget_command(cluster: Cluster, crawl: str, as_json: bool) -> None:
     if as_json:
         print_json(info)
     else:
-        click.echo(f"Crawl {info.id} forgotten: {plain(info.url)} ({wording.counted(info.indexed, 'page')})")
+        click.echo(f"Crawl {info.id} forgotten: {plain(info.url)} ({counted(info.indexed, 'page')})")
 
 
 @click.command("why")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from googol_tui.cli.output import plain, print_notice, progress
+from googol_tui.cli.output import print_notice, progress
+from googol_tui.wording import plain
 from rmi.tuning import freeze_heap
 
 if TYPE_CHECKING:

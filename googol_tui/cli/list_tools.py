@@ -8,10 +8,11 @@ import click
 
 from googol_tui.cli.following import INTERRUPTED, follow
 from googol_tui.cli.options import crawl_options, json_option
-from googol_tui.cli.output import plain, print_json, print_notice
-from googol_tui.wording import counted
+from googol_tui.cli.output import print_json, print_notice
+from googol_tui.wording import plain
 from rmi.crawls import CrawlSettings
 from rmi.limits import tools as limits
+from rmi.sizes import counted
 from rmi.tuning import disable_collector
 
 

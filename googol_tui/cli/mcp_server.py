@@ -19,6 +19,7 @@ from rmi.errors import GoogolError
 from rmi.limits.assist import MCP_PART_CHARACTERS, MCP_RESULTS
 from rmi.markdown import Section, escape, find_section, markdown_parts, outline, sections
 from rmi.searches import SearchRequest
+from rmi.sizes import counted
 
 _INSTRUCTIONS = (
     "Googol has indexed this user's own choice of documentation, intranet pages and files. Use search to find "
@@ -82,7 +83,7 @@ def create_server(gateway: Gateway, public_only: bool) -> MCPServer:
             chosen = find_section(document, section) if section else _linked_section(document, url)
         parts = markdown_parts(document, MCP_PART_CHARACTERS, chosen)
         if part > len(parts):
-            raise ToolError(f"There is no part {part}: it has {wording.counted(len(parts), 'part')}.")
+            raise ToolError(f"There is no part {part}: it has {counted(len(parts), 'part')}.")
         notes = []
         if chosen and not section:
             notes.append("This is the linked section. For the whole page, leave out the URL's fragment.")

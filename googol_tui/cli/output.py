@@ -10,8 +10,6 @@ import msgspec
 
 from googol_tui.wording import plain
 
-__all__ = ["Progress", "plain", "print_json", "print_notice", "print_table", "progress"]
-
 
 def print_json(value: object) -> None:
     """One document: indented for a terminal, and on one line otherwise."""

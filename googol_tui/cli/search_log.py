@@ -2,14 +2,15 @@
 
 import click
 
-from googol_tui import wording
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, print_notice, print_table
+from googol_tui.cli.output import print_json, print_notice, print_table
+from googol_tui.wording import plain
 from rmi.discovery import Cluster
 from rmi.durations import format_duration, parse_duration
 from rmi.limits.search_log import LISTED_QUERIES, LOGGED_QUERIES
 from rmi.search_log import DEFAULT_SECONDS, LoggedQuery, SearchReport, as_csv
+from rmi.sizes import counted
 
 _BARS = "▁▂▃▄▅▆▇█"
 
@@ -59,7 +60,7 @@ def searches_command(
 
 
 def _print_report(report: SearchReport, queries: list[LoggedQuery]) -> None:
-    searches, clicks = wording.counted(report.searches, "search", "searches"), wording.counted(report.clicks, "click")
+    searches, clicks = counted(report.searches, "search", "searches"), counted(report.clicks, "click")
     click.echo(f"{searches} · {report.no_results:,} with no result · {clicks}")
     most = max(period.searches for period in report.timeline)
     bars = (_BARS[(period.searches * len(_BARS) - 1) // most] if period.searches else "·" for period in report.timeline)

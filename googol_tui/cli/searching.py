@@ -12,13 +12,15 @@ from msgspec.structs import asdict
 from googol_tui import wording
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, print_notice
+from googol_tui.cli.output import print_json, print_notice
 from googol_tui.cli.words import WordsCommand, joined
+from googol_tui.wording import plain
 from rmi.discovery import Cluster
 from rmi.errors import NotFound
 from rmi.limits.searching import LARGEST_RESULT_PAGE, RESULTS_PER_PAGE
 from rmi.searches import Facets, LinkList, Match, Result, SearchReply, SearchRequest, Sort
 from rmi.site_names import with_new_site_names
+from rmi.sizes import counted
 
 _READABLE_COLUMNS = 110
 
@@ -107,7 +109,7 @@ def _styled(result: Result, site_name: str | None, width: int) -> str:
         site_name,
         result.type != "html" and result.type,
         result.date,
-        wording.counted(result.inbound_links, "backlink"),
+        counted(result.inbound_links, "backlink"),
     )
     lines = [
         f"{title}  {click.style(plain(' · '.join(fact for fact in facts if fact)), dim=True)}",

@@ -9,7 +9,8 @@ import click
 
 from googol_tui.cli.following import INTERRUPTED, follow, log_fetches
 from googol_tui.cli.options import crawl_options, json_option
-from googol_tui.cli.output import plain, print_json, print_notice
+from googol_tui.cli.output import print_json, print_notice
+from googol_tui.wording import plain
 from rmi.crawls import CrawledPage, CrawlSettings, SiteMap
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
-from googol_tui.cli.output import plain, print_json, print_notice
+from googol_tui.cli.output import print_json, print_notice
 from googol_tui.cli.tables import crawl_line
 from googol_tui.cli.waiting import wait_for
+from googol_tui.wording import plain
 from rmi.advice import with_keys
 from rmi.contracts import Gateway
 from rmi.curation import Curation

@@ -3,7 +3,8 @@
 import click
 
 from googol_tui import wording
-from googol_tui.cli.output import plain, print_table
+from googol_tui.cli.output import print_table
+from googol_tui.wording import plain
 from rmi.condition import condition_of
 from rmi.crawls import CrawlInfo
 from rmi.sizes import size

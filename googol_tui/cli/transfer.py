@@ -13,8 +13,8 @@ from googol_tui.cli.connection import connect
 from googol_tui.cli.options import cluster_options, json_option
 from googol_tui.cli.output import print_json, print_notice, progress
 from googol_tui.cli.waiting import wait_for
-from googol_tui.wording import counted
 from rmi.errors import InvalidRequest
+from rmi.sizes import counted
 
 if TYPE_CHECKING:
     from rmi.discovery import Cluster

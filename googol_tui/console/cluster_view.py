@@ -22,7 +22,7 @@ from googol_tui.console.widgets.rows import Rows
 from googol_tui.console.widgets.table import Column, Table
 from rmi.condition import condition_of
 from rmi.errors import GoogolError
-from rmi.sizes import size
+from rmi.sizes import counted, size
 from rmi.status import BarrelStatus, DownloaderStatus, HostQueue, Status, TopSearch
 
 
@@ -61,7 +61,7 @@ class Barrels(Table[BarrelStatus]):
 class Downloaders(Rows[DownloaderStatus]):
     def draw(self, row: DownloaderStatus, line: int, width: int) -> Content:
         name = theme.state("online" if row.online else "offline") + "  " + theme.text(row.name)
-        return theme.justified(name, theme.text(wording.counted(row.pages, "page")), width)
+        return theme.justified(name, theme.text(counted(row.pages, "page")), width)
 
     def identity(self, row: DownloaderStatus) -> Hashable:
         return row.name

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from textual.widget import Widget
 
-from googol_tui.wording import counted
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
+from rmi.sizes import counted
 from rmi.status import Status
 
 

@@ -9,13 +9,13 @@ from urllib.parse import unquote
 from textual import work
 from textual.content import Content
 
-from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.crawls.pane import CrawlPane
 from googol_tui.console.widgets.rows import has_words
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
+from rmi.sizes import counted
 
 _SETTLE_SECONDS = 0.05
 _REFRESH_SECONDS = 2.0
@@ -72,7 +72,7 @@ class SiteTree(CrawlPane[Branch]):
             self.show_hint(theme.hint("Loading…"))
         if crawl.indexed > limits.LIVE_TREE_PAGES:
             if not self.rows and not self._loading:
-                self.show_hint(theme.hint(f"Press `t` to draw {wording.counted(crawl.indexed, 'page')}."))
+                self.show_hint(theme.hint(f"Press `t` to draw {counted(crawl.indexed, 'page')}."))
         elif not self._loading:
             self.load()
 
@@ -101,7 +101,7 @@ class SiteTree(CrawlPane[Branch]):
     @work(exclusive=True, group="draw")
     async def _redraw(self) -> None:
         rows = await self.remote.call(branches, self._urls, frozenset(self._toggled), self.filter)
-        self.border_subtitle = wording.counted(len(self._urls), "page")
+        self.border_subtitle = counted(len(self._urls), "page")
         self.show(rows, theme.hint("No page is indexed yet."))
 
     def filter_changed(self) -> None:

@@ -29,6 +29,7 @@ from googol_tui.console.widgets.panes import Panes
 from rmi.crawls import CrawlInfo
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
+from rmi.sizes import counted
 from rmi.status import Status
 
 
@@ -182,7 +183,7 @@ class CrawlsView(View):
         if not (crawl := self._table.current):
             return
         question = (
-            f"Apply the held changes to {wording.counted(crawl.held, 'page')} of {crawl.url}? Their indexed text is "
+            f"Apply the held changes to {counted(crawl.held, 'page')} of {crawl.url}? Their indexed text is "
             "then removed or replaced. Do this only if the site really changed."
         )
         if await self.app.push_screen_wait(Confirmation("Accept", question, refusal="Keep the old pages")):
@@ -192,7 +193,7 @@ class CrawlsView(View):
     async def action_forget(self) -> None:
         if not (crawl := self._table.current):
             return
-        question = f"Forget {crawl.url} and remove its {wording.counted(crawl.indexed, 'page')} from the index?"
+        question = f"Forget {crawl.url} and remove its {counted(crawl.indexed, 'page')} from the index?"
         if await self.app.push_screen_wait(Confirmation("Forget", question)):
             self._act(self.remote.gateway.forget, crawl, "Forgotten")
 

@@ -27,6 +27,7 @@ from rmi.crawls import Why
 from rmi.documents import Document
 from rmi.errors import GoogolError, NotFound
 from rmi.searches import Result
+from rmi.sizes import counted
 
 _TABS = {
     "text": ("v", "Text"),
@@ -145,7 +146,7 @@ class PageViewer(ModalScreen[None]):
 
     def _name_page(self, title: str) -> None:
         steps = len(self._locations) - 1
-        away = f"{wording.counted(steps, 'step')} from the start · " if steps else ""
+        away = f"{counted(steps, 'step')} from the start · " if steps else ""
         self._frame.border_title = theme.text(away + title)
         self._frame.border_subtitle = theme.text(self._here.url, theme.LINK)
 

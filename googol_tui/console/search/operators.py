@@ -3,18 +3,16 @@
 import re
 from typing import Literal, NamedTuple
 
+from rmi.queries import FILTER_OPERATORS
+
 Facet = Literal["site", "type", "lang", "year"]
 
 _FACETS: dict[str, Facet] = {
-    "site": "site",
-    "type": "type",
-    "filetype": "type",
-    "lang": "lang",
-    "after": "year",
-    "before": "year",
+    name: "year" if kind == "after" or kind == "before" else kind for name, kind in FILTER_OPERATORS.items()
 }
+_COMPLETED = [name for name, facet in _FACETS.items() if facet != "year"]
 _PHRASE_OR_OPERATOR = re.compile(rf'"[^"]*"|(?<!\S)(?P<name>{"|".join(_FACETS)}):\S+ *', re.IGNORECASE)
-_UNFINISHED = re.compile(r"(?<!\S)(-?(site|type|filetype|lang):)(\S*)$", re.IGNORECASE)
+_UNFINISHED = re.compile(rf"(?<!\S)(-?({'|'.join(_COMPLETED)}):)(\S*)$", re.IGNORECASE)
 
 
 def operators_for(facet: Facet, value: str) -> list[str]:

@@ -2,8 +2,8 @@
 
 from textual.content import Content
 
-from googol_tui import wording
 from googol_tui.console import theme
+from rmi.sizes import counted
 from rmi.status import Status
 
 _RECENT_SHOWN = 3
@@ -28,7 +28,7 @@ def _advice(status: Status | None) -> str:
     if status is None:
         return "Waiting for the gateway…"
     if status.pages:
-        return f'Type to search {wording.counted(status.pages, "page")}.\n`"a phrase"`   `-without`   `site:`   `type:`'
+        return f'Type to search {counted(status.pages, "page")}.\n`"a phrase"`   `-without`   `site:`   `type:`'
     if any(crawl.state == "running" for crawl in status.crawls):
         return "The first pages are being crawled. Start typing, or press `F2` to watch them arrive."
     if status.crawls:

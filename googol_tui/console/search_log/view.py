@@ -10,7 +10,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
-from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.dialogs.prompts import Prompt
 from googol_tui.console.notifications import notify_failure
@@ -26,6 +25,7 @@ from rmi.curation import Curation, Pin
 from rmi.errors import GoogolError
 from rmi.limits import console as limits
 from rmi.search_log import SearchReport
+from rmi.sizes import counted
 from rmi.status import Status
 
 _PERIODS = {"30 days": 30, "7 days": 7, "24 hours": 1, "90 days": 90}
@@ -100,7 +100,7 @@ class SearchLogView(View):
     def _show(self, report: SearchReport) -> None:
         self._searches.border_title = f"Searches by {report.step}, last {self._period}"
         searches = [period.searches for period in report.timeline]
-        clicks = wording.counted(report.clicks, "click")
+        clicks = counted(report.clicks, "click")
         peak = max(searches, default=0)
         self._searches.plot_whole(searches, f"{report.searches:,} in all · peak {peak:,} · {clicks}")
         share = f"{report.no_results:,} · {report.no_results / max(report.searches, 1):.0%} of all"

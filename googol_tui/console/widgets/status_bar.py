@@ -7,6 +7,7 @@ from googol_tui import wording
 from googol_tui.console import theme
 from googol_tui.console.rates import Rates
 from rmi.condition import condition_of
+from rmi.sizes import counted
 from rmi.status import Status
 
 _NAMED_BARRELS = 4
@@ -36,7 +37,7 @@ class StatusBar(Widget):
             return theme.state("offline", "gateway away") if status else theme.state("queued", "connecting")
         level = condition_of(status).level
         condition = Content() if level == "healthy" else theme.state(level) + "  "
-        index = condition + self._barrels(status) + theme.text(f" · {wording.counted(status.pages, 'page')}  ")
+        index = condition + self._barrels(status) + theme.text(f" · {counted(status.pages, 'page')}  ")
         room = self.size.width - index.cell_length
         crawling = self._crawling(status, room).truncate(max(room, 1), ellipsis=True)
         return index + crawling.pad_left(max(room - crawling.cell_length, 0))
@@ -56,8 +57,8 @@ class StatusBar(Widget):
             return theme.state("attention", unhealthy)
         if not active:
             if paused := sum(crawl.paused for crawl in status.crawls):
-                return theme.state("paused", f"{wording.counted(paused, 'schedule')} paused")
-            done = f"{wording.counted(len(status.crawls), 'crawl')} done"
+                return theme.state("paused", f"{counted(paused, 'schedule')} paused")
+            done = f"{counted(len(status.crawls), 'crawl')} done"
             return theme.state("done", done) if status.crawls else theme.text("no crawl yet", theme.MUTED)
         visited, total = wording.crawl_progress(*active)
         rates = [rate for crawl in running if (rate := self._rates.of_crawl(crawl.id)) is not None]

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import date
-from typing import get_args
 
 from ada_url import URL
 
@@ -11,9 +10,8 @@ from nodes.searching.analysis.schema import date_key, site_tag, tag
 from nodes.searching.engines.base import MATCH_ALL, ConstantScore, DateRange, Plan, Terms
 from rmi.documents import TYPE_ALIASES
 from rmi.hash_routes import route_of
-from rmi.queries import Clause, FilterKind
+from rmi.queries import FILTER_KINDS, Clause
 
-FILTER_KINDS: tuple[FilterKind, ...] = get_args(FilterKind)
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 
 

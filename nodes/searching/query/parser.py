@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import flags_in
-from nodes.searching.query.filters import FILTER_KINDS, first_day
+from nodes.searching.query.filters import first_day
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
-from rmi.queries import Clause, ClauseKind, Query
+from rmi.queries import FILTER_KINDS, FILTER_OPERATORS, Clause, ClauseKind, Query
 from rmi.searches import SearchRequest
 
 _QUOTES = '"“”„«»'
@@ -17,15 +17,13 @@ _CLOSING = {"“": "”", "„": "“", "«": "»", "»": "«"}
 # A minus before one letter, a number or another minus is a flag or a sign, as in `python -m venv`.
 _PIECE = re.compile(
     rf"""(?P<minus>-(?![a-z](?!\S))(?=[^\W\d]|\d+[^\W\d]|[{_QUOTES}]))?
-         (?:(?P<operator>site|title|intitle|type|filetype|lang|after|before):(?=[^\s:]))?
+         (?:(?P<operator>title|intitle|{"|".join(FILTER_OPERATORS)}):(?=[^\s:]))?
          (?:[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]|(?P<bare>\S+))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 """Unlike in stored text, a soft hyphen stays: it must not split its word."""
 _URL = re.compile(r"https?://[^/]", re.IGNORECASE)
-_FILTERS: dict[str, ClauseKind] = {kind: kind for kind in FILTER_KINDS}
-_FILTERS["filetype"] = "type"
 _DATES = ("after", "before")
 
 
@@ -90,7 +88,7 @@ def _with_alternative_filters(groups: list[list[Clause]]) -> list[list[Clause]]:
     merged: dict[str | int, list[Clause]] = {}
     for number, group in enumerate(groups):
         kind = group[0].kind
-        alike = kind in _FILTERS and all(clause.kind == kind for clause in group)
+        alike = kind in FILTER_KINDS and all(clause.kind == kind for clause in group)
         merged.setdefault(kind if alike else number, []).extend(group)
     return list(merged.values())
 
@@ -146,8 +144,8 @@ def _clause(piece: re.Match[str], unfinished: bool) -> Clause:
     kind: ClauseKind
     if operator in _DATES and not first_day(text):
         return Clause("words", piece[0].removeprefix("-"), piece.start("operator"))
-    if operator in _FILTERS:
-        kind = _FILTERS[operator]
+    if operator in FILTER_OPERATORS:
+        kind = FILTER_OPERATORS[operator]
     elif group == "quoted":
         kind = "phrase"
     elif _URL.match(text):
