@@ -60,7 +60,7 @@ def sign_in_link(cluster: Cluster, default_url: str | None = None) -> str:
     """A link that signs one browser in as admin. It works once, expires soon, and contains no token."""
     url = _web_server(cluster.data).url or default_url
     if url is None:
-        raise NotFound(f"No web server has started from {cluster.data}. Use the console on the web server's machine.")
+        raise NotFound(f"No web server has started from {cluster.data}. Try this on the web server's machine.")
     claim = f"{int(time.time() + SIGN_IN_LINK_SECONDS):x}-{secrets.token_hex(4)}"
     return f"{url}/signin?code={claim}-{signature(cluster, claim)}"
 

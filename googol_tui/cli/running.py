@@ -77,6 +77,7 @@ def up_command(
                 click.echo(plain(click.unstyle(message)), err=True)
 
     for number in _STOP_SIGNALS:
+        # Under nohup, SIGHUP stays ignored. SIGINT does not, though a shell ignores it for every background job.
         if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
             signal.signal(number, _stop)
     with LocalCluster(cluster, Layout(flags, replicas, partitions, downloaders, opensearch), notify) as local:
@@ -109,13 +110,16 @@ def up_command(
 
 
 def _greeting(cluster: "Cluster", url: str) -> str:
-    """Programs read the base URL from the end of the first line. The link is harmless in a log once it expires."""
+    """Programs read the base URL from the end of the first line."""
     from rmi.tokens import sign_in_link
 
+    if not sys.stdout.isatty():
+        # The link is a secret, and this output may go to a log.
+        return f"Googol is up at {url}\nFor a link that signs you in, run: googol token --link"
     return (
         f"Googol is up at {url}\n"
         f"{sign_in_link(cluster, url)}\n"
-        f"That link signs you in once, within {SIGN_IN_LINK_SECONDS // 60} minutes. Later, use: googol token"
+        f"That link signs you in once, within {SIGN_IN_LINK_SECONDS // 60} minutes. For another: googol token --link"
     )
 
 

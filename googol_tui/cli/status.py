@@ -27,13 +27,13 @@ def status_command(cluster: Cluster, watch: bool, as_json: bool) -> None:
     Example:
       googol status --watch
     """
-    gateway = connect(cluster)
+    status = connect(cluster).status()  # For --watch too, since this is the call that waits for a starting cluster.
     if watch:
         _watch(client.connect(cluster, STATUS_SILENCE_SECONDS), as_json)
     elif as_json:
-        print_json(gateway.status())
+        print_json(status)
     else:
-        print_status(gateway.status())
+        print_status(status)
 
 
 def _watch(gateway: Gateway, as_json: bool) -> None:

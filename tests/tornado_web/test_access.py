@@ -172,13 +172,15 @@ def test_readers_sessions_are_bounded_and_never_push_out_an_admins(up):
         assert len(list((up.data / "sessions").glob("reader-*"))) == 2
 
 
-def test_up_prints_a_link_that_works_once_and_no_token(up, tmp_path):
+def test_up_prints_no_secret_into_a_pipe_and_a_link_works_once(up, tmp_path):
     with Up(tmp_path / "data", "--replicas", 1, "--downloaders", 1) as other, client(other.web) as browser:
-        printed = other.process.stdout.readline() + other.process.stdout.readline()
-        link = re.search(r"http\S+", printed)[0]
+        printed = other.process.stdout.readline()
+        assert printed == "For a link that signs you in, run: googol token --link\n"
+        link = other.json("token", "--link")["link"]
+        assert other.run("token", "--link", "--reader").returncode == 2
         for role, flags in [("admin", []), ("reader", ["--reader"])]:
             token = other.run("token", *flags).stdout.strip()
-            assert token == read_token(other.data, role) and token not in printed
+            assert token == read_token(other.data, role)
             assert (other.data / f"{role}.token").stat().st_mode & 0o777 == 0o600
 
         assert browser.get(link.replace(other.web, up.web)).headers["Location"] == "./signin?link=expired"

@@ -128,16 +128,20 @@ def test_a_changed_flag_is_reported_and_any_flag_can_be_set_back(up, serve):
     assert "had already ended" in up.run("pause", url).stderr
 
 
-def test_a_command_waits_for_a_cluster_that_is_starting(tmp_path):
+def test_commands_wait_for_a_cluster_that_is_starting_and_a_terminal_gets_a_sign_in_link(tmp_path):
     page = {"url": "http://127.0.0.1:9/", "document": {"title": "Quinces", "text": "quinces"}}
     (tmp_path / "pages.jsonl").write_text(json.dumps(page))
-    command = [*GOOGOL, "up", "--headless", "--port", "0", "--replicas", "1", "--data", tmp_path / "new"]
-    with subprocess.Popen(command, env=environment(), stdout=subprocess.DEVNULL) as cluster:
-        try:
-            done = googol("import", tmp_path / "pages.jsonl", "--data", tmp_path / "new")
-        finally:
-            cluster.terminate()
-    assert (done.returncode, done.stdout) == (0, "Imported 1 page.\n"), done.stderr
+    data = ("--data", tmp_path / "new")
+    with (
+        Terminal("up", "--headless", "--port", 0, "--replicas", 1, *data) as cluster,
+        Terminal("status", "--watch", *data) as watch,
+    ):
+        done = googol("import", tmp_path / "pages.jsonl", *data)
+        assert (done.returncode, done.stdout) == (0, "Imported 1 page.\n"), done.stderr
+        watch.expect("1 page")
+        cluster.expect("/signin?code=")
+        cluster.process.terminate()
+        assert cluster.ended() == 0
 
 
 def test_pause_resume_recrawl_and_forget(up, serve):
