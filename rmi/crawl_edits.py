@@ -8,6 +8,7 @@ An edit form works like this:
     info.changes                                        # one sentence for each change
 
 A secret whose mask is left alone is kept, one that is typed over is replaced, and one whose line is deleted is removed.
+A secret is kept only for the place that it was given for, or whoever may edit a crawl could have it sent to themselves.
 """
 
 import shlex
@@ -23,6 +24,8 @@ from rmi.setting_types import Switch
 MASK = "•" * 8
 """Stands for a secret that the gateway has, in `crawl_settings` and in `edit`."""
 SECRETS_HINT = "Leave the dots to keep a secret, type over them to replace it, or delete the line to remove it."
+_ROUTING_HEADERS = ("host", "x-forwarded-host", "forwarded")
+"""A server or a proxy in front of several sites chooses among them by these."""
 
 
 def form_texts(settings: CrawlSettings) -> dict[str, str]:
@@ -46,13 +49,21 @@ def masked(settings: CrawlSettings) -> CrawlSettings:
 
 
 def unmasked(given: CrawlSettings, stored: CrawlSettings) -> CrawlSettings:
-    """The given settings, with each mask replaced by the stored secret of that name."""
+    """The given settings, with each mask replaced by the stored secret of that name.
+
+    Raises InvalidRequest if they would send a stored secret somewhere new.
+    """
     restored = {
         setting.name: tuple(_unmask(setting, value, list(getattr(stored, setting.name))))
         for setting, value in non_default(given)
         if setting.secret
     }
-    return structs.replace(given, **restored)
+    settings = structs.replace(given, **restored)
+    if _routing(settings) != _routing(stored):
+        _refuse_masks(given, list(restored), "a header that names the host")
+    if settings.login and settings.login != stored.login:
+        _refuse_masks(given, ["login_fields"], "--login")
+    return settings
 
 
 def describe_changes(before: CrawlSettings, after: CrawlSettings) -> list[str]:
@@ -87,6 +98,25 @@ def _unmask(setting: Setting, values: tuple[str, ...], unused: list[str]) -> Ite
             raise InvalidRequest(f"{setting.flag} has dots in the value of {name}. Type the whole value instead.")
         unused.remove(secret)
         yield secret
+
+
+def _routing(settings: CrawlSettings) -> list[tuple[str, str]]:
+    kind = SETTINGS["headers"].type
+    headers = ((kind.name_in(header).lower(), kind.text_in(header)) for header in settings.headers)
+    return [(name, text) for name, text in headers if name in _ROUTING_HEADERS]
+
+
+def _refuse_masks(given: CrawlSettings, names: list[str], changed: str) -> None:
+    kept = [
+        f"{setting.flag} {setting.type.name_in(value)!r}"
+        for setting in map(SETTINGS.__getitem__, names)
+        for value in getattr(given, setting.name)
+        if setting.type.text_in(value) == MASK
+    ]
+    if kept:
+        raise InvalidRequest(
+            f"Changing {changed} changes where secrets are sent, so give these again: {', '.join(kept)}."
+        )
 
 
 def _secret_changes(setting: Setting, old: tuple[str, ...], new: tuple[str, ...]) -> Iterator[str]:

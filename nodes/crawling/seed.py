@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from nodes.crawling.settings import access_for, check_settings
 from nodes.crawling.urls import parse_typed
+from rmi.crawl_edits import masked, unmasked
 from rmi.crawl_settings import CrawlSettings, merge_settings
 from rmi.visits import Access
 
@@ -24,7 +25,8 @@ class Seed(Struct, frozen=True):
 
     def on_top_of(self, url: str, earlier: CrawlSettings, clear: tuple[str, ...] = ()) -> "Seed":
         """The seed for an existing crawl. Settings that were not given stay, so adding one never drops a login."""
-        return replace(Seed.of(url, merge_settings(earlier, self.settings, clear)), whole=True)
+        settings = unmasked(merge_settings(masked(earlier), self.settings, clear), earlier)
+        return replace(Seed.of(url, settings), whole=True)
 
     @classmethod
     def of(cls, typed: str, settings: CrawlSettings | None = None, partial: bool = False) -> "Seed":

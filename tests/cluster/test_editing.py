@@ -6,6 +6,8 @@ from msgspec.structs import replace
 from rmi.crawl_edits import MASK
 from rmi.crawls import CrawlSettings, outcome_label
 from rmi.errors import InvalidRequest
+from rmi.sites import Site
+from tests.login_site import LoginSite
 from tests.processes import finished
 from tests.site import Reply, html
 
@@ -37,6 +39,27 @@ def test_an_edit_means_exactly_what_it_gives_and_keeps_masked_secrets(up, serve)
         "--header 'Cookie' was removed.",
         "Its pages are now public.",
     ]
+
+
+def test_a_stored_password_does_not_follow_the_login_to_another_page(up, serve):
+    site, other, gateway = LoginSite(serve, 1), LoginSite(serve, 1), up.gateway
+    crawl = str(up.crawl(site.url(), site.settings()).id)
+    shown, elsewhere = gateway.crawl_settings(crawl), other.url("/enter")
+    moved = replace(shown, login=elsewhere)
+    for change in (
+        lambda: gateway.edit(crawl, moved),
+        lambda: gateway.apply_sites([Site(site.url(), moved)]),
+        lambda: gateway.enqueue(site.url(), CrawlSettings(login=elsewhere)),
+        lambda: gateway.enqueue(site.url(), CrawlSettings(login=elsewhere, login_fields=("user=ann",))),
+        lambda: gateway.enqueue(site.url(), CrawlSettings(headers=("Host: localhost",))),
+    ):
+        with pytest.raises(InvalidRequest, match=r"give these again: .*--login-field 'password'"):
+            change()
+    assert (gateway.crawl_settings(crawl), gateway.crawl(crawl).state, other.tries) == (shown, "done", 0)
+    gateway.edit(crawl, replace(site.settings(), login=elsewhere))
+    finished(gateway, crawl)
+    assert other.tries == 1
+    gateway.forget(crawl)
 
 
 def test_a_scheduled_crawl_is_paused_between_rounds_and_stays_so_when_it_is_changed(up, serve):

@@ -1,6 +1,7 @@
 """The filled-in form, its secrets, and the account of what changed."""
 
 import pytest
+from msgspec.structs import replace
 
 from rmi.crawl_edits import MASK, describe_changes, form_texts, masked, read_whole_form, unmasked
 from rmi.crawl_settings import CrawlSettings, read_settings
@@ -38,6 +39,19 @@ def test_a_space_in_a_password_is_a_change():
 def test_a_mask_is_never_taken_for_a_secret(line):
     with pytest.raises(InvalidRequest, match="has dots"):
         unmasked(read_whole_form({"headers": line}), SECRETS)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [((), ("Host: b",)), (("Host: a",), ("host: b",)), (("Host: a",), ()), ((), ("X-Forwarded-Host: b",))],
+)
+def test_a_header_that_names_another_host_needs_every_secret_again(before, after):
+    stored = CrawlSettings(headers=("Cookie: a", *before), login="/in", login_fields=("password=b",))
+    assert unmasked(masked(stored), stored) == stored
+    with pytest.raises(InvalidRequest, match="again: --header 'Cookie', --login-field 'password'"):
+        unmasked(replace(masked(stored), headers=(f"Cookie: {MASK}", *after)), stored)
+    retyped = replace(stored, headers=("Cookie: a", *after))
+    assert unmasked(retyped, stored) == retyped
 
 
 @pytest.mark.parametrize("typed", ["/a/, /b/", "/a/,/b/", "/a/; /b/", "/a/ , /b/"])
