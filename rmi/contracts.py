@@ -114,7 +114,8 @@ class Crawls(Protocol):
     def forget(self, crawl: str) -> CrawlInfo:
         """Removes the crawl, and the pages that no other owns. Blocks until they cannot be found.
 
-        Returns the crawl as it was. A repeat raises NotFound.
+        Returns the crawl as it was. A repeat raises NotFound. If a barrel still shows the pages after
+        `REMOVAL_SECONDS`, it raises BarrelsUnavailable, though the crawl is forgotten.
         """
 
     def why(self, url: str) -> Why:

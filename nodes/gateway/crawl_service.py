@@ -15,7 +15,7 @@ from nodes.gateway.state import GatewayState
 from nodes.searching.indexer import pack
 from rmi.crawl_edits import describe_changes, masked, unmasked
 from rmi.crawls import CrawlInfo, CrawlSettings, PageFeed, UrlState, Why
-from rmi.errors import Busy, InvalidRequest, InvalidURL, NotFound
+from rmi.errors import BarrelsUnavailable, Busy, InvalidRequest, InvalidURL, NotFound
 from rmi.limits import cluster as limits
 from rmi.pages import StoredPage
 from rmi.visits import Access
@@ -119,9 +119,18 @@ class CrawlService:
         return info
 
     def wait_for_removals(self) -> None:
-        """Blocks until the pages of forgotten crawls cannot be found, unless a partition is down."""
-        if not self._membership.missing():
-            self._wait_until_searchable(self._state.journal.head, limits.POLL_SECONDS)
+        """Blocks until the pages of forgotten crawls cannot be found. A barrel that is away removes them first."""
+        membership, seq = self._membership, self._state.journal.head
+        deadline = time.monotonic() + limits.REMOVAL_SECONDS
+        self._state.journal.request_commit(seq)
+        with membership.changed:
+            while late := membership.serving_before(seq):
+                if time.monotonic() >= deadline:
+                    raise BarrelsUnavailable(
+                        f"The crawl is forgotten, but its pages can be found until {', '.join(late)} has removed them. "
+                        "`googol status` shows the lag, and any cause."
+                    )
+                membership.changed.wait(limits.HEARTBEAT_SECONDS)
 
     def why(self, url: str) -> Why:
         urls = spellings(url)

@@ -148,11 +148,20 @@ class Membership:
         """The journal entry up to which any search finds everything. It never falls."""
         reached = []
         for partition in range(self._partitions):
-            members = self.of(partition)
-            working = [member.seq for member in members if member.serving and not member.state.problem]
-            reached.append(min(working) if working else max((member.seq for member in members), default=0))
+            working = [member.seq for member in self._working(partition)]
+            reached.append(min(working) if working else max((member.seq for member in self.of(partition)), default=0))
         self._searchable = max(self._searchable, min(reached))
         return self._searchable
+
+    def serving_before(self, seq: int) -> list[str]:
+        """The barrels that answer searches and lack that entry. One with a problem counts only if it has no peer."""
+        partitions = (self._working(p) or self.of(p) for p in range(self._partitions))
+        return [
+            member.state.name for members in partitions for member in members if member.serving and member.seq < seq
+        ]
+
+    def _working(self, partition: int) -> list[Member]:
+        return [member for member in self.of(partition) if member.serving and not member.state.problem]
 
     def pages(self, guest: bool) -> int:
         """Over all partitions, as the replica that is furthest along has them."""

@@ -13,7 +13,7 @@ CONNECT_SECONDS = 3.0
 """To reach another node."""
 
 STATUS_POLL_SECONDS = 1.0
-"""The same for a wait on the status."""
+"""A wait for the status to change returns empty after this, and is made again."""
 
 STATUS_SILENCE_SECONDS = 4.0
 """A live view of the status shows the gateway as not answering after this."""
@@ -89,6 +89,9 @@ LONGEST_COMMIT_SECONDS = 5.0
 
 QUIET_SECONDS = 0.25
 """When a crawl has ended and no change comes for this long, a barrel merges its small segments."""
+
+REMOVAL_SECONDS = 30.0
+"""`forget` waits this long for the barrels to remove a crawl's pages, and then fails, saying that they have not."""
 
 BACKUPS = 4
 """Backups that are made at once."""

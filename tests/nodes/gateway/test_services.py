@@ -15,7 +15,7 @@ from nodes.gateway.state import GatewayState
 from nodes.gateway.store import Store
 from rmi.crawls import CrawlSettings
 from rmi.documents import Document
-from rmi.errors import Busy
+from rmi.errors import BarrelsUnavailable, Busy
 from rmi.journal import Alias, BarrelState, Position, Put, Remove
 from rmi.limits import cluster as limits
 from rmi.pages import PageChunk, StoredPage
@@ -89,6 +89,19 @@ def test_a_restored_gateway_does_not_publish_what_a_newer_barrel_keeps_private(s
     run = services.barrels.follow(0, services.admit(Position("newer", 7)).position, 0, 0)
     operations = [operation for change in run.changes for operation in change.operations]
     assert [(type(one), one.audience) for one in operations] == [(Put, "readers")]
+
+
+def test_forget_does_not_succeed_while_a_barrel_still_shows_the_pages(services, monkeypatch):
+    monkeypatch.setattr(limits, "OFFLINE_SECONDS", 3600)
+    monkeypatch.setattr(limits, "REMOVAL_SECONDS", 0)
+    journal = services.state.journal
+    services.crawls.import_pages([stored("page")])
+    services.admit(Position(journal.epoch, journal.head))
+    with pytest.raises(BarrelsUnavailable, match="until a has removed them"):
+        services.crawls.forget("1")
+    assert services.crawls.infos() == []
+    services.admit(Position(journal.epoch, journal.head))
+    services.crawls.wait_for_removals()
 
 
 @pytest.mark.parametrize(
