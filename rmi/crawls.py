@@ -1,6 +1,6 @@
 """Crawls as their users see them: settings, progress, and what became of each URL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -148,5 +148,9 @@ class SiteMap(Struct, frozen=True):
     @classmethod
     def of(cls, crawled: Iterable[CrawledPage]) -> "SiteMap":
         pages = {page.url: page for page in crawled}
-        edges = [(url, to) for url, page in pages.items() for to in page.links.internal if to in pages and to != url]
-        return cls(list(pages.values()), edges)
+        return cls(list(pages.values()), list(edges_between(pages)))
+
+
+def edges_between(pages: dict[str, CrawledPage]) -> Iterator[tuple[str, str]]:
+    """Each link from one of the pages, which are given by URL, to another."""
+    return ((url, to) for url, page in pages.items() for to in page.links.internal if to in pages and to != url)

@@ -15,9 +15,8 @@ from rmi.backoff import Backoff
 from rmi.contracts import Gateway
 from rmi.crawls import CrawlInfo, PageFeed
 from rmi.errors import Unavailable
-from rmi.limits import web as limits
 from tornado_web.messages import Send, message
-from tornado_web.site_map import StoredPages, done_message, without_links
+from tornado_web.site_map import DoneMessage, StoredPages, without_links
 from tornado_web.threads import Threads
 
 T = TypeVar("T")
@@ -34,10 +33,8 @@ class CrawlFeeds:
         self._gateway = gateway
         self._watch = watch
         self._polls: dict[tuple[str, int, bool], asyncio.Future[_Batch]] = {}
-        self._maps: WeakValueDictionary[tuple[bytes, int, bool], asyncio.Future[bytes]] = WeakValueDictionary()
+        self._maps: WeakValueDictionary[tuple[bytes, int, bool], asyncio.Future[DoneMessage]] = WeakValueDictionary()
         self._replays: WeakValueDictionary[str, StoredPages] = WeakValueDictionary()
-        self._unsent_maps: dict[asyncio.Future[None], int] = {}
-        """The size of each site map that is in a socket's write buffer."""
 
     async def relay(self, crawl: CrawlInfo, links: bool, send: Send) -> None:
         """Sends each page and then the site map. It waits out a gateway that restarts."""
@@ -60,27 +57,16 @@ class CrawlFeeds:
 
         async def send_map() -> None:
             info = await self._watch(self._gateway.crawl, name)
-            # Sockets that were sent the same pages share one message, for as long as any of them refers to this future.
+            # Sockets that were sent the same pages share one map, for as long as any of them refers to this future.
             key = json.encode(info), checksum, links
-            encoded = self._maps.get(key)
-            if encoded is None or (encoded.done() and encoded.exception()):
-                encoded = self._maps[key] = self._watch(
-                    lambda: done_message(stored.site_map(cursor, links, info.url), info)
-                )
-            await self._send_map(await asyncio.shield(encoded), send)
+            shared = self._maps.get(key)
+            if shared is None or (shared.done() and shared.exception()):
+                shared = self._maps[key] = self._watch(lambda: DoneMessage(stored.up_to(cursor), links, info))
+            await send(await asyncio.shield(shared))
 
         while not done:
             await _with_retries(send_pages)
         await _with_retries(send_map)
-
-    async def _send_map(self, text: bytes, send: Send) -> None:
-        """Tornado copies a message for each socket, so large ones wait until the others have been read."""
-        while len(text) + sum(self._unsent_maps.values()) > limits.SITE_MAP_BYTES:
-            await asyncio.wait(self._unsent_maps, return_when=asyncio.FIRST_COMPLETED)
-        sent = send(text)
-        self._unsent_maps[sent] = len(text)
-        sent.add_done_callback(self._unsent_maps.pop)
-        await asyncio.shield(sent)
 
     def _poll(self, crawl: str, cursor: int, links: bool) -> asyncio.Future[_Batch]:
         key = crawl, cursor, links

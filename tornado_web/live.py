@@ -1,7 +1,7 @@
 """The WebSocket, in the web server: the actions that a client may send, and the two streams that it can follow."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,10 +15,10 @@ from tornado_web.access import Role, require
 from tornado_web.crawl_request import read_crawl_request
 from tornado_web.handler import Handler, json_object
 from tornado_web.messages import message
+from tornado_web.outbox import Outbox
 from tornado_web.problems import problem_for
 from tornado_web.search_request import read_search_message
 
-_POLICY_VIOLATION = 1008
 SIGNED_OUT = 4401
 """The close code for a socket whose session has ended."""
 
@@ -35,6 +35,7 @@ class Live(Handler, WebSocketHandler):
         if len(self._peers) >= (limits.SOCKETS if admin else limits.GUEST_SOCKETS):
             raise Busy("The web server has too many WebSockets open. Try again later.")
         self.session = self.context.access.session(self.request)
+        self._outbox = Outbox(self)
         self._streams: dict[str, asyncio.Task[None]] = {}
 
     def check_origin(self, origin: str) -> bool:
@@ -63,22 +64,10 @@ class Live(Handler, WebSocketHandler):
         self.close(SIGNED_OUT, "Signed out.")
         return True
 
-    def send(self, text: bytes) -> asyncio.Future[None]:
-        """Writes one message. Await the result before the next, so that a slow reader never builds up a queue.
-
-        Raises WebSocketClosedError once the socket is closed, which happens to a client that stops reading.
-        """
+    async def send(self, message: bytes | Iterable[bytes]) -> None:
         if self.close_if_signed_out():
             raise WebSocketClosedError
-        written = self.write_message(text)
-        seconds = limits.STALL_SECONDS + len(text) / limits.SLOWEST_READER_BYTES
-        timer = asyncio.get_running_loop().call_later(seconds, self.close, _POLICY_VIOLATION, "Not reading.")
-        sent = asyncio.shield(written)
-        written.add_done_callback(lambda _: timer.cancel())
-        for future in (written, sent):
-            # Reading the exception keeps asyncio from logging it when the sender has been cancelled meanwhile.
-            future.add_done_callback(lambda done: done.cancelled() or done.exception())
-        return sent
+        await self._outbox.send(message)
 
     async def on_message(self, message: str | bytes) -> None:
         """Tornado reads no further message until this returns, which slows down a client that floods."""

@@ -1,12 +1,11 @@
 """The JSON messages that the web server streams: a record's own keys, after a `type`."""
 
-import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 
 from msgspec import Struct, json
 
-Send = Callable[[bytes], asyncio.Future[None]]
-"""Writes one message to a WebSocket. The future resolves once the system has taken it."""
+Send = Callable[[bytes | Iterable[bytes]], Awaitable[None]]
+"""A WebSocket's `Outbox.send`."""
 
 
 def message(kind: str, record: Struct | None = None) -> bytes:

@@ -1,12 +1,13 @@
 """Builds a finished crawl's site map and encodes it as the WebSocket's `done` message, in the web server."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msgspec import json, structs
 
 from rmi.contracts import Gateway
-from rmi.crawls import CrawledPage, CrawlInfo, PageFeed, PageLinks, SiteMap
+from rmi.crawls import CrawledPage, CrawlInfo, PageFeed, PageLinks, edges_between
 from rmi.errors import InvalidRequest
 from rmi.limits import web as limits
 
@@ -39,8 +40,8 @@ class StoredPages:
             self._pages += feed.pages
         return feed
 
-    def site_map(self, end: int, links: bool, start: str) -> SiteMap:
-        """The map of the pages before the cursor `end`, with `start` first; without `links`, its outline."""
+    def up_to(self, end: int) -> list[CrawledPage]:
+        """The pages before the cursor `end`."""
         done = False
         while self._cursor < end and not done and self._links <= limits.SITE_MAP_LINKS:
             done = self.read_next().done
@@ -49,21 +50,37 @@ class StoredPages:
                 f"The crawl is done, but its site map has over {limits.SITE_MAP_LINKS:,} links, too many to send. "
                 f"/api/v1/links/{self._crawl} lists its pages."
             )
+        return self._pages
+
+
+class DoneMessage:
+    """Gives the message in pieces, which are encoded as a socket takes them. Whole, it can be gigabytes."""
+
+    def __init__(self, pages: list[CrawledPage], links: bool, crawl: CrawlInfo) -> None:
+        """Without `links`, the map is the outline."""
         # A recrawl requests all known pages at once, so any of them may have been the first to answer.
-        pages = sorted(self._pages, key=lambda page: page.url != start)
-        return SiteMap.of(pages) if links else _outline(pages)
+        self._pages = {page.url: page for page in sorted(pages, key=lambda page: page.url != crawl.url)}
+        self._outline = None if links else _outline(self._pages)
+        self._crawl = crawl
+
+    def __iter__(self) -> Iterator[bytes]:
+        pages, outline = self._pages.values(), self._outline
+        yield b'{"type":"done","pages":['
+        yield from _items(pages if outline is None else map(without_links, pages), _PAGES_IN_PIECE)
+        yield b'],"edges":['
+        yield from _items(edges_between(self._pages) if outline is None else outline, _EDGES_IN_PIECE)
+        yield b'],"crawl":' + json.encode(self._crawl) + b"}"
 
 
 def without_links(page: CrawledPage) -> CrawledPage:
     return structs.replace(page, links=PageLinks([], []), assets=[])
 
 
-def _outline(crawled: list[CrawledPage]) -> SiteMap:
-    """The pages without their links, and for each the one edge by which it is fewest clicks from the start.
+def _outline(pages: dict[str, CrawledPage]) -> list[tuple[str, str]]:
+    """For each page, the one edge by which it is fewest clicks from the first.
 
     Of parents that are equally near, the one in the closest folder wins, or an index page would take every child.
     """
-    pages = {page.url: page for page in crawled}
     unreached = set(pages)
     edges: list[tuple[str, str]] = []
     for root in pages:
@@ -79,7 +96,7 @@ def _outline(crawled: list[CrawledPage]) -> SiteMap:
                     ):
                         ring[target] = source
             edges += ((source, target) for target, source in ring.items())
-    return SiteMap(list(map(without_links, pages.values())), edges)
+    return edges
 
 
 def _folder(url: str) -> str:
@@ -90,28 +107,9 @@ def _closeness(folder: str, url: str) -> int:
     return len(folder) if url.startswith(folder) else 0
 
 
-def done_message(site_map: SiteMap, crawl: CrawlInfo) -> bytes:
-    """Encodes piece by piece, because one large call would keep the GIL from the event loop."""
-    pieces, size = [], 0
-    for piece in _pieces(site_map, crawl):
-        pieces.append(piece)
-        size += len(piece)
-        if size > limits.SITE_MAP_BYTES:
-            raise InvalidRequest(
-                f"The crawl is done, but its site map is over {limits.SITE_MAP_BYTES:,} bytes, too large to send. "
-                f'With "links": false it is smaller, and /api/v1/links/{crawl.id} lists its pages.'
-            )
-    return b"".join(pieces)
-
-
-def _pieces(site_map: SiteMap, crawl: CrawlInfo) -> Iterator[bytes]:
-    yield b'{"type":"done","pages":['
-    yield from _items(site_map.pages, _PAGES_IN_PIECE)
-    yield b'],"edges":['
-    yield from _items(site_map.edges, _EDGES_IN_PIECE)
-    yield b'],"crawl":' + json.encode(crawl) + b"}"
-
-
-def _items(items: Sequence[object], step: int) -> Iterator[bytes]:
-    for start in range(0, len(items), step):
-        yield (b"," if start else b"") + json.encode(items[start : start + step])[1:-1]
+def _items(items: Iterable[object], step: int) -> Iterator[bytes]:
+    """What stands between the brackets of a JSON array, `step` items at a time."""
+    rest, comma = iter(items), b""
+    while some := list(islice(rest, step)):
+        yield comma + json.encode(some)[1:-1]
+        comma = b","

@@ -7,7 +7,7 @@ HOST_DELAY_SECONDS = 0.26
 """Between two requests to one host, so that no second sees five, unless --delay is given. Loopback has no delay."""
 
 LOOPBACK_CONNECTIONS = 8
-"""The same for a loopback host."""
+"""Requests open to one loopback host, unless --connections says otherwise."""
 
 HOST_LEASES = 384
 """URLs of one host with no delay that are leased ahead, at most a second's worth."""

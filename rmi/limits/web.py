@@ -40,7 +40,7 @@ UNSENT_BYTES = 262_144
 """The system buffers about this much for a client that does not read, and the server one message more."""
 
 STALL_SECONDS = 60.0
-"""A WebSocket whose client has not read a message after this long is closed."""
+"""A WebSocket whose client has not read a message, or the next piece of a site map, after this long is closed."""
 
 SLOWEST_READER_BYTES = 2**20
 """It gets one second more for each this much of the message."""
@@ -53,9 +53,6 @@ STATUS_GAP_SECONDS = 0.1
 
 SITE_MAP_LINKS = 20_000_000
 """A crawl whose pages have more links and assets gets an error in place of its site map."""
-
-SITE_MAP_BYTES = 512 * 2**20
-"""So does a crawl whose site map is larger. This much of site maps is being sent at once, over all WebSockets."""
 
 OUTCOMES_SHOWN = 200
 """A page lists this many of a crawl's URLs for one reason, and has links to further pages."""

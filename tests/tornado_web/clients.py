@@ -72,9 +72,23 @@ def deaf_socket(base, headers, **message):
         f"Authorization: {headers['Authorization']}\r\n\r\n".encode()
     )
     assert b" 101 " in connection.recv(4096)
+    send_frame(connection, **message)
+    return connection
+
+
+def send_frame(connection, **message):
     text = json.dumps(message).encode()
     connection.sendall(bytes([0x81, 0x80 | len(text), 0, 0, 0, 0]) + text)
-    return connection
+
+
+def frames_of(connection):
+    """Whether each data frame of a `deaf_socket` ends its message, and its bytes."""
+    with connection.makefile("rb") as stream:
+        while True:
+            kind, length = stream.read(2)
+            data = stream.read(length if length < 126 else int.from_bytes(stream.read(2 if length == 126 else 8)))
+            if not kind & 0x08:
+                yield bool(kind & 0x80), data
 
 
 def gated_site(serve):

@@ -1,20 +1,38 @@
 """Reading a crawl's pages for its site map."""
 
+import json
+import tracemalloc
+
 import pytest
 
+from rmi.crawls import CrawledPage, PageLinks
 from rmi.errors import InvalidRequest
 from rmi.limits import web as limits
 from tests.processes import finished, until
 from tests.site import html
-from tornado_web.site_map import StoredPages
+from tornado_web.site_map import DoneMessage, StoredPages
+
+
+def site_map(stored, end, links, crawl):
+    return json.loads(b"".join(DoneMessage(stored.up_to(end), links, crawl)))
 
 
 def test_pages_that_were_read_already_give_the_same_map(up, zoo):
     fresh, replayed = (StoredPages(up.gateway, str(zoo.crawl.id)) for _ in range(2))
     end = replayed.read_next().cursor
-    assert replayed.site_map(end, True, zoo.crawl.url) == fresh.site_map(end, True, zoo.crawl.url)
-    edges = replayed.site_map(end, False, zoo.crawl.url).edges
-    assert len(edges) == 27 and edges[-1] == (zoo.url("/odd"), zoo.url("/missing"))
+    assert site_map(replayed, end, True, zoo.crawl) == site_map(fresh, end, True, zoo.crawl)
+    edges = site_map(replayed, end, False, zoo.crawl)["edges"]
+    assert len(edges) == 27 and edges[-1] == [zoo.url("/odd"), zoo.url("/missing")]
+
+
+def test_a_map_is_never_held_whole(zoo):
+    urls = [zoo.url(f"/{'long' * 50}{number}") for number in range(400)]
+    pages = [CrawledPage(url, 200, "", PageLinks(urls, []), []) for url in urls]
+    tracemalloc.start()
+    sent = sum(map(len, DoneMessage(pages, True, zoo.crawl)))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8e6 < 100e6 < sent
 
 
 def test_past_the_limit_pages_still_come_and_the_map_is_refused(up, zoo, monkeypatch):
@@ -22,7 +40,7 @@ def test_past_the_limit_pages_still_come_and_the_map_is_refused(up, zoo, monkeyp
     stored = StoredPages(up.gateway, str(zoo.crawl.id))
     assert len(stored.read_next().pages) == 28
     with pytest.raises(InvalidRequest, match="over 10 links"):
-        stored.site_map(28, True, zoo.crawl.url)
+        stored.up_to(28)
 
 
 def test_after_a_recrawl_the_map_is_still_rooted_at_the_start(up, serve):
@@ -34,5 +52,5 @@ def test_after_a_recrawl_the_map_is_still_rooted_at_the_start(up, serve):
     crawl = finished(up.gateway, up.gateway.recrawl(str(up.crawl(site.url()).id)).id)
     stored = StoredPages(up.gateway, str(crawl.id))
     assert stored.read_next().pages[0].url == site.url("/a")
-    assert stored.site_map(2, False, crawl.url).edges == [(site.url(), site.url("/a"))]
+    assert site_map(stored, 2, False, crawl)["edges"] == [[site.url(), site.url("/a")]]
     up.gateway.forget(str(crawl.id))

@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import json
 import os
 import signal
 from contextlib import AsyncExitStack, ExitStack
@@ -11,7 +12,7 @@ import pytest
 from rmi.limits import web as limits
 from tests.processes import finished, free_port, until
 from tests.site import html
-from tests.tornado_web.clients import deaf_socket, gated_site, strict_web_node, websocket
+from tests.tornado_web.clients import deaf_socket, frames_of, gated_site, send_frame, strict_web_node, websocket
 
 
 def admin_socket(up):
@@ -172,14 +173,16 @@ async def test_a_socket_past_the_limit_is_refused_until_a_stalled_one_is_dropped
             assert await socket.drained() == []
 
 
-async def test_a_site_map_that_is_too_large_is_refused_and_its_outline_is_sent(up, serve):
-    crawl, port = up.crawl(dense_site(serve, 20).url()), free_port()
-    with strict_web_node(up.data, port, SITE_MAP_BYTES=100_000):
-        async with websocket(f"http://127.0.0.1:{port}", headers=up.bearer()) as socket:
-            await socket.send(action="watch", crawl=crawl.id)
-            assert '"links": false' in (await socket.until("error"))[-1]["message"]
-            await socket.send(action="watch", crawl=crawl.id, links=False)
-            assert len((await socket.until("done"))[-1]["pages"]) == 21
+async def test_a_site_map_that_has_begun_is_finished_before_any_other_message(up, serve):
+    crawl = up.crawl(dense_site(serve, 60).url())
+    with deaf_socket(up.web, up.bearer(), action="watch", crawl=crawl.id) as connection:
+        connection.settimeout(60)
+        frames = frames_of(connection)
+        begun = next(data for final, data in frames if not final)
+        send_frame(connection, action="stop")
+        rest = b"".join(data for _, data in itertools.takewhile(lambda frame: not frame[0], frames))
+        assert len(json.loads(begun + rest)["edges"]) == 60 * 60
+        assert next(frames) == (True, b'{"type":"stopped"}')
 
 
 async def test_a_socket_outlives_the_gateway_and_misses_no_page(up, serve):
