@@ -3,33 +3,21 @@
 Run by `googol key`, by the first node that starts on a data folder, and by the name server.
 """
 
-import contextlib
-import datetime
-import ipaddress
 import os
-import secrets
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-
+from rmi.errors import CannotStart
 from rmi.files import sync
-
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def write_key(path: Path) -> None:
     """Raises FileExistsError rather than replace a key. Nodes that start together see a whole file or none."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = _name(f"Googol cluster {secrets.token_hex(6)}")
-    private = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
-        draft.write(_certificate(key, name, name, _LOCAL_NAMES) + private)
+        draft.write(_run_certificates())
         draft.flush()
         sync(draft.fileno())
         os.link(draft.name, path)
@@ -37,41 +25,12 @@ def write_key(path: Path) -> None:
 
 def host_certificate(key_file: Path, hosts: Iterable[str]) -> bytes:
     """A certificate for the same key that names hosts, which stock Pyro5 tools check and Googol does not."""
-    pem = key_file.read_bytes()
-    key = serialization.load_pem_private_key(pem, None)
-    assert isinstance(key, ec.EllipticCurvePrivateKey)
-    issuer = x509.load_pem_x509_certificate(pem).subject
-    return _certificate(key, _name("Googol node"), issuer, {*_LOCAL_NAMES, *hosts})
+    return _run_certificates(str(key_file), *hosts)
 
 
-def _name(text: str) -> x509.Name:
-    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, text)])
-
-
-def _certificate(key: ec.EllipticCurvePrivateKey, subject: x509.Name, issuer: x509.Name, hosts: Iterable[str]) -> bytes:
-    names: list[x509.GeneralName] = []
-    for host in hosts:
-        try:
-            names.append(x509.IPAddress(ipaddress.ip_address(host)))
-        except ValueError:
-            with contextlib.suppress(ValueError):
-                names.append(x509.DNSName(host))
-    is_root = subject == issuer
-    usage = x509.KeyUsage(True, False, False, False, False, is_root, False, False, False)
-    certificate = (
-        x509.CertificateBuilder()
-        .subject_name(subject)
-        .issuer_name(issuer)
-        .public_key(key.public_key())
-        .serial_number(x509.random_serial_number())
-        # Valid at any time: a wrong clock or an expiry must never split a cluster.
-        .not_valid_before(datetime.datetime(2000, 1, 1))
-        .not_valid_after(datetime.datetime(9999, 12, 31))
-        .add_extension(x509.BasicConstraints(ca=is_root, path_length=None), critical=True)
-        .add_extension(usage, critical=True)
-        .add_extension(x509.SubjectAlternativeName(names), critical=False)
-        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(key.public_key()), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    return certificate.public_bytes(serialization.Encoding.PEM)
+def _run_certificates(*arguments: str) -> bytes:
+    run = subprocess.run([sys.executable, "-P", "-m", "rmi.certificates", *arguments], capture_output=True, check=False)
+    if run.returncode:
+        cause = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise CannotStart(f"Cannot make a certificate: {cause or f'its process ended with status {run.returncode}'}")
+    return run.stdout

@@ -33,9 +33,11 @@ def setting(data: Path, name: str) -> str | None:
 
 def data_folder(given: Path | None = None) -> Path:
     """The given folder, or else GOOGOL_DATA, or else the platform's folder for a user's data."""
-    import platformdirs
+    if not (folder := given or os.environ.get("GOOGOL_DATA")):
+        import platformdirs
 
-    return Path(given or os.environ.get("GOOGOL_DATA") or platformdirs.user_data_dir("googol")).expanduser().absolute()
+        folder = platformdirs.user_data_dir("googol")
+    return Path(folder).expanduser().absolute()
 
 
 def _read_file(file: Path) -> dict[str, str]:
