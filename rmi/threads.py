@@ -42,7 +42,7 @@ class Pool:
     def _run(self, call: Callable[[], T], answer: Future[T]) -> None:
         try:
             settle = partial(answer.set_result, call()) if answer.set_running_or_notify_cancel() else None
-        except Exception as error:
+        except BaseException as error:
             settle = partial(answer.set_exception, error)
         # Decrement first, so that the caller who gets the result has room for another call.
         with self._lock:

@@ -19,6 +19,7 @@ class Outbox:
         self._socket = socket
         self._turn = asyncio.Lock()
         self._writing: asyncio.Task[None] | None = None
+        """The event loop refers to its tasks only weakly."""
 
     async def send(self, message: bytes | Iterable[bytes]) -> None:
         """Sends a message, whole or in pieces that the client's library joins. Once begun, it is always finished.

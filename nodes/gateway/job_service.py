@@ -48,7 +48,7 @@ class _Job:
                     self.changed.notify_all()
         except GoogolError as error:
             self.error = error
-        except Exception as error:
+        except BaseException as error:  # A Rust library panics with one that is no Exception.
             log.exception("A job failed")
             self.error = GoogolError(f"The job failed inside the gateway ({type(error).__name__}). Its log has more.")
         self.end()

@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from nodes.runtime.process import with_retries
 from nodes.runtime.supervisor import NodeSpec, Supervisor, cluster_flags
 from rmi.client import connect
 from rmi.discovery import Cluster
-from rmi.errors import CannotStart, GoogolError, InvalidRequest, Unavailable
+from rmi.errors import CannotStart, InvalidRequest, NotFound, Unavailable
 from rmi.files import write_atomically
 from rmi.limits import cluster as limits
 
@@ -155,8 +156,8 @@ class LocalCluster:
         while any(b.online and b.name in names for b in with_retries(self.gateway.status).barrels):
             time.sleep(limits.HEARTBEAT_SECONDS)
         for name in names:
-            with contextlib.suppress(GoogolError):
-                self.gateway.retire(name)
+            with contextlib.suppress(NotFound):
+                with_retries(partial(self.gateway.retire, name))
             # Or its files would keep the pages of crawls that are forgotten later.
             shutil.rmtree(self._cluster.data / "barrels" / name, ignore_errors=True)
         self._save_layout(msgspec.structs.replace(now, leaving=[]))

@@ -127,11 +127,23 @@ class Child:
                 self._notify(f"{cause} {restart}" if cause else restart)
             if time.monotonic() - began > _STEADY_SECONDS:
                 backoff.reset()
+            if not self._restart(backoff):
+                return
+
+    def _restart(self, backoff: Backoff) -> bool:
+        """False if the node is being stopped. Whatever ended it may also leave no room for a process, for a while."""
+        while True:
             self._stopping.wait(backoff.next())
             with self._starting:
                 if self._stopping.is_set():
-                    return
-                self._process = self._spawn()
+                    return False
+                try:
+                    self._process = self._spawn()
+                    return True
+                except OSError as error:
+                    if (failure := f"{self.name} cannot be started yet: {error.strerror}.") != self.failure:
+                        self._notify(failure)
+                    self.failure = failure
 
     def _read_output(self, process: subprocess.Popen[str]) -> str | None:
         """Handles the node's output until it ends. Returns the cause of its end, if it gave one."""

@@ -8,14 +8,17 @@ from msgspec.structs import replace
 
 from nodes.crawling.seed import Seed
 from nodes.gateway.crawl_service import CrawlService
+from nodes.gateway.job_service import JobService
 from nodes.gateway.lease_service import LeaseService
 from nodes.gateway.membership import Membership
 from nodes.gateway.replication_service import ReplicationService
 from nodes.gateway.state import GatewayState
 from nodes.gateway.store import Store
 from rmi.crawls import CrawlSettings
+from rmi.discovery import Cluster
 from rmi.documents import Document
-from rmi.errors import BarrelsUnavailable, Busy
+from rmi.errors import BarrelsUnavailable, Busy, GoogolError
+from rmi.jobs import Progress
 from rmi.journal import Alias, BarrelState, Position, Put, Remove
 from rmi.limits import cluster as limits
 from rmi.pages import PageChunk, StoredPage
@@ -144,3 +147,18 @@ def test_the_waiting_call_of_a_downloader_that_was_replaced_leases_nothing(tmp_p
             frontier.start(Seed.of("127.0.0.1:9"))
         assert orphaned.result() == []
     assert leases.lease(Worker("d", 2, "new"), 10, [])
+
+
+def test_a_job_that_a_library_ends_with_a_panic_fails(tmp_path, monkeypatch):
+    class Panic(BaseException):
+        pass
+
+    def stories(*_):
+        yield Progress("Reading", 0, 1)
+        raise Panic
+
+    monkeypatch.setattr("nodes.assist.hackernews.index_stories", stories)
+    jobs = JobService(Cluster(tmp_path), None, None)
+    job = jobs.hackernews("otter", None, ())
+    with pytest.raises(GoogolError, match="Panic"):
+        jobs.follow_job(job, jobs.follow_job(job, 0).cursor)
