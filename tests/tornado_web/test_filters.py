@@ -124,3 +124,9 @@ def test_a_facet_narrows_the_filters_that_were_given_or_typed():
         ["a.test/docs", "b.test", "from 2026", "before 2026-02"],
         ["a.test/docs", "b.test", "from 2025-06", "before 2026"],
     ]
+
+
+def test_the_page_says_when_a_minus_was_read_as_a_flag(up, guest, serve):
+    crawl = up.crawl(serve({"/": html("Build", "Run quokka -version to check.")}).url())
+    assert "Searched for <strong>-version</strong> as typed" in guest.get("/?words=quokka+-version").text
+    up.gateway.forget(str(crawl.id))
