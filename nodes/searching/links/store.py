@@ -13,6 +13,7 @@ from tantivy import FieldType, Occur, Order, Query
 from nodes.searching.engines.embedded.tantivy_index import (
     TOKENIZER,
     TantivyIndex,
+    any_of,
     count,
     in_file_order,
     integers,
@@ -77,6 +78,10 @@ class LinkReader:
         self._hidden = [(Occur.MustNot, self._term("audience", one)) for one in frequencies if one not in audiences]
         self._has_deletions = sum(frequencies.values()) > self._searcher.num_docs
 
+    def sees_merges_of(self, index: TantivyIndex) -> bool:
+        """A reader keeps the files of the segments that it began with."""
+        return index.searcher.num_segments == self._searcher.num_segments
+
     def _term(self, field: str, value: str | int) -> Query:
         return Query.term_query(self._schema, field, value, "basic")
 
@@ -87,7 +92,7 @@ class LinkReader:
         return self._searcher.search(self._visible(query), most + 1, count=False)
 
     def _among(self, field: str, values: Sequence[int] | Sequence[str]) -> Query:
-        return Query.term_set_query(self._schema, field, values)
+        return any_of(self._schema, field, values)
 
     def has_audience(self, audience: Audience) -> bool:
         return audience in self._shown and count(self._searcher, self._term("audience", audience)) > 0

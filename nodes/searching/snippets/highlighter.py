@@ -11,6 +11,7 @@ from itertools import compress, islice, repeat
 from msgspec import Struct
 
 from nodes.searching.analysis.schema import id_keys, id_spellings
+from nodes.searching.analysis.simd import find
 from nodes.searching.query.vocabulary import Word
 from nodes.searching.snippets.matches import Locator, MatchFinder, Range, haystack_of
 from nodes.searching.stored.blocks import Preview
@@ -157,7 +158,7 @@ class Highlighter:
 def _occurrences(haystack: bytes, phrase: bytes, most: int) -> list[int]:
     found: list[int] = []
     at = -1
-    while len(found) < most and (at := haystack.find(phrase, at + 1)) > 0:
+    while len(found) < most and (at := find(haystack, phrase, at + 1)) > 0:
         if not haystack[at - 1 : at].isalnum():
             found.append(at - 1)
     return found

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Prefix
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import camel_parts
+from nodes.searching.analysis.simd import find, translate
 from nodes.searching.query.vocabulary import Word
 from nodes.searching.stored.blocks import ASCII_WORD_BYTES
 from rmi.limits import searching as limits
@@ -20,8 +21,8 @@ _ALL_SCRIPTS = ASCII_WORD_BYTES[:128] + bytes(range(128, 256))
 def haystack_of(text: bytes, ascii_only: bool) -> bytes:
     """UTF-8 text in lower case, with spaces for signs and one more at each end, and otherwise at the same offsets."""
     if ascii_only:
-        return b" %b " % text.translate(ASCII_WORD_BYTES)
-    return b" %b " % text.decode().lower().encode().translate(_ALL_SCRIPTS)
+        return b" %b " % translate(text, ASCII_WORD_BYTES)
+    return b" %b " % translate(text.decode().lower().encode(), _ALL_SCRIPTS)
 
 
 def _shared_prefix(forms: Collection[str]) -> str:
@@ -46,7 +47,7 @@ class Locator:
         """Offsets into the text."""
         found: list[int] = []
         for _ in range(limits.SNIPPET_PROBES):
-            if (at := haystack.find(self._needle, start, stop)) < 0:
+            if (at := find(haystack, self._needle, start, stop)) < 0:
                 break
             start = at + 1
             if self.spellings is None or haystack[start : haystack.find(b" ", start)] in self.spellings:

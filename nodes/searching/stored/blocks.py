@@ -13,6 +13,8 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
+from nodes.searching.analysis.simd import find, translate
+
 ASCII_WORD_BYTES = bytes(byte if byte < 128 and chr(byte).isalnum() else 32 for byte in range(256)).lower()
 """For `bytes.translate`: lowers ASCII letters, and makes spaces of everything but them and digits."""
 
@@ -76,7 +78,7 @@ def join(blocks: dict[int, Preview]) -> Preview:
 
 def word_filter(block: Preview) -> bytes:
     """The sorted 16-bit hashes of the block's ASCII words, those of its fragments included."""
-    words = set(b" ".join((block.text, block.fragments.encode())).translate(ASCII_WORD_BYTES).split())
+    words = set(translate(b" ".join((block.text, block.fragments.encode())), ASCII_WORD_BYTES).split())
     hashes = sorted(set(map(and_, map(crc32, words), repeat(_HASH_MASK))))
     return struct.pack(f"<{len(hashes)}H", *hashes)
 
@@ -89,5 +91,5 @@ def may_have(word_filter: memoryview, words: Collection[bytes]) -> bool:
 
 
 def has(block: Preview, words: Collection[bytes]) -> bool:
-    spaced = b" %b " % block.text.translate(ASCII_WORD_BYTES)
-    return any(b" %b " % word in spaced for word in words)
+    spaced = b" %b " % translate(block.text, ASCII_WORD_BYTES)
+    return any(find(spaced, b" %b " % word) >= 0 for word in words)

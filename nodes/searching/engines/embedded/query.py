@@ -1,12 +1,12 @@
 """Translates query plans into tantivy queries. Runs in barrels."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 from tantivy import FieldType, Occur, Query, Schema, Searcher
 
 from nodes.searching.analysis.schema import GAP
 from nodes.searching.engines.base import Boolean, ConstantScore, DateRange, DisMax, Phrase, Plan, Prefix, Terms, idf
+from nodes.searching.engines.embedded.tantivy_index import any_of
 from rmi.limits import searching as limits
 
 _MUST, _SHOULD, _MUST_NOT = Occur.Must, Occur.Should, Occur.MustNot
@@ -22,55 +22,69 @@ class Translator:
 
     def __init__(self, schema: Schema, searcher: Searcher) -> None:
         self._schema = schema
-        self._frequency = lru_cache(limits.CACHED_TERMS)(searcher.doc_freq)
-        self._pages, self._segments = searcher.doc_freq("text", GAP), searcher.num_segments
+        self._pages = pages = searcher.doc_freq("text", GAP)
+        self._segments = searcher.num_segments
+
+        def idf_of(field: str, token: str) -> float:
+            """Zero for a token that is not in the index."""
+            return idf(frequency, pages) if (frequency := searcher.doc_freq(field, token)) else 0
+
+        self._idf = lru_cache(limits.CACHED_TERMS)(idf_of)
 
     def suits(self, searcher: Searcher) -> bool:
         """False after a merge too, so that the files of merged segments are released."""
         return (searcher.doc_freq("text", GAP), searcher.num_segments) == (self._pages, self._segments)
 
     def query(self, plan: Plan, scored: bool) -> Query:
+        return self._translate(plan, scored) or _NOTHING
+
+    def _translate(self, plan: Plan, scored: bool) -> Query | None:
+        """None if nothing can match."""
         if isinstance(plan, Terms):
-            return _best_of([self._term(plan.field, token, plan.weight, scored) for token in plan.tokens])
+            return self._terms(plan, scored)
         if isinstance(plan, ConstantScore):
-            inner = self.query(plan.plan, False)
-            return _NOTHING if inner is _NOTHING else Query.const_score_query(inner, plan.score)
+            inner = self._translate(plan.plan, False)
+            return inner and Query.const_score_query(inner, plan.score)
         if isinstance(plan, Phrase):
-            return self._phrase(plan, scored)
+            return self._phrase(plan, scored) if len(plan.tokens) > 1 else self._terms(plan, scored)
         if isinstance(plan, Boolean):
-            clauses = [(_MUST, self.query(inner, scored)) for inner in plan.must]
-            clauses += [(_SHOULD, one) for inner in plan.should if (one := self.query(inner, scored)) is not _NOTHING]
-            clauses += [
-                (_MUST_NOT, one) for inner in plan.must_not if (one := self.query(inner, False)) is not _NOTHING
-            ]
-            return Query.boolean_query(clauses)
+            return self._boolean(plan, scored)
         if isinstance(plan, DisMax):
-            return _best_of([self.query(inner, scored) for inner in plan.plans])
+            return _best_of([query for inner in plan.plans if (query := self._translate(inner, scored))])
         if isinstance(plan, Prefix):
             return Query.fuzzy_term_query(self._schema, plan.field, plan.text, distance=0, prefix=True)
         if isinstance(plan, DateRange):
             dated = Query.range_query(self._schema, "date", FieldType.Integer, plan.first, plan.end, True, False)
             return Query.const_score_query(dated, 0)
-        return Query.const_score_query(Query.term_set_query(self._schema, "id", plan.ids), 0)
+        return Query.const_score_query(any_of(self._schema, "id", plan.ids), 0)
 
-    def _term(self, field: str, token: str, weight: float, scored: bool) -> Query:
-        if not (frequency := self._frequency(field, token)):
-            return _NOTHING
-        query = Query.term_query(self._schema, field, token, "freq" if scored else "basic")
-        return Query.boost_query(query, weight / idf(frequency, self._pages)) if scored else query
+    def _terms(self, plan: Terms | Phrase, scored: bool) -> Query | None:
+        field, queries = plan.field, []
+        for token in plan.tokens:
+            if own_idf := self._idf(field, token):
+                query = Query.term_query(self._schema, field, token, "freq" if scored else "basic")
+                queries.append(Query.boost_query(query, plan.weight / own_idf) if scored else query)
+        return _best_of(queries)
 
-    def _phrase(self, plan: Phrase, scored: bool) -> Query:
-        if len(plan.tokens) == 1:
-            return self._term(plan.field, plan.tokens[0], plan.weight, scored)
+    def _phrase(self, plan: Phrase, scored: bool) -> Query | None:
         own_idf = 0.0
         for token in plan.tokens:
-            if not (frequency := self._frequency(plan.field, token)):
-                return _NOTHING
-            own_idf += idf(frequency, self._pages)
+            if not (token_idf := self._idf(plan.field, token)):
+                return None
+            own_idf += token_idf
         query = Query.phrase_query(self._schema, plan.field, list(plan.tokens))
         return Query.boost_query(query, plan.weight / own_idf) if scored else query
 
+    def _boolean(self, plan: Boolean, scored: bool) -> Query | None:
+        clauses = []
+        for occur, plans in ((_MUST, plan.must), (_SHOULD, plan.should), (_MUST_NOT, plan.must_not)):
+            for inner in plans:
+                if query := self._translate(inner, scored and occur is not _MUST_NOT):
+                    clauses.append((occur, query))
+                elif occur is _MUST:
+                    return None
+        return Query.boolean_query(clauses)
 
-def _best_of(queries: Sequence[Query]) -> Query:
-    found = [query for query in queries if query is not _NOTHING]
-    return Query.disjunction_max_query(found) if len(found) > 1 else found[0] if found else _NOTHING
+
+def _best_of(queries: list[Query]) -> Query | None:
+    return Query.disjunction_max_query(queries) if len(queries) > 1 else queries[0] if queries else None

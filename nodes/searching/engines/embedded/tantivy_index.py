@@ -3,19 +3,20 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import tantivy
-from tantivy import DocAddress, Query
+from tantivy import DocAddress, Occur, Query
 
 from nodes.searching.engines.embedded.errors import META
 from rmi.limits import searching as limits
 
 TOKENIZER = "whitespace"
 _KEYS_AT_ONCE = 256
+_FEW_TERMS = 100
 # tantivy's merge policy merges the segments of up to this many documents once it has this many of them.
 _SMALL_SEGMENT, _MERGE_FACTOR = 10_000, 8
 _FRAGMENTED_SEGMENTS, _FRAGMENTED_DOCUMENTS = 3, 1000
@@ -112,7 +113,7 @@ class TantivyIndex:
 
     def _live_keys(self, searcher: tantivy.Searcher, segment: int, documents: range) -> list[int]:
         keys = integers(searcher, "key", [DocAddress(segment, one) for one in documents])
-        live = searcher.search(Query.term_set_query(self.schema, "key", keys), len(keys)).hits
+        live = searcher.search(any_of(self.schema, "key", keys), len(keys)).hits
         return integers(searcher, "key", [hit[1] for hit in live if hit[1].segment_ord == segment])
 
     def _numbered_segments(self) -> tuple[tantivy.Searcher, dict[str, Any]]:
@@ -141,6 +142,13 @@ class TantivyIndex:
         """Drops what is not committed, and frees the folder's lock."""
         with suppress(AttributeError):
             del self._writer
+
+
+def any_of(schema: tantivy.Schema, field: str, values: Sequence[int] | Sequence[str]) -> Query:
+    """Gives no meaningful scores. A set query first builds an automaton, which costs as much as a hundred terms."""
+    if len(values) > _FEW_TERMS:
+        return Query.term_set_query(schema, field, values)
+    return Query.boolean_query([(Occur.Should, Query.term_query(schema, field, value, "basic")) for value in values])
 
 
 def count(searcher: tantivy.Searcher, query: Query) -> int:
