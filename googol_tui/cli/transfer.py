@@ -34,6 +34,8 @@ def _summary(counts: dict[str, int]) -> str:
 def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
     """Write every page, with its links, to FILE or standard output, as JSON Lines.
 
+    A file with private pages can be read only by you.
+
     \b
     Example:
       googol export pages.jsonl
@@ -46,7 +48,8 @@ def export_command(cluster: "Cluster", file: str, as_json: bool) -> None:
     gateway = connect(cluster)
     status = gateway.status()
     counts = {"pages": 0, "aliases": 0}
-    target = contextlib.nullcontext(sys.stdout.buffer) if file == "-" else atomic_file(Path(file))
+    private = any(crawl.visibility == "private" for crawl in status.crawls)
+    target = contextlib.nullcontext(sys.stdout.buffer) if file == "-" else atomic_file(Path(file), private)
     with target as output, progress("Exporting") as bar:
         for page in exported(gateway, status.partitions):
             output.write(msgspec.json.encode(page) + b"\n")
@@ -75,7 +78,7 @@ def import_command(cluster: "Cluster", file: BinaryIO, private: bool, as_json: b
     from nodes.transfer import batches
 
     gateway = connect(cluster)
-    gateway.status()
+    gateway.status()  # Without a cluster it fails now, and not after the retries below.
     counts = {"pages": 0, "aliases": 0, "refused": 0}
     crawls: set[int] = set()
 

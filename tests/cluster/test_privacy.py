@@ -91,6 +91,7 @@ def test_an_export_keeps_private_pages_private(nodes, up, serve, tmp_path):
     up.crawl(site.url("/team/"), LOGIN)
     up.crawl(site.url())
     up.run("export", tmp_path / "pages.jsonl")
+    assert (tmp_path / "pages.jsonl").stat().st_mode & 0o777 == 0o600
     nodes.start_all({"a": 0})
     assert up.run("import", tmp_path / "pages.jsonl", "--data", nodes.data).returncode == 0
     assert [found(nodes.gateway, word) for word in ("takeover", "teaser")] == [2, 0]
