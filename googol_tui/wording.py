@@ -11,7 +11,6 @@ from rmi.text import CONTROL_CHARACTERS
 _LAYOUT_TO_SPACE = dict.fromkeys(map(ord, "\n\u2028\u2029\u2066\u2067\u2068\u2069"), " ")
 """Line breaks and direction isolates. Stored text may have them, but they would rearrange a terminal's line."""
 
-PARTIAL = "Partial results: a part of the index cannot be reached, so some pages may be missing."
 WAITING_FOR_MODEL = "Waiting for the model…"
 
 
@@ -44,7 +43,7 @@ def search_notices(reply: SearchReply) -> list[str]:
     if reply.relaxed:
         notices.append("These pages may not have every word.")
     if reply.partial:
-        notices.append(PARTIAL)
+        notices.append("Partial results: a part of the index cannot be reached, so some pages may be missing.")
     return notices
 
 

@@ -45,7 +45,7 @@ def _watch(gateway: Gateway, as_json: bool) -> None:
             if shown is None:
                 raise change
             if isinstance(shown, Status):
-                print_notice(f"{change} Waiting for it to return.")
+                print_notice(f"Waiting for the gateway to return. {change}")
         elif as_json:
             print_json(change)
         else:

@@ -155,7 +155,7 @@ class ConsoleApp(TypeaheadApp):
         self._status_bar.show_status(self.status, connected)
         level, problems = condition_of(self.status) if self.status else Condition("healthy", [])
         if self._connection_error:
-            level, problems = "not healthy", [f"{self._connection_error} Reconnecting…"]
+            level, problems = "not healthy", [f"Reconnecting… {self._connection_error}"]
         self._banner.set_class(level == "degraded", "-degraded")
         self._banner.show(theme.message(" ".join(["!" if level == "degraded" else "✗", *problems] if problems else [])))
 

@@ -88,7 +88,7 @@ class TopSearches(Rows[TopSearch]):
 
     def action_choose(self) -> None:
         if top := self.current:
-            self.call_next(self.app.run_action, ("app", "search_for", (top.query,)))
+            self.call_next(self.app.run_action, ("app", "search_for", (f"{top.query} ",)))
 
 
 def semantic_state(status: Status) -> Content:

@@ -14,6 +14,8 @@ _log = logging.getLogger(__name__)
 # Of two that fit equally well the earlier wins, because commas also occur in numbers and names.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 10_000
+"""Of each sampled line. The csv module refuses a very long cell."""
 # A comment, or a spreadsheet's `sep=` line. `#` may also begin a rank, or an error such as #N/A.
 _COMMENT = re.compile(r'\s*(?:"?#(?!(?:\d*|N/[AD]|[A-Z/\d]+[!?])"?(?:[,;|\t]|$))|"?sep=.?"?$)')
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
@@ -74,7 +76,9 @@ def _separator(sample: list[str], name: str) -> str | None:
     """None for lines of text, in which commas and semicolons belong to the URLs."""
     fits = []
     for separator in _SEPARATORS:
-        rows = [next(csv.reader([line[:9999]], delimiter=separator, skipinitialspace=True)) for line in sample]
+        rows = [
+            next(csv.reader([line[:_SAMPLE_CHARACTERS]], delimiter=separator, skipinitialspace=True)) for line in sample
+        ]
         top = list(takewhile(lambda row: not _has_url(row), rows))
         split = [row for row in rows if len(row) > 1 and _has_url(row)]
         has_header = any(len(row) > 1 and _named_columns(row) for row in top) and (bool(split) or top == rows)

@@ -47,7 +47,6 @@ class SourceList(UrlRows[Passage]):
 
 class AnswerDialog(JobDialog):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "app.focus_next", "Next pane"),
         Binding("down", "scroll(1)", "Scroll"),
         Binding("up", "scroll(-1)", show=False),
         Binding("pagedown", "scroll(10)", show=False),

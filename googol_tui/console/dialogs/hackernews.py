@@ -56,14 +56,14 @@ class HackerNewsDialog(JobDialog):
 
     def show_event(self, event: JobEvent) -> None:
         if isinstance(event, Added | Missed):
-            self._stories.show(sorted([*self._stories.rows, event], key=lambda story: isinstance(story, Missed)))
+            self._stories.show(sorted([*self._stories.all_rows, event], key=lambda story: isinstance(story, Missed)))
         elif isinstance(event, Progress):
             counts = theme.text(f" {event.done:,}/{event.total:,} {event.stage}")
             self._progress.update(theme.bar(event.done, event.total, 20) + counts)
 
     def show_end(self, error: GoogolError | None) -> None:
-        added = sum(isinstance(story, Added) for story in self._stories.rows)
-        summary = wording.stories_added(added, len(self._stories.rows) - added)
+        added = sum(isinstance(story, Added) for story in self._stories.all_rows)
+        summary = wording.stories_added(added, len(self._stories.all_rows) - added)
         self._progress.update(theme.message(f"✗ {error}", "$text-error") if error else theme.text(summary, "bold"))
-        if not self._stories.rows:
+        if not self._stories.all_rows:
             self._stories.show_hint(theme.hint("Press `enter` to try again, with these words or others."))

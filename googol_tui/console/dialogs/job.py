@@ -20,7 +20,10 @@ from rmi.jobs import JobEvent
 class JobDialog(ModalScreen[None]):
     """It starts at once if it was given words, and again on Enter. Closing it stops the job."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "app.focus_next", "Next pane"),
+        Binding("escape", "dismiss", "Close"),
+    ]
 
     def __init__(self, remote: Remote, words: str, placeholder: str) -> None:
         super().__init__()

@@ -80,6 +80,7 @@ class Reader(Rows[Line]):
         super().show_hint(Content())
         self._document, self._styles, self._opening = document, (), opening
         self._sought, self._matches, self._match = "", matches, -1
+        self.refresh_bindings()
         self._lay_out()
 
     def extend(self, document: Document, styles: Sequence[Styled]) -> None:
@@ -87,11 +88,13 @@ class Reader(Rows[Line]):
         self._document, self._styles, self._columns = document, styles, self._room()
         self.show(lay_out(document, self._columns), keep=bool(self.rows))
         self.refresh()
+        self.refresh_bindings()
 
     def show_hint(self, hint: Content) -> None:
         self._document, self._sought, self._matches, self._match = None, "", [], -1
         self.workers.cancel_node(self)
         super().show_hint(hint)
+        self.refresh_bindings()
         self.post_message(self.Scrolled())
 
     def go_to(self, offset: int) -> None:

@@ -1,9 +1,11 @@
 """The list of search results."""
 
+from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
+from rich.cells import cell_len
 from textual import on, work
 from textual.content import Content
 from textual.message import Message
@@ -31,7 +33,9 @@ def snippet_lines(result: Result, width: int, lines: int) -> list[Content]:
     if result.highlights and snippet.cell_length > width * lines:
         begin, end = result.highlights[0]
         if snippet[:end].cell_length > width * lines * 2 // 3 and begin > _CHARACTERS_BEFORE_MATCH:
-            cut = begin - _CHARACTERS_BEFORE_MATCH
+            # The cut comes earlier if all the rest then still fits on one line.
+            cuts = range(begin - _CHARACTERS_BEFORE_MATCH)
+            cut = bisect_left(cuts, True, key=lambda at: cell_len(result.snippet[at:]) < width)
             snippet = Content("…") + snippet[max(result.snippet.find(" ", cut, begin) + 1, cut) :]
     if lines == 1 or snippet.cell_length <= width:
         return [snippet]

@@ -127,6 +127,8 @@ class SearchView(View):
         return replace(self._request, words=text.strip(), prefix=not text.endswith(" "), match=match)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "back":
+            return not self._box.has_focus
         if action == "respell":
             return bool(self._reply and (self._reply.suggestion or self._reply.corrected))
         return action not in ("facets", "narrow") or bool(self._request.words)
@@ -200,8 +202,8 @@ class SearchView(View):
         except InvalidQuery as error:
             self._show_nothing(theme.message(str(error), theme.MUTED))
         except GoogolError as error:
-            later = " The search runs again when the cluster is back." if isinstance(error, Unavailable) else ""
-            self._show_nothing(theme.hint(f"{error}{later}", error=True))
+            heading = "The search runs again when the cluster is back" if isinstance(error, Unavailable) else ""
+            self._show_nothing(theme.hint(str(error), heading=heading, error=True))
         else:
             self._show_reply(reply, keep=again)
             if submitted:

@@ -166,12 +166,15 @@ def test_ask_streams_an_answer_and_then_its_sources(up, site, serve):
     chat = Chat([event(delta("In winter")), lambda _: gate.wait(), event(delta(" [1].\x1b[2J")), event("[DONE]")])
     env = {"GOOGOL_AI_URL": serve({"/v1/chat/completions": chat}).url("/v1"), "GOOGOL_AI_MODEL": "small"}
     with Terminal("ask", "pruning", "roses", "--data", up.data, env=env) as terminal:
+        terminal.expect("Waiting for the model")
         terminal.expect("In winter")
         gate.set()
         assert terminal.ended() == 0
         assert f"[1] Pruning roses  {site.url('/roses.html')}" in terminal.text and "\x1b[2J" not in terminal.raw
     answer = json.loads(up.run("ask", "pruning roses", "--json", env=env).stdout)
     assert answer["answer"].startswith("In winter [1].") and answer["sources"][0]["url"] == site.url("/roses.html")
+    without = json.loads(up.run("ask", "tulips OR garden", "-welcome", "--json", env=env).stdout)["sources"]
+    assert without and site.url() not in [source["url"] for source in without]
     unset = up.run("ask", "pruning roses")
     assert unset.returncode == 2 and "GOOGOL_AI_URL" in unset.stderr
 

@@ -43,6 +43,12 @@ def test_the_first_match_of_a_snippet_is_in_sight(before, after, width, lines):
     assert "rose" in "".join(line.truncate(width).plain for line in snippet_lines(result, width, lines))
 
 
+def test_a_match_at_the_end_of_a_snippet_leaves_its_line_full():
+    text = "soil " * 40 + "rose"
+    [line] = snippet_lines(Result("", "", text, [(200, 204)], 0), 70, 1)
+    assert line.plain == "…" + "soil " * 12 + "rose"
+
+
 @given(st.sets(st.builds("http://{}/{}".format, st.sampled_from("gh"), st.text("ab/?", max_size=6))))
 def test_an_opened_tree_holds_each_page_once(urls):
     toggled = set()

@@ -46,7 +46,7 @@ async def test_a_page_opens_at_its_section_and_is_searched_and_outlined(up, site
         await user.search("scion")
         await user.see("Manual › Grafts", "html · 2024-05-01")
         await user.press("down", "enter")
-        await user.see("▏     bind()", "match 1 of 1")
+        await user.see("▏     bind()", "match 1 of 1", "/ Find", "n Next")
         assert "✓ indexed  html · 2024-05-01" in user.screen.splitlines()[1]
         assert "## Grafts" in user.screen.splitlines()[3]
         await user.press("slash", *"topic7.", "enter")

@@ -212,7 +212,7 @@ async def test_without_the_gateway_it_shows_a_banner_stays_usable_and_reconnects
             os.kill(user.app.status.gateway.pid, signal.SIGKILL)
             await user.see("Reconnecting…", "gateway away")
             await user.press(*"blet")
-            await user.see("That did not work")
+            await user.see("The search runs again when the cluster is back")
             await user.press("f3")
             await user.see("as last seen")
             await user.press("f1")

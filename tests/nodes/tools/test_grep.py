@@ -11,6 +11,7 @@ from nodes.tools.grep import Finding, grep
 from nodes.tools.pattern import Pattern
 from rmi.crawls import CrawlSettings
 from rmi.errors import InvalidRequest
+from rmi.limits.fetching import HTML_TAGS
 from tests.processes import GOOGOL, environment, googol, until
 from tests.site import Reply, html, redirect
 
@@ -46,6 +47,13 @@ def test_no_pattern_hangs_and_a_long_line_is_cut_around_its_match():
     line = Pattern("needle").search("é" * 5000 + "needle\x1b" + "y" * 5000)
     assert "éneedley" in line
     assert len(line) <= 200
+
+
+@pytest.mark.parametrize("options", [{"text": True}, {"css": "p"}])
+def test_a_page_that_ends_within_a_tag_is_read_and_one_with_too_many_tags_is_refused(options):
+    pattern = Pattern("end", **options)
+    assert pattern.search("<p>end<meta") == "end"
+    assert pattern.search("<p>a" * (HTML_TAGS + 1)).reason == "too_large"
 
 
 @pytest.mark.parametrize(("expression", "options"), [("(a", {}), (r"(a)\1", {}), ("a", {"css": "p["})])
