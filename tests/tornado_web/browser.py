@@ -11,6 +11,14 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP intranet.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+LEAN = [
+    "--disable-gpu",
+    # Each window would load the address bar's pop-ups and a spare renderer, which cost more than most tests do.
+    # Chromium reads only the last such flag, so this one repeats those of Playwright's that the tests rely on.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,RenderDocument,"
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,DestroyProfileOnBrowserClose,AimEnabled,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying",
+]
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 
 both_sizes = pytest.mark.parametrize("page", SIZES, indirect=True)

@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from rmi.tokens import read_token
 from tests.site import Site, html
-from tests.tornado_web.browser import CHROMIUM, OFFLINE, SIZES, assert_fits
+from tests.tornado_web.browser import CHROMIUM, LEAN, OFFLINE, SIZES, assert_fits
 from tests.tornado_web.clients import client
 
 HOSTILE = '<img src=x onerror=alert(1)> & "quotes"'
@@ -46,7 +46,7 @@ def browser():
     if not CHROMIUM:
         pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE + LEAN)
 
 
 @pytest.fixture
