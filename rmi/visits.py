@@ -55,7 +55,7 @@ class ParseOptions(Struct, frozen=True, array_like=True):
 
 
 class Login(Struct, frozen=True, array_like=True):
-    """What a sign-in needs. The task's URL is the page with the form."""
+    """What a sign-in needs. The task's URL is the page with the form. With no fields, the headers are only checked."""
 
     fields: tuple[tuple[str, str], ...]
     start: str
@@ -78,6 +78,8 @@ class SessionCheck(Struct, frozen=True, array_like=True):
     """Counts the round's sign-ins, so that a late answer from an earlier session is known."""
     compares: bool = False
     """There is no `url` yet, so the task is to see whether its own page differs for guests."""
+    repeats: bool = False
+    """There is no `url` yet, and the task's page has just caused a sign-in, so its answer causes no other."""
 
 
 class Task(Struct, frozen=True, array_like=True):
@@ -222,6 +224,8 @@ class Visit(Struct, frozen=True, array_like=True):
     """Those that the responses set or deleted."""
     new_check: SessionCheck | None = None
     """Set if the task compared its page with a guest's view, and they differ."""
+    as_guest: bool = False
+    """The task's check `repeats`, and the page still looks like a guest's view."""
 
 
 class Worker(Struct, frozen=True):

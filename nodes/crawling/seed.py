@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.crawling.settings import access_for, check_settings
+from nodes.crawling.settings import access_for, check_settings, private_if_secret
 from nodes.crawling.urls import parse_typed
 from rmi.crawl_edits import masked, unmasked
 from rmi.crawl_settings import CrawlSettings, merge_settings
@@ -36,6 +36,8 @@ class Seed(Struct, frozen=True):
         if start.credentials:
             settings = replace(settings, headers=(*settings.headers, f"Authorization: {start.credentials}"))
         check_settings(settings, partial)
+        if not partial:
+            settings = private_if_secret(start.url, settings)
         return cls(start.url, settings, access_for(start.url, settings), start.guessed_https)
 
 

@@ -1,28 +1,17 @@
 """What the crawler derives from a crawl's settings: whether they are valid, who sees its pages, what it may reach."""
 
 import socket
+from collections.abc import Iterable
 from ipaddress import ip_network
 
+from msgspec.structs import replace
+
 from nodes.crawling.address_guard import may_connect
-from nodes.crawling.policy.logins import login_url
+from nodes.crawling.policy.logins import has_credentials, has_secret_parameter, login_url
 from nodes.crawling.urls import hostname_of, is_address, is_loopback, origin_of
 from rmi.crawl_settings import CrawlSettings, Visibility, check_values, non_default
 from rmi.errors import InvalidRequest
 from rmi.visits import Access
-
-_HARMLESS_HEADERS = frozenset(
-    {
-        "accept",
-        "accept-charset",
-        "accept-encoding",
-        "accept-language",
-        "cache-control",
-        "dnt",
-        "from",
-        "pragma",
-        "user-agent",
-    }
-)
 
 
 def check_settings(settings: CrawlSettings, partial: bool = False) -> None:
@@ -46,8 +35,13 @@ def check_settings(settings: CrawlSettings, partial: bool = False) -> None:
 
 
 def sends_credentials(settings: CrawlSettings) -> bool:
-    """Any header may carry a key, so every header counts except the standard ones that are known not to."""
-    return bool(settings.login) or any(name.lower() not in _HARMLESS_HEADERS for name, _ in _headers(settings))
+    return bool(settings.login) or has_credentials(_headers(settings))
+
+
+def private_if_secret(start: str, settings: CrawlSettings) -> CrawlSettings:
+    """A key in the start URL opens the pages as a login would, and search results would show it."""
+    is_secret = settings.visibility is None and has_secret_parameter(start)
+    return replace(settings, visibility="private") if is_secret else settings
 
 
 def visibility_of(settings: CrawlSettings) -> Visibility:
@@ -61,8 +55,16 @@ def access_for(start: str, settings: CrawlSettings) -> Access:
     """
     hostnames = {hostname_of(start), hostname_of(login_url(start, settings.login) if settings.login else start)}
     own = [address for hostname in hostnames for address in _addresses_of(hostname) if not may_connect(address, ())]
-    networks = {str(ip_network(network.strip(), strict=False)) for network in (*settings.allow_network, *own)}
-    return Access(origin_of(start), _headers(settings), tuple(sorted(networks)))
+    return Access(origin_of(start), _headers(settings), tuple(sorted(_networks([*settings.allow_network, *own]))))
+
+
+def host_networks(access: Access, settings: CrawlSettings) -> set[str]:
+    """The allowed networks that came from looking up the crawl's hosts, and not from --allow-network."""
+    return set(access.networks) - _networks(settings.allow_network)
+
+
+def _networks(typed: Iterable[str]) -> set[str]:
+    return {str(ip_network(network.strip(), strict=False)) for network in typed}
 
 
 def _headers(settings: CrawlSettings) -> tuple[tuple[str, str], ...]:

@@ -1,4 +1,4 @@
-"""Cookies and form logins"""
+"""Cookies and logins"""
 
 COOKIE_BYTES = 4096
 """A cookie whose name, value and path are longer is ignored."""
@@ -14,6 +14,9 @@ COOKIE_GATES = 100
 
 LOGIN_TRIES = 3
 """Sign-ins in a row that get no answer or no page, over all rounds and restarts. A refusal ends them at once."""
+
+HEADER_CHECK_PAGES = 20
+"""Indexed pages that are requested after a 401, until one shows whether the crawl's password or header still works."""
 
 LOGIN_STEPS = 3
 """Forms that one sign-in fills in, for sites that ask for the name and the password on separate pages."""

@@ -17,6 +17,7 @@ from nodes.crawling.urls import host_of, origin_of
 from rmi.crawl_settings import flags_of
 from rmi.crawls import CrawledPage, CrawlInfo, Health, PageLinks, ReasonCount, UrlState, Why
 from rmi.limits import crawls as limits
+from rmi.limits.sessions import LOGIN_TRIES
 
 _MOST_TELLING_FIRST: list[UrlState] = ["indexed", "duplicate", "redirected", "queued", "failed", "skipped"]
 _URLS_READ_FOR_CAUSE = 200
@@ -65,8 +66,12 @@ def summary(crawl: Crawl, searchable: bool, obstacle: str | None) -> CrawlInfo:
     if crawl.held and crawl.ended:
         notes.append(f"If the site really changed, `googol recrawl {crawl.id} --accept` applies the changes.")
     if record.login_stopped:
-        advice = f"Correct --login-field, or try once more with `googol recrawl {crawl.id}`."
+        credentials = "the password or --header" if record.has_header_login else "--login-field"
+        advice = f"Correct {credentials}, or try once more with `googol recrawl {crawl.id}`."
         notes.append(f"No more tries are made, so that the account is not locked. {advice}")
+    elif record.refusals >= LOGIN_TRIES:
+        refusal = f"URLs that begin with {record.refused_prefix} refuse the credentials, which may be wrong."
+        notes.append(f"{refusal} They are not sent there again until `googol recrawl {crawl.id}`.")
     if record.paused:
         notes.append(f"It is paused. `googol resume {crawl.id}` continues it.")
     return CrawlInfo(

@@ -7,7 +7,7 @@ from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.link_filter import LinkFilter
 from nodes.crawling.frontier.registry import Registry
 from nodes.crawling.frontier.state import DROPPED, Crawl, UrlEntry
-from nodes.crawling.settings import sends_credentials
+from nodes.crawling.settings import private_if_secret, sends_credentials
 
 
 def isolate_crawls(registry: Registry, catalog: Catalog, links: LinkFilter, generation: int) -> None:
@@ -22,10 +22,14 @@ def isolate_crawls(registry: Registry, catalog: Catalog, links: LinkFilter, gene
         return page is not None and page.request_hash == xxh3_64_intdigest(msgpack.encode(request))
 
     def needs_isolation(crawl: Crawl) -> bool:
-        return not crawl.record.isolated and (
-            sends_credentials(crawl.record.settings) or bool(crawl.record.must_contain)
-        )
+        record = crawl.record
+        is_private = sends_credentials(record.settings) or record.settings.visibility == "private"
+        return not record.isolated and (is_private or bool(record.must_contain))
 
+    for crawl in registry.crawls.values():
+        settings = private_if_secret(crawl.record.url, crawl.record.settings)
+        if crawl.record.follows and settings != crawl.record.settings:
+            crawl.update(settings=settings)
     for crawl in sorted(
         filter(needs_isolation, registry.crawls.values()), key=lambda crawl: bool(crawl.record.must_contain)
     ):

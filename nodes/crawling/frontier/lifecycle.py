@@ -1,6 +1,6 @@
 """A crawl's lifecycle: its start, its rounds and retries, changes of its settings, pausing and forgetting."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
@@ -13,11 +13,12 @@ from nodes.crawling.frontier.queues import HostQueues
 from nodes.crawling.frontier.registry import Registry
 from nodes.crawling.frontier.state import DROPPED, Crawl, UrlEntry
 from nodes.crawling.frontier.tasks import Tasks
+from nodes.crawling.policy.logins import has_secret_parameter
 from nodes.crawling.policy.robots import Robots
 from nodes.crawling.policy.scope import start_moved
 from nodes.crawling.policy.session import Session
 from nodes.crawling.seed import Seed, over_http
-from nodes.crawling.settings import sends_credentials
+from nodes.crawling.settings import host_networks, sends_credentials
 from nodes.crawling.urls import host_of, normalize, origin_of
 from rmi.crawls import CrawlSettings
 from rmi.limits import crawls as limits
@@ -52,7 +53,7 @@ class Lifecycle:
         if crawl is None:
             crawl = self._registry.create(seed.url, seed.settings, seed.access)
             # Whoever can block https must not be sent a login in the clear.
-            crawl.update(try_http=seed.try_http and not crawl.record.login)
+            crawl.update(try_http=seed.try_http and not crawl.record.login and not has_secret_parameter(seed.url))
             self._links.queue(crawl, [seed.url], _SEED)
             return crawl
         record = crawl.record
@@ -88,7 +89,7 @@ class Lifecycle:
         self._links.offer(crawl, list(notes), _SEED)
         return crawl
 
-    def allow_networks(self, crawl: Crawl, networks: tuple[str, ...]) -> None:
+    def allow_networks(self, crawl: Crawl, networks: Iterable[str]) -> None:
         access = crawl.record.access
         crawl.update(access=replace(access, networks=tuple(sorted({*access.networks, *networks}))))
 
@@ -214,8 +215,11 @@ class Lifecycle:
         access = replace(seed.access, origin=record.access.origin or seed.access.origin)
         account = crawl.account
         crawl.update(follows=True, settings=seed.settings, access=access)
+        # The seed lacks the address of a host whose lookup has just failed. That of an earlier login page must go.
+        if not before.login or seed.settings.login == before.login or not host_networks(seed.access, seed.settings):
+            self.allow_networks(crawl, host_networks(record.access, before))
         if crawl.account != account:
-            crawl.update(login_stopped=None, login_tries=0)
+            crawl.update(login_stopped=None, login_tries=0, refusals=0)
         if seed.settings.ignore_robots != record.settings.ignore_robots:
             crawl.update(obeys_robots_anew=record.settings.ignore_robots)
         self._registry.classify(crawl)
@@ -236,6 +240,8 @@ class Lifecycle:
         home = origin_of(record.start)
         crawl.robots = {home: (crawl.robots[home][0], float("-inf"))} if home in crawl.robots else {}
         crawl.probe_urls.clear()
+        if unopened := next(iter(crawl.session.unopened.values()), None):
+            crawl.update(login_stopped=unopened.detail)
         # A site tool adds more URLs to a crawl that follows no link, and goes on in the same session.
         if record.follows:
             crawl.session = Session()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
+from nodes.crawling.frontier import header_logins
 from nodes.crawling.frontier.catalog import Catalog
 from nodes.crawling.frontier.holdback import HoldBack
 from nodes.crawling.frontier.lifecycle import Lifecycle
@@ -186,6 +187,10 @@ class Scheduler:
                     self._give_up(crawl, url, kind, LOGOUT)
                 elif task:
                     self._queues.push(crawl.id, url, -1, kind)
+            case _ if failure := self._sessions.unopened(crawl, visit):
+                self._give_up(crawl, url, kind, failure)
+            case Failed(status=401) if kind == "page" and header_logins.take_refusal(crawl, url, outcome):
+                self._queues.push(crawl.id, url, -1)
             case Redirected() if task and self._sessions.is_cookie_detour(crawl, task, outcome.target):
                 self._queue_again(crawl, url, kind, 0)
             case Failed(status=int()) if kind == "robots" and crawl.ignores_robots(url):

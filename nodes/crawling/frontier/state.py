@@ -127,12 +127,21 @@ class CrawlRecord(Struct, frozen=True):
     """Sign-ins since one was last seen to work."""
     login_stopped: str | None = None
     """Why the crawl signs in no more, until its operator acts."""
+    refusals: int = 0
+    """Of a header login: the 401s since a page last showed that the credentials are right."""
+    refused_prefix: str = ""
+    """What the URLs of those begin with."""
     obeys_robots_anew: bool = False
     """--ignore-robots was turned off, so what the site's rules remove is not held back."""
 
     @property
     def imported(self) -> bool:
         return not self.follows and self.settings.scope == "host"
+
+    @property
+    def has_header_login(self) -> bool:
+        """Its credentials go with every request, as those of HTTP Basic do."""
+        return self.login and self.follows and not self.settings.login
 
 
 class CrawlView(Protocol):
@@ -237,17 +246,19 @@ class Crawl:
 
     @property
     def login_url(self) -> str:
-        """Empty without a form login."""
-        return login_url(self.site_url, typed) if (typed := self.record.settings.login) else ""
+        """The URL of the crawl's sign-in tasks: the page with the form, or else the root of its site."""
+        typed = self.record.settings.login
+        return login_url(self.site_url, typed) if typed else f"{self.record.access.origin}/"
 
     @property
     def login_origins(self) -> tuple[str, ...]:
+        """Empty without a form login."""
         return login_origins(self.site_url, self.login_url) if self.record.settings.login else ()
 
     @property
     def account(self) -> tuple[str, frozenset[str]]:
-        """Equal for crawls that send the same fields to the same login page."""
-        return self.login_url, frozenset(self.record.settings.login_fields)
+        """Equal for crawls that send the same fields to the same login page, or the same headers to the same site."""
+        return self.login_url, frozenset(self.record.settings.login_fields or self.record.settings.headers)
 
     def ignores_robots(self, url: str) -> bool:
         """--ignore-robots holds only for the crawl's own site, wherever its scope leads."""
@@ -337,11 +348,12 @@ class Crawl:
     def _sets_for(self, entry: UrlEntry) -> list[dict[str, None]]:
         sets = [self.stale] if entry.stale else []
         if entry.pending:
-            sets += [self.undecided] * (entry.reason == "pending") + [self.held] * (
-                entry.pending.held and entry.is_page
-            )
+            if entry.reason == "pending":
+                sets.append(self.undecided)
+            if entry.pending.held and entry.is_page:
+                sets.append(self.held)
         elif entry.state == "failed" and (entry.transient or entry.is_page or entry.reason == "login"):
-            sets += [self.failures] + [self.retryable] * entry.transient
+            sets += [self.failures, self.retryable] if entry.transient else [self.failures]
         return sets
 
     def _count(self, entry: UrlEntry, change: int) -> None:

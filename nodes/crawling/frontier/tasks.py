@@ -106,6 +106,7 @@ class Tasks:
         if entry is None or entry.state != "queued":
             return None
         refusal = rules.refusal(url) if isinstance(rules, Robots) else rules
+        refusal = crawl.session.verdicts.pop(url, refusal)
         most = crawl.record.settings.max_pages
         if refusal is None and most is not None and not entry.index:
             if crawl.pages >= most:

@@ -71,9 +71,8 @@ def marks_of(url: str, body: bytes, charset: str | None, login: str, names: Coll
     logouts = [button for button in buttons if is_logout_text(" ".join(button.text.split()))]
     has_logout = bool(logouts) or any(map(is_logout_url, targets))
     fields = {attribute(field, "name"): attribute(field, "type").lower() for field in page.root.select("input[name]")}
-    asks = any(fields.get(name) == "password" for name in names) or all(
-        fields.get(name, "hidden") != "hidden" for name in names
-    )
+    types = {fields.get(name, "hidden") for name in names}
+    asks = "password" in types or (types and "hidden" not in types)
     if asks and not has_logout:
         return Marks(frozenset({REFUSED}))
     texts = (" ".join(text.split())[:_TEXT_CHARACTERS] for text in _TEXTS(page.root))

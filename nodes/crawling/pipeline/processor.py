@@ -24,6 +24,7 @@ from nodes.crawling.parsed import Inspection, ParsedDocument, ParseResult, Refer
 from nodes.crawling.pipeline.rendering import Rendering, wants_browser, without_validators
 from nodes.crawling.pipeline.results import outcome_of, stored_page, unchanged_outcome
 from nodes.crawling.pipeline.visitor import Visitor
+from nodes.crawling.policy.logins import has_credentials
 from nodes.crawling.policy.trap_signature import is_generated, leads_deeper
 from nodes.crawling.text import label
 from nodes.crawling.urls import host_of, page_url
@@ -77,7 +78,7 @@ class PageProcessor:
     async def visit(self, task: Task) -> Processed:
         """Raises only when it is cancelled.
 
-        After a transient failure or the end of a session, the host's waiting tasks come back Returned.
+        After a transient failure, a refused password or an ended session, the host's waiting tasks come back Returned.
         """
         host = host_of(task.url)
         if not await self._slots.acquire(host, task.connections):
@@ -90,10 +91,13 @@ class PageProcessor:
             step = {"page": self._visit_page, "login": self._sign_in}.get(task.kind, self._visit_site_file)
             processed = await step(task, visitor)
             outcome = processed.visit.outcome
-            host_is_failing = isinstance(outcome, Failed) and (outcome.transient or outcome.reason == "dns")
-            others_would_fail = host_is_failing or isinstance(outcome, SignedOut)
-            if (cookies := visitor.cookies.changes()) or visitor.new_check:
-                return processed._replace(visit=replace(processed.visit, cookies=cookies, new_check=visitor.new_check))
+            others_would_fail = isinstance(outcome, SignedOut) or (
+                isinstance(outcome, Failed) and _affects_host(task, outcome)
+            )
+            cookies, check, as_guest = visitor.cookies.changes(), visitor.new_check, visitor.as_guest
+            if cookies or check or as_guest:
+                visit = replace(processed.visit, cookies=cookies, new_check=check, as_guest=as_guest)
+                return processed._replace(visit=visit)
             return processed
         except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
             raise
@@ -167,9 +171,11 @@ class PageProcessor:
         return (declared := declared_format(response)) is not None and bool(declared.magic)
 
     async def _sign_in(self, task: Task, visitor: Visitor) -> Processed:
-        from nodes.crawling.pipeline.sign_in import SignIn
+        from nodes.crawling.pipeline.sign_in import SignIn, check_headers
 
-        return Processed.of(task, await SignIn(task, visitor).run())
+        assert task.login is not None
+        outcome = await (SignIn(task, visitor).run() if task.login.fields else check_headers(task.login, visitor))
+        return Processed.of(task, outcome)
 
     async def _visit_page(self, task: Task, visitor: Visitor) -> Processed:
         response = await visitor.fetch_page(without_fragment(task.url), self.body_limit, _conditions(task))
@@ -201,6 +207,12 @@ class PageProcessor:
         async with self._slow_parsers:
             outcome = await asyncio.to_thread(parse_sitemap, response.url, response.body or b"")
         return Processed.of(task, outcome, response)
+
+
+def _affects_host(task: Task, failure: Failed) -> bool:
+    """Whether the next request to the host would probably fail too."""
+    is_refused = failure.status == 401 and has_credentials(task.access.headers)
+    return failure.transient or failure.reason == "dns" or is_refused
 
 
 def _set_apart(processed: Processed, logout_links: Collection[str]) -> Processed:

@@ -1,4 +1,4 @@
-"""Signs in with a site's login form, and learns how to tell whether the session is alive.
+"""Does a sign-in task: sends a site's login form, or checks that the site accepts the crawl's headers.
 
 It runs in downloaders and site tools. No sentence here quotes a field's value or the site's text, which may repeat one.
 """
@@ -11,16 +11,37 @@ from nodes.crawling.html.login_form import LoginForm, find_login_form
 from nodes.crawling.html.session_marks import LOGIN_LINK, REFUSED
 from nodes.crawling.html.tree import has_many_tags
 from nodes.crawling.pipeline.visitor import Visitor, is_html, view_of
+from nodes.crawling.policy.retries import is_rate_limit, is_unanswered
 from nodes.crawling.text import label
 from nodes.crawling.urls import origin_of
 from rmi.limits import sessions as limits
-from rmi.visits import Failed, SessionCheck, SignedIn, Skipped, Task
+from rmi.visits import Failed, Login, SessionCheck, SignedIn, Skipped, Task
 
 _REFUSING_STATUSES = (400, 401, 403, 422, 423)
 
 
+async def check_headers(login: Login, visitor: Visitor) -> SignedIn | Failed:
+    """Requests pages that were indexed with the headers, until one opens that a guest is refused or sees otherwise."""
+    check, refused = SessionCheck(login.start, (), None, frozenset(), frozenset()), 0
+    for url in login.pages:
+        answer = await visitor.browse(url)
+        if isinstance(answer, Failed) and not refused and (is_unanswered(answer) or is_rate_limit(answer)):
+            return _failure("login", f"The credentials could not be checked at {url}", answer)
+        refused += answer.status == 401
+        # The 401 that called for this check was a try too.
+        if 1 + refused >= limits.LOGIN_TRIES:
+            break
+        page = await visitor.compare(url, view_of(answer, check).marks, check)
+        if page.is_proof or page.differs:
+            return SignedIn(replace(check, url=url), proven=True)
+    if refused or not login.pages:
+        how = "answers 401 for pages that they opened before" if refused else "answered 401"
+        return Failed("login_refused", f"The credentials for {login.start} are probably wrong: the site {how}.")
+    return SignedIn(check, proven=False)
+
+
 class SignIn:
-    """One try. The reason of its failure is `login_refused`, `login_unanswered`, or `login` if nothing was sent."""
+    """One try of a form. It fails with `login_refused`, `login_unanswered`, or `login` if nothing was sent."""
 
     def __init__(self, task: Task, visitor: Visitor) -> None:
         assert task.login is not None

@@ -14,7 +14,7 @@ from nodes.crawling.fetch.fetcher import BodyLimit, Fetcher, FetchResult
 from nodes.crawling.fetch.response import Response
 from nodes.crawling.formats.registry import HTML, XHTML, declared_format, format_of
 from nodes.crawling.html.session_marks import LOGOUT_LINK, MISSING, REFUSED, SERVED, Comparison, Marks, marks_of
-from nodes.crawling.policy.logins import is_login_url
+from nodes.crawling.policy.logins import is_login_url, without_credentials
 from nodes.crawling.policy.session import url_form
 from nodes.crawling.urls import origin_of
 from rmi.limits.fetching import PAGE_BYTES
@@ -30,6 +30,8 @@ class Visitor:
         """Those of the page that `confirm_session` last saw."""
         self.new_check: SessionCheck | None = None
         """Set if the task was to compare its page with a guest's view, and they differ."""
+        self.as_guest = False
+        """See `Visit.as_guest`."""
         self._fetcher, self._task = fetcher, task
 
     async def fetch(self, url: str, **options: Any) -> FetchResult:
@@ -67,7 +69,10 @@ class Visitor:
         return page
 
     async def _guests_marks(self, url: str, check: SessionCheck) -> frozenset[str]:
-        guest = Visitor(self._fetcher, replace(self._task, access=replace(self._task.access, cookies=())))
+        """Beside a form login, headers may be what lets anybody reach the site, so the guest keeps them."""
+        access = self._task.access
+        access = replace(access, cookies=()) if access.login_origins else without_credentials(access)
+        guest = Visitor(self._fetcher, replace(self._task, access=access))
         return view_of(await guest.browse(url), check).marks
 
     async def confirm_session(self, result: FetchResult) -> SignedOut | Failed | None:
@@ -81,7 +86,8 @@ class Visitor:
                 self.new_check = page.as_check(check) if page.is_proof or page.differs else None
             return None
         if check.url is None:
-            return SignedOut()
+            self.as_guest = check.repeats
+            return None if check.repeats else SignedOut()
         answer = await self.browse(check.url)
         if isinstance(answer, Failed) and answer.transient:
             return answer

@@ -1,16 +1,30 @@
-"""What the URLs and link texts of logins look like, and where a login may go."""
+"""What credentials and the URLs and link texts of logins look like, and where a login may go."""
 
 import functools
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from nodes.crawling.urls import host_of, hostname_of, normalize, origin_of, parse_typed, target_of
 from rmi.errors import InvalidRequest, InvalidURL
-from rmi.visits import Skipped
+from rmi.visits import Access, Skipped
 
 LOGOUT = Skipped("logout", "It is a logout link, which would end the crawl's session.")
 ACTION = Skipped("action", "It looks like a link that would change the site under the crawl's login.")
 
+_HARMLESS_HEADERS = frozenset(
+    {
+        *("accept", "accept-charset", "accept-encoding", "accept-language"),
+        *("cache-control", "dnt", "from", "pragma", "user-agent"),
+    }
+)
+_SECRET_PARAMETER = re.compile(
+    r"""[?&] (?: [\w.-]* (?:token|secret|passw(?:or)?d|signature|(?:api|access|auth)[_-]?key) = [^&]
+               # These names also stand for short things that are no secret, such as a wiki's space.
+               | [\w.-]* (?:key|sig|auth|jwt|pwd|pass) = [^&]{16} )""",
+    re.I | re.X,
+)
 _ENDING = r"(?:\.(?:php|aspx?|jspa?|do|action|cgi|html?(?=\?)))?/?(?:[?&;]|$)"
 _LOGOUT_URL = re.compile(
     rf"(?:[/=:_.]|%3A|user)(?:(?:log|sign)[_-]?(?:out|off)|abmelden|end[_-]?session){_ENDING}", re.I
@@ -29,6 +43,19 @@ _LOGOUT_TEXT = re.compile(
         (?:\ ?\(.*\))? \W*""",
     re.I | re.X,
 )
+
+
+def has_credentials(headers: Iterable[tuple[str, str]]) -> bool:
+    """Any header may carry a key, so every header counts except the standard ones that are known not to."""
+    return any(name.lower() not in _HARMLESS_HEADERS for name, _ in headers)
+
+
+def without_credentials(access: Access) -> Access:
+    return replace(access, headers=tuple(pair for pair in access.headers if not has_credentials([pair])), cookies=())
+
+
+def has_secret_parameter(url: str) -> bool:
+    return _SECRET_PARAMETER.search(url) is not None
 
 
 def sends_cookie(headers: Iterable[str]) -> bool:

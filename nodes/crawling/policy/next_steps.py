@@ -23,7 +23,7 @@ _STEPS = {
     "encrypted": "To make it searchable, publish a copy without one.",
     "too_large": _SMALLER,
     "too_many_links": _SMALLER,
-    "login": "Check --login and --login-field.",
+    "login": "Check the crawl's credentials.",
     "logout": _ORDINARY,
     "action": _ORDINARY,
 }

@@ -1,4 +1,4 @@
-"""What the frontier knows of a crawl's cookies and form login during one round. None of it is stored."""
+"""What the frontier knows of a crawl's cookies and login during one round. None of it is stored."""
 
 from collections import deque
 
@@ -27,10 +27,20 @@ class Session:
         """The round is a `recrawl`, so it signs in even if the account has failed in other crawls."""
         self.proven = False
         """The latest sign-in was seen to work."""
+        self.ever_proven = False
+        """So was any of the round's."""
         self.failure: Failed | None = None
         """Why the latest sign-in failed."""
         self.interrupted: dict[str, None] = {}
         """The URLs that found the session ended, and are to be requested again."""
+        self.unopened: dict[str, Failed] = {}
+        """Those that a new session did not open either, in a round in which no sign-in was seen to work."""
+        self.answered = False
+        """Of a header login: a page has had an answer other than 401, since the last one that may be a failed try."""
+        self.refused: dict[str, Failed] = {}
+        """Of a header login: the URLs whose 401 waits for a check of the credentials."""
+        self.verdicts: dict[str, Failed] = {}
+        """The outcomes of queued URLs that need no further request."""
         self.first_url: str | None = None
         """The first that was leased after the latest sign-in."""
         self.recent_pages: deque[str] = deque(maxlen=limits.SESSION_CHECK_PAGES)

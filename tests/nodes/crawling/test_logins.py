@@ -78,6 +78,21 @@ def test_sign_ins_that_never_open_a_page_come_to_an_end(serve):
     assert site.tries <= LOGIN_TRIES + 1
 
 
+@pytest.mark.parametrize("guests", ["redirect", "403", "form", "refresh"])
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_wrong_password_that_seems_to_work_is_known_on_a_very_small_site(serve, count, guests):
+    site = LoginSite(serve, count, guests, public_home=True)
+    site.pages["/session"] = lambda handler: posted(handler) and Reply("", 302, {"Location": "/", "Set-Cookie": "a=b"})
+    assert "credentials are probably wrong" in refusal(site)
+
+
+def test_a_closed_page_that_comes_before_any_proof_is_not_taken_for_a_wrong_password(serve):
+    site = LoginSite(serve, 3, public_home=True)
+    site.pages["/p0"] = Reply("", 403)
+    statuses = {page.url: page.status for page in crawl(site.url(), site.settings(connections=1))}
+    assert [statuses[site.url(path)] for path in site.links] == [403, 200, 200]
+
+
 @pytest.mark.parametrize(("text", "is_known"), [("Sign out (ann)", True), ("Abmelden", True), ("Leave", False)])
 def test_a_logout_link_is_known_by_its_text_or_else_by_its_effect(serve, text, is_known):
     site = LoginSite(serve, 20, menu=f"<a href=/bye>{text}</a>")

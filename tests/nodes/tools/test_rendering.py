@@ -29,7 +29,7 @@ def test_broken_checks_what_scripts_link_to(site):
 @needs_chromium
 @pytest.mark.parametrize("guests", ["401", *(pytest.param(way, marks=pytest.mark.slow) for way in ("redirect", "404"))])
 def test_an_app_gets_its_data_with_the_login_and_has_it_renewed(serve, guests):
-    members = LoginSite(serve, 5, guests, lifetime=3)
+    members = LoginSite(serve, 5, guests, lifetime=1 if guests == "401" else 3)
     code = """const page = location.hash.slice(1);
         if (!page) show([0, 1, 2, 3, 4].map((number) => `<a href="#/p${number}">Go</a>`).join(""));
         else fetch(page).then((r) => r.text()).then((markup) => show(markup || "Please sign in"))"""

@@ -336,3 +336,30 @@ def test_an_anonymous_crawl_never_replaces_what_a_public_login_crawl_fetched():
     assert web.index[f"{H}in/"] == "for members"
     web.forget(login)
     assert web.index[f"{H}in/"] == web.public[f"{H}in/"] == "for strangers"
+
+
+def test_an_edit_while_the_host_cannot_be_looked_up_keeps_its_private_address():
+    frontier = Web({}).frontier
+    first = CrawlSettings(allow_network=("192.168.0.7/24",))
+    crawl = frontier.start(Seed(H, first, Access(H[:-1], networks=("10.0.0.5/32", "192.168.0.0/24"))))
+    frontier.start(Seed(H, CrawlSettings(depth=3), Access(H[:-1]), whole=True))
+    assert crawl.record.access.networks == ("10.0.0.5/32",)
+
+
+@pytest.mark.parametrize(
+    ("query", "given", "visibility"),
+    [
+        ("private_token=abc", None, "private"),
+        ("a=1&apiKey=abc", None, "private"),
+        ("sv=1&sig=0123456789abcdef", None, "private"),
+        ("token=abc", "public", "public"),
+        ("key=DOCS&author=ann&q=token&token=", None, "public"),
+    ],
+)
+def test_a_key_in_the_start_url_makes_the_crawl_private(query, given, visibility):
+    url = f"http://127.0.0.1/?{query}"
+    web = Web({url: page("home")})
+    crawl = web.frontier.start(seed := Seed.of(url, CrawlSettings(visibility=given)))
+    web.run()
+    assert (web.summary(crawl).visibility, bool(web.public)) == (visibility, visibility == "public")
+    assert Seed.of(url, partial=True).on_top_of(url, seed.settings).settings == seed.settings
