@@ -73,17 +73,22 @@ class StatusService:
         )
 
     def watch_status(self, version: int) -> StatusUpdate | None:
-        """However many watch, the status is put together a few times a second, and not at all while none does."""
+        """However many watch, the status is put together a few times a second, and not at all while none does.
+
+        A watcher's first status is current, or a console could offer a first crawl that has just been started.
+        """
+        if not version:
+            return self._refresh(max_age=0)
         deadline = time.monotonic() + limits.STATUS_POLL_SECONDS
-        while (update := self._refresh()).version == version:
+        while (update := self._refresh(_REFRESH_SECONDS)).version == version:
             if time.monotonic() >= deadline:
                 return None
             time.sleep(_REFRESH_SECONDS / 2)
         return update
 
-    def _refresh(self) -> StatusUpdate:
+    def _refresh(self, max_age: float) -> StatusUpdate:
         with self._refreshing:
-            if time.monotonic() - self._refreshed_at >= _REFRESH_SECONDS:
+            if time.monotonic() - self._refreshed_at >= max_age:
                 status = self.status()
                 self._refreshed_at = time.monotonic()
                 if status != self._latest.status:

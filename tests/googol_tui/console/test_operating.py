@@ -230,3 +230,10 @@ async def test_with_no_cluster_at_all_every_view_says_so(tmp_path):
         await user.press("f10", "x", "m", "d")
         await user.see("That did not work")
     assert not (tmp_path / "none").exists()
+
+
+def test_the_first_status_that_a_console_gets_is_current(up, serve):
+    url = serve({"/": html("Quinces", "quinces")}).url()
+    up.gateway.watch_status()
+    up.gateway.enqueue(url)
+    assert url in [crawl.url for crawl in up.gateway.watch_status().status.crawls]
