@@ -34,11 +34,12 @@ def health_of(crawl: Crawl) -> Health:
         return "attention"
     if not crawl.ended:
         return "ok"
-    if not crawl.pages:
+    unmatched = crawl.counts["skipped", "no_match"]  # Stories that were read as intended, and lack the words.
+    if not crawl.pages and not unmatched:
         return "failed"
     if crawl.counts["failed", "login"]:
         return "attention"
-    fetched, failures = crawl.counts["indexed", ""], len(crawl.failures)
+    fetched, failures = crawl.counts["indexed", ""] + unmatched, len(crawl.failures)
     return "attention" if is_mass_change(failures, fetched + failures) or (failures and not fetched) else "ok"
 
 

@@ -106,6 +106,15 @@ def test_a_title_finds_a_page_that_another_crawl_also_has_until_its_crawl_is_for
     assert blog.url() in found(up, "marsupials")
 
 
+def test_stories_that_lack_the_words_leave_their_crawl_healthy(up, serve):
+    blog = serve({f"/{n}": html(f"Post {n}", f"About topic{n}.") for n in range(5)})
+    api = serve(hacker_news({n: {"title": "News", "url": blog.url(f"/{n}")} for n in range(7)}))
+    for words, indexed in (("platypus", 0), ("topic3", 1)):
+        run(up, words, api)
+        (crawl,) = (crawl for crawl in up.gateway.status().crawls if words in crawl.url)
+        assert (crawl.state, crawl.indexed, crawl.failed, crawl.health) == ("done", indexed, 2, "ok")
+
+
 def test_a_story_cannot_lead_into_a_private_network(up, serve):
     intranet = serve({"/": html("Payroll", "dingo")})
     events = run(up, "dingo", serve(hacker_news({1: {"title": "Dingo", "url": intranet.url()}})), networks=())
