@@ -61,7 +61,7 @@ class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
     hub: bool = False
     """Its text is mostly links, as a table of contents is."""
     weight: float = 1.0
-    section: float = 0.0
+    passage_score: float = 0.0
     """In a relaxed search, BM25 of its best passage, up to the 1 of an exact match."""
     exact: bool = False
     """In a relaxed search: the whole query is one of its names, or stands in its text."""
@@ -74,13 +74,18 @@ class Hit(Struct, frozen=True, array_like=True, order=True, gc=False):
 class Matches(Struct, frozen=True, array_like=True):
     total: int
     hits: list[Hit]
-    pins: int = 0
+    only_pinned: int = 0
     """How many of the total are there only because they are pinned."""
     unseen: list[str] = []
     """The query's words that no page has as typed, though other inflections may match."""
     facets: FacetCounts = {}
     results: list[Result] = []
     """From `search`, in place of the hits."""
+
+    @property
+    def found(self) -> bool:
+        """Whether any page matches, other than by a pin."""
+        return self.total > self.only_pinned
 
 
 class Spelling(Struct, frozen=True, array_like=True):

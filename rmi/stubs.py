@@ -100,7 +100,7 @@ def _remote_method(
             return msgspec.msgpack.encode(target(*values))
         except GoogolError as error:
             return [error.code, str(error)]
-        except Exception as error:
+        except BaseException as error:  # A panic in a Rust library is not an Exception.
             log.exception("%s failed", name)
             return [GoogolError.code, f"{name} failed inside the node ({type(error).__name__}). Its log has more."]
 

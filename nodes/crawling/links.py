@@ -1,7 +1,6 @@
 """Resolves the hrefs of a document of any format to normalised URLs. It runs in downloaders and site tools."""
 
 import contextlib
-import functools
 import re
 import string
 from collections.abc import Iterable
@@ -11,7 +10,26 @@ from nodes.crawling.urls import folder_of, normalize, page_url
 from rmi.hash_routes import ROUTE_MARKS
 
 _CACHED_CHARACTERS = 400
+_CACHED_LINKS = 30_000
+_NO_PATH = re.compile(r"[\0- ]*(?:[a-z\s]+:)?[\0- ]*(?:\?|$)", re.I)
+"""Such an href, as `?page=2`, is relative to the page itself and not to its folder."""
 _BARE_URL = re.compile(r"""https?://(?:[^\s<>"`()\[\]{}|\\]|\([^\s<>"()]*\))+""")
+
+
+class _FolderCache:
+    """The pages of a folder share their menus, so hrefs are cached by the folder that they are resolved against."""
+
+    def __init__(self) -> None:
+        self._folders: dict[tuple[str, str], dict[str, str]] = {}
+        self.size = 0
+
+    def of(self, folder: str, charset: str) -> dict[str, str]:
+        if self.size + len(self._folders) > _CACHED_LINKS:
+            self._folders, self.size = {}, 0
+        return self._folders.setdefault((folder, charset), {})
+
+
+_cache = _FolderCache()
 
 
 class LinkResolver:
@@ -19,20 +37,25 @@ class LinkResolver:
         """`base` is the href of the document's `base` element."""
         self.url = url
         self._base = (base and normalize(base, url)) or url
-        self._folder = folder_of(self._base)
         self._charset = charset
+        self._known = _cache.of(folder_of(self._base), charset)
+        self._own_url = normalize(self._base)
 
     def resolve(self, hrefs: Iterable[str]) -> list[str | None]:
         """A URL for each href, or None for one that is not http or https."""
-        base, folder, charset = self._base, self._folder, self._charset
-        longest = _CACHED_CHARACTERS - len(base)
-        # The pages of a folder share their menus, so an href with a path is resolved, and cached, against the folder.
-        return [
-            (_resolve_cached if len(href) <= longest else _resolve)(
-                href, base if href[:1] <= " " or href[0] == "?" or href[-1] == ":" else folder, charset
-            )
-            for href in [href.partition("#")[0] for href in hrefs]
-        ]
+        known = self._known.get
+        return [known(href) or self._resolve_new(href.partition("#")[0]) for href in hrefs]
+
+    def _resolve_new(self, href: str) -> str | None:
+        if not href:
+            return self._own_url
+        if url := self._known.get(href):
+            return url
+        url = _resolve(href, self._base, self._charset)
+        if url and len(href + url) <= _CACHED_CHARACTERS and _cache.size <= _CACHED_LINKS and not _NO_PATH.match(href):
+            self._known[href] = url
+            _cache.size += 1
+        return url
 
     def targets(self, hrefs: Iterable[str]) -> list[str]:
         """The distinct URLs other than the document's own, in order."""
@@ -62,9 +85,6 @@ def _resolve(href: str, base: str, charset: str) -> str | None:
         with contextlib.suppress(LookupError):
             href = f"{path}?{quote(query, string.punctuation, charset, 'xmlcharrefreplace')}"
     return normalize(href, base)
-
-
-_resolve_cached = functools.lru_cache(maxsize=2**15)(_resolve)
 
 
 def bare_urls(text: str) -> list[str]:

@@ -27,9 +27,9 @@ class Router:
 
     def replicas(self, partition: int, rotation: int, preferred: str | None) -> list[Member]:
         """In the order to try them: online and up-to-date ones first, and round-robin among equals."""
-        members = [member for member in self._membership.of(partition) if not member.state.copying]
-        members.sort(key=_fitness, reverse=True)
-        best = [member for member in members if _fitness(member) == _fitness(members[0])]
+        fitness = {member: _fitness(member) for member in self._membership.of(partition) if not member.state.copying}
+        members = sorted(fitness, key=fitness.__getitem__, reverse=True)
+        best = [member for member in members if fitness[member] == fitness[members[0]]]
         if len(best) > 1:
             first = next((member for member in best if member.state.name == preferred), best[rotation % len(best)])
             members.remove(first)

@@ -38,7 +38,7 @@ class SearchService:
         self._admission = Admission()
         # Replicas merge segments at different times, so their scores differ slightly. A search's later pages go to
         # the replicas that served its first, so that paging shows each match once.
-        self._chosen = functools.lru_cache(_REMEMBERED_ROUTES)(lambda words: dict[int, str]())
+        self._chosen: Callable[[int], dict[int, str]] = functools.lru_cache(_REMEMBERED_ROUTES)(lambda words: {})
 
     def search(self, request: SearchRequest) -> SearchReply:
         began = time.perf_counter()

@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from nodes.searching.analysis import tokenizer
@@ -20,7 +19,6 @@ from nodes.searching.ranking.rescoring import final_score, least_similarity
 from nodes.searching.scatter import Scatter, Shards
 from nodes.searching.spelling import correction
 from nodes.searching.spelling.correction import Evidence
-from rmi.curation import Curation
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
 from rmi.queries import Matches, Query
@@ -34,11 +32,12 @@ _UNLIKELY_WEIGHT = 0.7
 class Context(Struct, frozen=True):
     """What the gateway adds to every search."""
 
-    curated: Curated = field(default_factory=lambda: Curated(Curation()))
-    weights: list[tuple[str, float]] = []
+    curated: Curated
+    weights: list[tuple[str, float]]
     """See `Query.weights`."""
-    embed: Callable[[str], Meaning | None] | None = None
-    count_pages: Callable[[], int] = int
+    embed: Callable[[str], Meaning | None]
+    """Gives None if the search must go by words alone."""
+    count_pages: Callable[[], int]
     """Those that the caller may see."""
 
 
@@ -82,7 +81,7 @@ class _Search:
     def __init__(self, request: SearchRequest, scatter: Scatter, context: Context, passages: bool) -> None:
         self._request, self.scatter, self._context, self._passages = request, scatter, context, passages
         self._start = first_of(request.page, request.limit)
-        self._embed = context.embed and cache(context.embed)
+        self._meanings: dict[str, Meaning | None] = {}
         self.command = False
         """Whether the query's exclusions are rather the flags of a pasted command, as some page shows them."""
         self._query = self._read(request.words)
@@ -100,32 +99,35 @@ class _Search:
         query, match = self._query, self._request.match
         if match != "auto":
             return _Answer(self._run(replace(query, relaxed=match == "any")), match == "any")
-        answer, typed = self._first_try(query), printable(self._request.words)
-        matches = answer.matches
-        found = matches.total > matches.pins
-        if found and not matches.unseen:
-            return answer
-        candidate = self._correction(typed, matches.unseen if found else None)
+        answer = self._keywords_or_sentence(query)
+        return answer if answer.matches.found and not answer.matches.unseen else self._spell_checked(answer)
+
+    def _spell_checked(self, answer: _Answer) -> _Answer:
+        """Makes or offers a correction, for an answer that found nothing or has a word that no page has."""
+        query, typed, matches = self._query, printable(self._request.words), answer.matches
+        candidate = self._correction(typed, matches.unseen if matches.found else None)
         if candidate == typed or len(candidate) > limits.QUERY_CHARACTERS:
             return self._or_some_words(query, answer)
         better, changes = self._read(candidate), correction.changes(typed, candidate)
         unseen, has_match = matches.unseen, self.scatter.count(better) > 0
         evidence = min(correction.evidence(word, meant, tokenizer.fold(word) not in unseen) for word, meant in changes)
-        settled = matches.pins or (found and not answer.relaxed)
-        if not settled and self._must_correct([word for word, _ in changes], evidence, has_match):
-            corrected = self._or_some_words(better, self._first_try(better))
+        # A query with a pin, or keywords that found a page, are never replaced.
+        replaceable = not matches.only_pinned and (answer.relaxed or not matches.found)
+        if replaceable and self._must_correct([word for word, _ in changes], evidence, has_match):
+            corrected = self._or_some_words(better, self._keywords_or_sentence(better))
             if corrected.matches.total:
                 return corrected._replace(corrected=candidate.strip())
-        offered = has_match or (evidence >= Evidence.SLIP and not settled and self._request.sort != "links")
+        offered = has_match or (evidence >= Evidence.STRONG and replaceable and self._request.sort != "links")
         return self._or_some_words(query, answer)._replace(suggestion=candidate.strip() if offered else None)
 
-    def _first_try(self, query: Query) -> _Answer:
+    def _keywords_or_sentence(self, query: Query) -> _Answer:
+        """Keywords need all their words, and a sentence only some."""
         if self._request.sort == "relevance" and is_sentence(query):
             return self._some_words(query)
         return _Answer(self._run(query))
 
     def _or_some_words(self, query: Query, first: _Answer) -> _Answer:
-        if first.relaxed or first.matches.total > first.matches.pins or self._request.sort == "links":
+        if first.relaxed or first.matches.found or self._request.sort == "links":
             return first
         optional = any(is_optional(clause) for group in query.required for clause in group)
         return self._some_words(query) if optional else first
@@ -142,9 +144,11 @@ class _Search:
     def _meaning(self, query: Query) -> Meaning | None:
         """An address means nothing to the model."""
         clauses = [clause for group in query.required for clause in group if not is_filter(clause)]
-        if not self._embed or any(clause.kind == "url" for clause in clauses):
+        if any(clause.kind == "url" for clause in clauses):
             return None
-        return self._embed(" ".join(clause.text for clause in clauses))
+        if (text := " ".join(clause.text for clause in clauses)) not in self._meanings:
+            self._meanings[text] = self._context.embed(text)
+        return self._meanings[text]
 
     def _correction(self, typed: str, only: list[str] | None) -> str:
         """The correction with the best match, or else the likeliest. `only` restricts it to some folded words."""
@@ -168,8 +172,8 @@ class _Search:
 
     def _must_correct(self, words: list[str], evidence: Evidence, has_match: bool) -> bool:
         """Whether to replace these words, rather than offer that. `has_match`: a page has all the corrected words."""
-        certain = evidence is Evidence.LONG_SWAP or (evidence is Evidence.SLIP and has_match)
-        possible = len(words) == 1 and (evidence is Evidence.SLIP or (evidence is Evidence.EDIT and has_match))
+        certain = evidence is Evidence.CERTAIN or (evidence is Evidence.STRONG and has_match)
+        possible = len(words) == 1 and (evidence is Evidence.STRONG or (evidence is Evidence.WEAK and has_match))
         if not certain and (not possible or self.scatter.count(replace(self._query, relaxed=True))):
             return False
         meaning = self._meaning(self._query)

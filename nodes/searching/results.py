@@ -6,6 +6,7 @@ from nodes.searching.analysis.schema import ending_tag, site_tag, site_tags, tit
 from nodes.searching.query.analyzed import AnalyzedQuery
 from nodes.searching.query.filters import filter_tag
 from nodes.searching.snippets.highlighter import Highlighter
+from nodes.searching.snippets.matches import ascii_spellings
 from nodes.searching.snippets.passages import PassageScorer
 from nodes.searching.stored import blocks
 from nodes.searching.stored.blocks import Preview
@@ -36,9 +37,9 @@ class ResultMaker:
         similarities = stores.vectors.similarities(query.meaning, stores.guest, blobs) if query.meaning else {}
         sites = {filter_tag(clause) for group in query.required for clause in group if clause.kind == "site"}
         length = limits.PASSAGE_CHARACTERS if query.passages else limits.SNIPPET_CHARACTERS
-        results = []
+        spellings, results = ascii_spellings(words), []
         for hit in (hit for hit in hits if hit.id in blobs):
-            page = decode_preview(blobs[hit.id], () if hit.id in similarities else highlighter.ascii_spellings)
+            page = decode_preview(blobs[hit.id], () if hit.id in similarities else spellings)
             if scorer and not hit.exact and (scorer.has_words or hit.id in similarities):
                 page = _best_passage(page, scorer, similarities.get(hit.id, []))
             excerpt, (title, site_name) = highlighter.excerpt(page, length), self._title(page)

@@ -10,7 +10,7 @@ from nodes.searching.query.builder import PlanBuilder
 from nodes.searching.query.signals import exact_matches
 from nodes.searching.ranking import collector
 from nodes.searching.ranking.weights import WeightedSearch
-from nodes.searching.snippets.highlighter import Highlighter
+from nodes.searching.snippets.matches import ascii_spellings
 from nodes.searching.snippets.passages import PassageScorer
 from nodes.searching.stored.format import decode_preview
 from nodes.searching.stored.sections import passage_starts
@@ -97,24 +97,12 @@ class Retrieval:
         ids = [page for _, _, page in found]
         rescored, similarities = ids[: limits.RESCORED_MATCHES], nearest
         if meaning:
-            similarities = nearest | self._similarities(
-                meaning, [page for page in ids[:reordered] if page not in nearest]
-            )
-        if further := list(nearest.keys() - set(ids)):
-            _, scores, pages = self._search(Boolean([plan, IdFilter(further)]), len(further))
-            found += [
-                (collector.rounded(score), links.inbound.get(page, 0), page)
-                for score, page in zip(scores, pages, strict=True)
-            ]
+            similarities = nearest | self._similarities(meaning, list(set(ids[:reordered]).difference(nearest)))
+            found += self._scored(plan, list(nearest.keys() - ids))
         (anchor_hash,) = name_tags("anchor text", tokenized_lines([self._analyzed.text]))
         votes = links.anchor_votes(anchor_hash, rescored, limits.RESCORED_MATCHES)
-        weights = self._search.weights_of(list({*rescored, *similarities}))
-        if not self._query.relaxed:
-            return total, [
-                Hit(*hit, votes.get(hit[2], 0), hit[2] in links.hubs, weights.get(hit[2], 1.0)) for hit in found
-            ]
-        exact = self._among(exact_matches(self._analyzed), rescored)
-        sections = self._sections([page for page in rescored if page not in exact]) | dict.fromkeys(exact, 1.0)
+        weights = self._search.weights_of([*rescored, *similarities])
+        exact, passage_scores = self._passages(rescored) if self._query.relaxed else ([], {})
         return total, [
             Hit(
                 score,
@@ -123,17 +111,23 @@ class Retrieval:
                 votes.get(page, 0),
                 page in links.hubs,
                 weights.get(page, 1.0),
-                sections.get(page, 0.0),
+                passage_scores.get(page, 0.0),
                 page in exact,
                 similarities.get(page),
             )
             for score, inbound, page in found
         ]
 
-    def _sections(self, ids: list[int]) -> dict[int, float]:
-        """The score of each page's best passage."""
-        words = self._analyzed.to_highlight()
-        scorer, spellings = PassageScorer(words), Highlighter("", words).ascii_spellings
-        texts = self._stores.read(ids) if scorer.has_words else []
-        pages = {text.id: decode_preview(text.blob, spellings) for text in texts}
-        return {page: round(max(scorer.scores(text, passage_starts(text))), 3) for page, text in pages.items()}
+    def _scored(self, plan: Plan, ids: list[int]) -> list[collector.Scored]:
+        """Those of the pages that match."""
+        _, scores, pages = self._search(Boolean([plan, IdFilter(ids)]), len(ids)) if ids else (0, [], [])
+        return collector.scored(self._stores.links, scores, pages)
+
+    def _passages(self, ids: list[int]) -> tuple[list[int], dict[int, float]]:
+        """The pages that have the whole query as a name or quote it, and the score of each page's best passage."""
+        exact, words = self._among(exact_matches(self._analyzed), ids), self._analyzed.to_highlight()
+        scorer, scores, spellings = PassageScorer(words), dict.fromkeys(exact, 1.0), ascii_spellings(words)
+        for text in self._stores.read([page for page in ids if page not in exact]) if scorer.has_words else ():
+            page = decode_preview(text.blob, spellings)
+            scores[text.id] = round(max(scorer.scores(page, passage_starts(page))), 3)
+        return exact, scores

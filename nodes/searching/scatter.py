@@ -47,7 +47,7 @@ class Scatter:
         return Matches(
             total=sum(answer.total for answer in answers),
             hits=in_order(list(chain.from_iterable(answer.hits for answer in answers)))[:stop],
-            pins=sum(answer.pins for answer in answers),
+            only_pinned=sum(answer.only_pinned for answer in answers),
             unseen=[word for word in answers[0].unseen if all(word in answer.unseen for answer in answers)],
             facets=sum((Counter(answer.facets) for answer in answers), Counter()),
         )

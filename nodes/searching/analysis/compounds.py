@@ -12,6 +12,7 @@ from operator import itemgetter, not_
 import regex
 
 from nodes.searching.analysis import tokenizer
+from nodes.searching.simd import translate
 
 _CAMEL = r"(?<={l})(?={u})|(?<=\d)(?={u}{l})|(?<={u})(?={u}{l}{l})"
 _CAMEL_BOUNDARY = regex.compile(_CAMEL.format(l=r"\p{Ll}", u=r"\p{Lu}"))
@@ -25,7 +26,7 @@ _TAIL = itemgetter(slice(1, None))
 
 def chunks_of(text: str) -> set[bytes]:
     """The distinct words, and words with the signs that join or follow them."""
-    return set(text.encode(errors="replace").translate(_SPACING).split())
+    return set(translate(text.encode(errors="replace"), _SPACING).split())
 
 
 def _decoded(chunks: Iterable[bytes]) -> str:

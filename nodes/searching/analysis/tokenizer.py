@@ -9,6 +9,7 @@ from itertools import filterfalse
 
 import regex
 
+from nodes.searching.simd import find, translate
 from rmi.limits import searching as limits
 
 _UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
@@ -100,9 +101,9 @@ def tokenize(text: str, spellings: set[str] | None = None) -> str:
     if b"#" in data:
         data = _SHARP.sub(b"\2 ", data)
     ascii_words = text.isascii() or has_ascii_words(data.translate(None, _ASCII).decode())
-    data = data.translate(_ASCII_WORD_BYTES if ascii_words else _WORD_BYTES)
-    shape = data.translate(_SHAPE) + b" "
-    overlong = b"x" * (limits.WORD_CHARACTERS + 1) in shape
+    data = translate(data, _ASCII_WORD_BYTES if ascii_words else _WORD_BYTES)
+    shape = translate(data, _SHAPE) + b" "
+    overlong = find(shape, b"x" * (limits.WORD_CHARACTERS + 1)) >= 0
     # The pieces alternate: ASCII text, then a chunk with other characters.
     pieces, end = list[bytes](), 0
     while (at := shape.find(b"u", end)) >= 0:

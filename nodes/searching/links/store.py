@@ -20,12 +20,12 @@ from nodes.searching.engines.embedded.tantivy_index import (
     total,
 )
 from nodes.searching.keys import AUDIENCES, variant_key
-from nodes.searching.links.records import LinkRecord, id_token, stored_links
+from nodes.searching.links.records import FIRST_DIGITS, ID_DIGITS, LinkRecord, id_token, ids_of, stored_links
 from rmi.limits import searching as limits
 from rmi.pages import Audience, StoredPage, page_id
 
 NO_ALIAS = -1
-_ID_TOKEN = itemgetter(slice(-len(id_token(0)), None))
+_ID_TOKEN = itemgetter(slice(-ID_DIGITS, None))
 
 
 class LinkRow(Struct, frozen=True, gc=False):
@@ -129,10 +129,10 @@ class LinkReader:
 
     def link_counts(self) -> Iterator[tuple[int, int]]:
         """Each id that is linked to, with the number of pages that link to it."""
-        for digit in "01234567":
+        for digit in FIRST_DIGITS:
             # Without a filter, tantivy would count the links of deleted pages too.
-            for token, links in self._searcher.terms_with_prefix("targets", digit, self._visible(Query.all_query())):
-                yield int(token, 16), links
+            found = dict(self._searcher.terms_with_prefix("targets", digit, self._visible(Query.all_query())))
+            yield from zip(ids_of(found), found.values(), strict=True)
 
     def _linking_to(self, page: int, names: Collection[int]) -> Query:
         if len(names) == 1:
@@ -150,10 +150,10 @@ class LinkReader:
         result = searcher.search(self._linking_to(page, names), most, True, "id", min(start, searcher.num_docs))
         return total(result), sorted(searcher.doc(address)["url"][0].decode() for address in in_file_order(result))
 
-    def anchor_targets(self, text_hash: str, most: int) -> list[tuple[int, int]]:
+    def anchor_targets(self, text_hash: str, most: int) -> dict[int, int]:
         """The commonest targets of an anchor text, as masked ids, with the number of pages that use it for each."""
-        found = self._tokens("anchor_texts", text_hash, most)
-        return [(int(token[len(text_hash) :], 16), pages) for token, pages in found]
+        found = {token[len(text_hash) :]: pages for token, pages in self._tokens("anchor_texts", text_hash, most)}
+        return dict(zip(ids_of(found), found.values(), strict=True)) if found else {}
 
     def word_targets(self, forms: list[str], most: int, targets: Collection[str] = ("",)) -> set[str]:
         """The id tokens of the commonest targets of links with any of the forms: of all, or of the given ones."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
 from nodes.searching.links.aliases import Aliases
-from nodes.searching.links.records import TARGET_MASK
+from nodes.searching.links.records import END_MASK, ids_of
 from nodes.searching.links.store import NO_ALIAS, LinkReader, LinkStore
 from rmi.pages import Audience, StoredPage, page_id
 
@@ -66,8 +66,7 @@ class LinkView:
             self._aliases.point(page, None)
         self._add(nodes)
         unsure.update(map(self._aliases.resolve, changed))
-        for token, change in link_changes.items():
-            page = int(token, 16)
+        for page, change in zip(ids_of(link_changes), link_changes.values(), strict=True):
             if self._aliases.involve(page):
                 # A page that links to two names of one target counts once, so the changes cannot be summed.
                 unsure.add(self._aliases.resolve(page))
@@ -111,9 +110,9 @@ class LinkView:
 
     def anchor_votes(self, text_hash: str, pages: Iterable[int], most: int) -> dict[int, int]:
         """For each page, how many others link to it with this anchor text, if it is among the commonest targets."""
-        if not (votes := Counter(dict(self._reader.anchor_targets(text_hash, most)))):
+        if not (votes := self._reader.anchor_targets(text_hash, most)):
             return {}
-        return {page: sum([votes[name & TARGET_MASK] for name in self._aliases.names(page)]) for page in pages}
+        return {page: sum([votes.get(name & END_MASK, 0) for name in self._aliases.names(page)]) for page in pages}
 
     def linked_with(self, words: list[tuple[list[str], int]], most: int) -> list[int]:
         """The pages whose anchor texts have all the words, which come as forms with a frequency, the rarest first."""
@@ -122,7 +121,7 @@ class LinkView:
         for forms, frequency in words[1:]:
             probe = len(found) * _PROBE_COST < frequency or not found
             found &= reader.word_targets(forms, most, found) if probe else reader.word_targets(forms, most)
-        return list(self.inbound.keys() & {self._aliases.resolve(int(token, 16)) for token in found})
+        return list(self.inbound.keys() & map(self._aliases.resolve, ids_of(found)))
 
     def aliases_on(self, site_tag: str, most: int) -> dict[int, int]:
         """This partition's pages that have an alias with the tag, each with the id of such an alias."""

@@ -20,27 +20,33 @@ _SMALLEST_PROBE, _LARGEST_PROBE = 16, 32_000
 
 Search = Callable[[Plan, int], tuple[int, list[float], list[int]]]
 """As `Searcher.search`."""
+Scored = tuple[float, int, int]
+"""A match's rounded score, its inbound links and its id. The greater comes first."""
 
 
-def by_score(search: Search, graph: LinkView, plan: Plan, most: int) -> tuple[int, list[tuple[float, int, int]]]:
-    """The best by score, then by links, then by id. That needs every page which ties with the last of them."""
+def scored(graph: LinkView, scores: list[float], ids: list[int]) -> list[Scored]:
     inbound = graph.inbound.get
+    return [(_rounded(score), inbound(page, 0), page) for score, page in zip(scores, ids, strict=True)]
+
+
+def by_score(search: Search, graph: LinkView, plan: Plan, most: int) -> tuple[int, list[Scored]]:
+    """The best by score, then by links, then by id. That needs every page which ties with the last of them."""
     for spare in (_SPARE_HITS + most // 4, _LISTED_TIES):
         total, scores, ids = search(plan, most + spare)
-        hits = [(rounded(score), inbound(page, 0), page) for score, page in zip(scores, ids, strict=True)]
+        hits = scored(graph, scores, ids)
         if len(hits) < most + spare or len(hits) == total or hits[-1][0] < hits[most - 1][0]:
             return total, sorted(hits, reverse=True)[:most]
     tie = hits[-1][0]
     hits = [hit for hit in hits if hit[0] > tie]
     for score, page in _most_linked(search, graph, plan, total, most):
-        if rounded(score) == tie:
-            hits.append((tie, inbound(page, 0), page))
+        if _rounded(score) == tie:
+            hits.append((tie, graph.inbound.get(page, 0), page))
             if len(hits) == most:
                 break
     return total, sorted(hits, reverse=True)
 
 
-def rounded(score: float) -> float:
+def _rounded(score: float) -> float:
     return (score * _PRECISION + 0.5) // 1 / _PRECISION
 
 

@@ -1,4 +1,4 @@
-"""Rescores the best matches by links, sections and meaning. Runs in the gateway, or in a cluster's only partition."""
+"""Rescores the best matches by links, passages and meaning. Runs in the gateway, or in a cluster's only partition."""
 
 from math import log1p, log10
 
@@ -10,7 +10,7 @@ ANCHOR_TEXT = 0.8
 PRIOR_SHARE = 0.25
 """The most that inbound links add to a score, as a share of it. Half of that is reached at `PRIOR_LINKS`."""
 PRIOR_LINKS = 10
-SECTION = 5.0
+PASSAGE = 5.0
 """Times the score of the best passage."""
 MEANING_SHARE = 0.55
 """In a relaxed search, the part of the final order that the meaning decides."""
@@ -30,7 +30,8 @@ def least_similarity(pages: int, known: bool) -> float:
 
 def final_score(hit: Hit) -> float:
     prior = PRIOR_SHARE * hit.inbound / (hit.inbound + PRIOR_LINKS)
-    score = (hit.score + hit.weight * (ANCHOR_TEXT * log1p(hit.anchor_votes) + SECTION * hit.section)) * (1 + prior)
+    gain = ANCHOR_TEXT * log1p(hit.anchor_votes) + PASSAGE * hit.passage_score
+    score = (hit.score + hit.weight * gain) * (1 + prior)
     # However many pages link to a hub, such as a table of contents, it gets no more than its text score.
     return score / (1 + PRIOR_SHARE) if hit.hub else score
 

@@ -38,7 +38,7 @@ class WeightedSearch:
         """Empty if no crawl has a weight."""
         if not self._pages or not ids:
             return {}
-        _, weights, found = self(Boolean([ConstantScore(MATCH_ALL, 1), IdFilter(ids)]), len(ids))
+        _, weights, found = self(Boolean([ConstantScore(MATCH_ALL, 1), IdFilter(list(set(ids)))]), len(ids))
         return dict(zip(found, weights, strict=True))
 
 

@@ -11,9 +11,9 @@ from itertools import compress, islice, repeat
 from msgspec import Struct
 
 from nodes.searching.analysis.schema import id_keys, id_spellings
-from nodes.searching.analysis.simd import find
 from nodes.searching.query.vocabulary import Word
-from nodes.searching.snippets.matches import Locator, MatchFinder, Range, haystack_of
+from nodes.searching.simd import find
+from nodes.searching.snippets.matches import Locator, MatchFinder, Range, haystack_of, rarest_first
 from nodes.searching.stored.blocks import Preview
 from nodes.searching.stored.sections import section_at
 from rmi.limits import searching as limits
@@ -57,11 +57,7 @@ class Highlighter:
         self._names = [".".join(name.split(".")[-2:]) for name in id_spellings(typed) if name]
         self._finder = MatchFinder([word for word, _ in words])
         self._phrase = haystack_of(typed.encode(), self._finder.ascii_only).strip()
-        distinct = {word.forms[0]: (word, share) for word, share in sorted(words, key=lambda one: -one[1])}
-        locators = [(Locator(word), share) for word, share in islice(distinct.values(), limits.RANKED_WORDS)]
-        self._words = [(locator.places, share) for locator, share in locators]
-        self.ascii_spellings = [one.spellings for one, _ in locators if one.spellings and self._finder.ascii_only]
-        """For each word, the rarest first. Empty unless all are ASCII."""
+        self._words = [(Locator(word).places, share) for word, share in rarest_first(words)]
 
     def excerpt(self, page: Preview, length: int) -> Excerpt:
         """A place is only likely, so it counts once its passage has a highlight."""

@@ -1,6 +1,6 @@
 """Finds a query's words in a page's text, without tokenizing all of it. Runs in barrels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import reduce
 from itertools import pairwise
 
@@ -8,8 +8,8 @@ from rapidfuzz.distance import Prefix
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import camel_parts
-from nodes.searching.analysis.simd import find, translate
 from nodes.searching.query.vocabulary import Word
+from nodes.searching.simd import find, translate
 from nodes.searching.stored.blocks import ASCII_WORD_BYTES
 from rmi.limits import searching as limits
 
@@ -35,13 +35,33 @@ def _folded(words: list[str]) -> list[str]:
     return tokenizer.unaccent(tokenizer.lower("\n".join(words))).split("\n")
 
 
+def rarest_first(words: list[tuple[Word, float]]) -> list[tuple[Word, float]]:
+    """The distinct words of a query, by their share of its IDF."""
+    distinct = {word.forms[0]: (word, share) for word, share in sorted(words, key=lambda one: -one[1])}
+    return list(distinct.values())[: limits.RANKED_WORDS]
+
+
+def ascii_spellings(words: list[tuple[Word, float]]) -> list[set[bytes]]:
+    """What `decode_preview` looks for in a long page. Empty unless all the words are ASCII."""
+    return [_spellings(word) for word, _ in rarest_first(words)] if all_ascii(word for word, _ in words) else []
+
+
+def all_ascii(words: Iterable[Word]) -> bool:
+    return all("".join(word.spellings).isascii() for word in words)
+
+
+def _spellings(word: Word) -> set[bytes]:
+    """As they stand in a haystack."""
+    return {spelling.rstrip("+#").encode() for spelling in word.spellings}
+
+
 class Locator:
     """Finds the likely places of one word in a haystack: it looks for the prefix that all its spellings share."""
 
     def __init__(self, word: Word) -> None:
-        spellings = [spelling.rstrip("+#") for spelling in (word.forms[0], *word.spellings)]
-        self.spellings = None if tokenizer.is_unspaced(spellings[0]) else set(map(str.encode, spellings))
-        self._needle = (" " * bool(self.spellings) + _shared_prefix(spellings)).encode()
+        self._spellings = None if tokenizer.is_unspaced(word.forms[0]) else _spellings(word)
+        prefix = _shared_prefix([word.forms[0], *word.spellings]).rstrip("+#")
+        self._needle = (f" {prefix}" if self._spellings else prefix).encode()
 
     def places(self, haystack: bytes, start: int, stop: int, most: int) -> list[int]:
         """Offsets into the text."""
@@ -50,8 +70,8 @@ class Locator:
             if (at := find(haystack, self._needle, start, stop)) < 0:
                 break
             start = at + 1
-            if self.spellings is None or haystack[start : haystack.find(b" ", start)] in self.spellings:
-                found.append(at if self.spellings else at - 1)
+            if self._spellings is None or haystack[start : haystack.find(b" ", start)] in self._spellings:
+                found.append(at if self._spellings else at - 1)
                 if len(found) == most:
                     break
         return found
@@ -65,7 +85,7 @@ class MatchFinder:
         self._in_phrases = self._forms - {form for word in words if not word.in_phrase for form in word.forms}
         self._prefixes = {_shared_prefix(word.forms).rstrip("+#") for word in words}
         self._pairs = set(pairwise(word.forms[0] for word in words))
-        self.ascii_only = all("".join(word.spellings).isascii() for word in words)
+        self.ascii_only = all_ascii(words)
         self._unspaced = tokenizer.is_unspaced("".join(self._forms))
 
     def may_match(self, text: str) -> bool:

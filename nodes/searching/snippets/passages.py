@@ -5,7 +5,7 @@ from collections import Counter
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.query.vocabulary import Word
-from nodes.searching.snippets.matches import Locator, haystack_of
+from nodes.searching.snippets.matches import Locator, all_ascii, haystack_of
 from nodes.searching.stored.blocks import Preview
 from rmi.limits import searching as limits
 
@@ -23,7 +23,7 @@ class PassageScorer:
     def __init__(self, words: list[tuple[Word, float]]) -> None:
         distinct = {word.forms[0]: (word, share) for word, share in words[: limits.RANKED_WORDS] if _counts(word)}
         self._words = [(Locator(word), share) for word, share in distinct.values()]
-        self._ascii_only = all("".join(word.spellings).isascii() for word, _ in distinct.values())
+        self._ascii_only = all_ascii(word for word, _ in distinct.values())
 
     @property
     def has_words(self) -> bool:

@@ -15,7 +15,8 @@ from rmi.limits import searching as limits
 from rmi.queries import Query, Spelling
 
 _CANDIDATE_QUERIES = 4
-_SLIP_FROM, _LONG_FROM = 6, 9
+_MEDIUM_FROM, _LONG_FROM = 6, 9
+"""Word lengths, in letters."""
 _EDIT_COST, _SWAP_COST = 6.0, 3.0
 """Weighed against the logarithm of the word's document frequency."""
 
@@ -29,11 +30,11 @@ class Evidence(IntEnum):
     """How sure it is that a word is a typo of another, and not a word in its own right."""
 
     NONE = 0
-    EDIT = 1
+    WEAK = 1
     """One letter differs, as in `seed` and `need`."""
-    SLIP = 2
+    STRONG = 2
     """Two letters swapped, one too many or too few, or any typo in a long word. That seldom makes a real word."""
-    LONG_SWAP = 3
+    CERTAIN = 3
     """Two letters swapped in a word that is not short. That hardly ever does."""
 
 
@@ -91,15 +92,15 @@ def evidence(word: str, meant: str, seen: bool) -> Evidence:
     edits = OSA.distance(form, other)
     swapped = edits == 1 and _swapped(form, other)
     if seen:
-        return Evidence.SLIP if swapped and len(form) > _SLIP_FROM else Evidence.NONE
+        return Evidence.STRONG if swapped and len(form) > _MEDIUM_FROM else Evidence.NONE
     if len(form) < ANY_EDIT_FROM:
         return Evidence.NONE
     if swapped:
-        return Evidence.LONG_SWAP if len(form) > _SLIP_FROM else Evidence.SLIP
-    if len(form) >= _LONG_FROM or (edits == 1 and len(form) != len(other) and len(other) >= _SLIP_FROM):
-        return Evidence.SLIP
+        return Evidence.CERTAIN if len(form) > _MEDIUM_FROM else Evidence.STRONG
+    if len(form) >= _LONG_FROM or (edits == 1 and len(form) != len(other) and len(other) >= _MEDIUM_FROM):
+        return Evidence.STRONG
     # A short word in capitals is an abbreviation.
-    return Evidence.EDIT if edits == 1 and not (word.isupper() and len(form) < _SLIP_FROM) else Evidence.NONE
+    return Evidence.WEAK if edits == 1 and not (word.isupper() and len(form) < _MEDIUM_FROM) else Evidence.NONE
 
 
 def _choices(form: str, spellings: tuple[Spelling, ...]) -> list[_Choice]:

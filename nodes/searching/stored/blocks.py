@@ -13,7 +13,7 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nodes.searching.analysis.simd import find, translate
+from nodes.searching.simd import find, translate
 
 ASCII_WORD_BYTES = bytes(byte if byte < 128 and chr(byte).isalnum() else 32 for byte in range(256)).lower()
 """For `bytes.translate`: lowers ASCII letters, and makes spaces of everything but them and digits."""

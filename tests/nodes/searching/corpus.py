@@ -47,7 +47,7 @@ class Corpus:
         self.folder, self.count, self.opensearch = folder, partitions, opensearch
         self.down = set()
         self.calls = 0
-        self.context = coordinator.Context()
+        self.context = coordinator.Context(Curated(Curation()), [], lambda text: None, lambda: 0)
         self.open()
 
     def open(self):
