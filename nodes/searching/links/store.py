@@ -72,15 +72,16 @@ class LinkReader:
     """The last commit, restricted to some audiences. Every query of the link graph passes through `_visible`."""
 
     def __init__(self, index: TantivyIndex, audiences: Collection[Audience]) -> None:
+        self._index, self._commits = index, index.commits
         self._schema, self._searcher = index.schema, index.searcher
         frequencies = {one: found for one in AUDIENCES if (found := self._searcher.doc_freq("audience", one))}
         self._shown = [one for one in frequencies if one in audiences]
         self._hidden = [(Occur.MustNot, self._term("audience", one)) for one in frequencies if one not in audiences]
         self._has_deletions = sum(frequencies.values()) > self._searcher.num_docs
 
-    def sees_merges_of(self, index: TantivyIndex) -> bool:
-        """A reader keeps the files of the segments that it began with."""
-        return index.searcher.num_segments == self._searcher.num_segments
+    def is_current(self) -> bool:
+        """False after a commit. Also after a merge, so that the files of merged segments are released."""
+        return (self._index.commits, self._index.searcher.num_segments) == (self._commits, self._searcher.num_segments)
 
     def _term(self, field: str, value: str | int) -> Query:
         return Query.term_query(self._schema, field, value, "basic")

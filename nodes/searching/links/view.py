@@ -29,8 +29,8 @@ class LinkView:
 
     @property
     def _reader(self) -> LinkReader:
-        if not (reader := self._last_reader).sees_merges_of(self._store.index):
-            reader = self._store.reader(self.audiences)
+        if not (reader := self._last_reader).is_current():
+            reader = self._last_reader = self._store.reader(self.audiences)
         return reader
 
     def load(self) -> "LinkView":
@@ -56,7 +56,6 @@ class LinkView:
 
     def update(self, changed: Collection[int], link_changes: Counter[str]) -> None:
         """Follows a commit, given the ids that it changed and the change in the number of links to each id token."""
-        self._last_reader = self._store.reader(self.audiences)
         nodes = list(self._reader.nodes(list(changed)))
         unsure = set(map(self._aliases.resolve, changed))
         for page in set(changed).difference(page for page, target, _ in nodes if target == NO_ALIAS):

@@ -37,6 +37,8 @@ class TantivyIndex:
         with suppress(ValueError):
             self._writer.garbage_collect_files()
         self._changed = False
+        self.commits = 0
+        """Rises once `searcher` sees a new commit."""
 
     @property
     def searcher(self) -> tantivy.Searcher:
@@ -60,6 +62,7 @@ class TantivyIndex:
             self._writer.commit()
             self._index.reload()
             self._changed = False
+            self.commits += 1
 
     def compact(self, rewrite: Callable[[int], None]) -> None:
         """Starts a background merge of the small segments, since a query looks each of its terms up in each segment.
