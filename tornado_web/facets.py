@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from rmi.dates import DATE_FILTERS, first_day
 from rmi.queries import FILTER_KINDS, FILTER_OPERATORS
 from rmi.searches import SearchReply, SearchRequest
 
@@ -22,7 +23,7 @@ class FilterLink(NamedTuple):
 
     @property
     def label(self) -> str:
-        if self.kind in ("after", "before"):
+        if self.kind in DATE_FILTERS:
             return f"{'from' if self.kind == 'after' else 'before'} {self.value}"
         return self.value.upper() if self.kind == "type" else self.value
 
@@ -32,7 +33,7 @@ def active_filters(request: SearchRequest) -> Iterator[FilterLink]:
     year = "".join(request.after[:1])
     whole_year = len(year) == 4 and year.isdecimal() and _only("year", year) == _dates(request)
     for kind in FILTER_KINDS:
-        if not (whole_year and kind in ("after", "before")):
+        if not (whole_year and kind in DATE_FILTERS):
             values = getattr(request, kind)
             for value in values:
                 yield FilterLink(kind, value, {kind: tuple(other for other in values if other != value)})
@@ -59,9 +60,10 @@ def _without_operators(request: SearchRequest) -> SearchRequest:
     filters: dict[str, Any] = {kind: getattr(request, kind) for kind in FILTER_KINDS}
 
     def move(found: re.Match[str]) -> str:
-        if not found[1]:
+        kind = FILTER_OPERATORS[found[1].lower()] if found[1] else None
+        if not kind or (kind in DATE_FILTERS and not first_day(found[2])):
             return found[0]
-        filters[FILTER_OPERATORS[found[1].lower()]] += (found[2],)
+        filters[kind] += (found[2],)
         return ""
 
     words = _PHRASE_OR_OPERATOR.sub(move, request.words).strip()

@@ -111,7 +111,7 @@ SCANNED_WORDS = 2000
 CACHED_WORDS = 2000
 """A barrel remembers the inflections of this many query words, until its next commit."""
 
-CACHED_TERMS = 20_000
+CACHED_TERMS = 8000
 """It likewise remembers this many document frequencies."""
 
 WORD_FORMS = 40

@@ -1,4 +1,4 @@
-"""The filters of the query language as query plans. Used in barrels, and in the gateway to check dates."""
+"""The filters of the query language as query plans. Used in barrels and the gateway."""
 
 import re
 from contextlib import suppress
@@ -8,28 +8,19 @@ from ada_url import URL
 
 from nodes.searching.analysis.schema import date_key, site_tag, tag
 from nodes.searching.engines.base import MATCH_ALL, ConstantScore, DateRange, Plan, Terms
+from rmi.dates import DATE_FILTERS, first_day
 from rmi.documents import TYPE_ALIASES
 from rmi.hash_routes import route_of
 from rmi.queries import FILTER_KINDS, Clause
-
-_DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 
 
 def is_filter(clause: Clause) -> bool:
     return clause.kind in FILTER_KINDS
 
 
-def first_day(typed: str) -> str | None:
-    """The beginning of a year, month or day, as YYYY-MM-DD. None if it is none of these."""
-    with suppress(ValueError):
-        if found := _DATE.fullmatch(typed):
-            return date(*(int(number or 1) for number in found.groups())).isoformat()
-    return None
-
-
 def filter_plan(clause: Clause) -> Plan:
     """An empty `site:` matches every page."""
-    if clause.kind in ("after", "before"):
+    if clause.kind in DATE_FILTERS:
         key, earliest, end = date_key(first_day(clause.text) or ""), date_key(date.min.isoformat()), 2**63 - 1
         return DateRange(key, end) if clause.kind == "after" else DateRange(earliest, key)
     return ConstantScore(Terms("tags", (filter_tag(clause),))) if clause.text else MATCH_ALL

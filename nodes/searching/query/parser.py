@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from nodes.searching.analysis import tokenizer
 from nodes.searching.analysis.compounds import flags_in
-from nodes.searching.query.filters import first_day
+from rmi.dates import DATE_FILTERS, first_day
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
 from rmi.queries import FILTER_KINDS, FILTER_OPERATORS, Clause, ClauseKind, Query
@@ -24,7 +24,6 @@ _PIECE = re.compile(
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 """Unlike in stored text, a soft hyphen stays: it must not split its word."""
 _URL = re.compile(r"https?://[^/]", re.IGNORECASE)
-_DATES = ("after", "before")
 
 
 def printable(typed: str) -> str:
@@ -71,7 +70,7 @@ def parse_request(request: SearchRequest, words: str, command: bool = False) -> 
             f"Too many filters: at most {limits.QUERY_WORDS}, of {limits.QUERY_CHARACTERS:,} characters in all."
         )
     for clause in filters:
-        if clause.kind in _DATES and not first_day(clause.text):
+        if clause.kind in DATE_FILTERS and not first_day(clause.text):
             raise InvalidQuery(
                 f"{clause.kind} must be a date such as 2026, 2026-03 or 2026-03-31, not {clause.text!r:.40}."
             )
@@ -142,7 +141,7 @@ def _clause(piece: re.Match[str], unfinished: bool) -> Clause:
     group = "bare" if piece["quoted"] is None else "quoted"
     text = piece[group]
     kind: ClauseKind
-    if operator in _DATES and not first_day(text):
+    if operator in DATE_FILTERS and not first_day(text):
         return Clause("words", piece[0].removeprefix("-"), piece.start("operator"))
     if operator in FILTER_OPERATORS:
         kind = FILTER_OPERATORS[operator]
