@@ -1,13 +1,20 @@
+import gc
 import os
 import socket
+import sys
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from rmi.curation import Curation
 from tests.cluster.nodes import Nodes
 from tests.processes import Up, googol
 from tests.site import Site
+
+# Each worker, and hundreds of processes in one run, would otherwise compile every module that they import.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 pytest.register_assert_rewrite("tests.nodes.searching")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -37,11 +44,34 @@ def second_loopback():
     return "127.0.0.2"
 
 
-@pytest.fixture(scope="module")
-def up(tmp_path_factory):
-    """One running cluster for all the tests of a module."""
-    with Up(tmp_path_factory.mktemp("data"), "--downloaders", 1) as running:
+def new_cluster(tmp_path_factory):
+    return Up(tmp_path_factory.mktemp("data"), "--downloaders", 1)
+
+
+@pytest.fixture(scope="session")
+def shared_cluster(tmp_path_factory):
+    with new_cluster(tmp_path_factory) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def up(request, tmp_path_factory):
+    """One running cluster for all the tests of a module, which finds it with no crawl, synonym, pin or setting.
+
+    Earlier modules have used it, so its crawls' numbers and its search log go on from theirs. A module that minds
+    that, or that kills or pauses its nodes, is marked `own_cluster`.
+    """
+    if request.node.get_closest_marker("own_cluster"):
+        with new_cluster(tmp_path_factory) as running:
+            yield running
+        return
+    running = request.getfixturevalue("shared_cluster")
+    yield running
+    for crawl in running.gateway.status().crawls:
+        running.gateway.forget(str(crawl.id))
+    running.gateway.set_curation(Curation())
+    for name in ("googol.toml", "console.json"):
+        (running.data / name).unlink(missing_ok=True)
 
 
 @pytest.fixture
@@ -65,6 +95,20 @@ def model(model_folder):
     from nodes.embedding.model import Model
 
     return Model(model_files(model_folder, print))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Hides what was imported and collected from the garbage collector, and from greenlet.
+
+    Pyro uses greenlet where Playwright has brought it, and greenlet searches the whole heap whenever a thread ends.
+    """
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -37,8 +37,6 @@ def free_port():
 def environment(**variables):
     """This process's environment without the developer's own Googol and proxy settings."""
     own = {k: v for k, v in os.environ.items() if not k.startswith("GOOGOL_") and not k.lower().endswith("_proxy")}
-    # Hundreds of processes start in one run, and would each compile every module.
-    own.pop("PYTHONDONTWRITEBYTECODE", None)
     # Only the tests of search by meaning load the model.
     own["GOOGOL_EMBEDDING_MODEL"] = "off"
     return own | {name: str(value) for name, value in variables.items()}

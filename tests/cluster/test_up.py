@@ -20,6 +20,8 @@ from tests.cluster.nodes import tree_site
 from tests.processes import Up, crawled, environment, finished, free_port, googol, until
 from tests.site import html
 
+pytestmark = pytest.mark.own_cluster
+
 
 def pids(status):
     return [status.gateway.pid, *(node.pid for node in [*status.barrels, *status.downloaders])]

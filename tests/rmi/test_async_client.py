@@ -14,6 +14,8 @@ from rmi.errors import GatewayUnavailable, NotFound
 from rmi.pages import StoredPage
 from tests.processes import until
 
+pytestmark = pytest.mark.own_cluster
+
 
 @pytest.fixture
 async def call(up):

@@ -12,7 +12,7 @@ OFFLINE = [
     "--host-resolver-rules=MAP intranet.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 LEAN = [
-    "--disable-gpu",
+    *("--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu"),
     # Each window would load the address bar's pop-ups and a spare renderer, which cost more than most tests do.
     # Chromium reads only the last such flag, so this one repeats those of Playwright's that the tests rely on.
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,RenderDocument,"

@@ -16,6 +16,8 @@ from tests.site import Reply, html
 from tests.tornado_web.browser import assert_fits, both_sizes, press
 from tests.tornado_web.clients import nginx, web_node, write_certificate
 
+pytestmark = pytest.mark.own_cluster
+
 
 def folders():
     pages = {f"/{name}/": html(name, f"all about {name}") for name in "abc"}

@@ -14,6 +14,8 @@ from tests.tornado_web.browser import assert_fits, both_sizes, press
 from tests.tornado_web.clients import failing_site, gated_site, nginx, web_node
 from tests.tornado_web.conftest import HOSTILE
 
+pytestmark = pytest.mark.own_cluster
+
 
 @pytest.fixture
 def settings(up):

@@ -9,6 +9,8 @@ from tests.processes import finished
 from tests.site import html
 from tests.tornado_web.clients import failing_site
 
+pytestmark = pytest.mark.own_cluster
+
 
 def test_search_pages_through_every_match_once(http, zoo):
     replies = [http.get("/search", params={"words": "otter", "page": page}).json() for page in (1, 2, 3)]

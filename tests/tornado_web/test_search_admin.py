@@ -11,6 +11,8 @@ from rmi.search_log import LoggedQuery, as_csv
 from tests.processes import until
 from tests.tornado_web.browser import assert_fits, both_sizes, press
 
+pytestmark = pytest.mark.own_cluster
+
 
 @pytest.fixture(autouse=True)
 def uncurated(up):

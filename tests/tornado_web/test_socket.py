@@ -14,6 +14,8 @@ from tests.processes import finished, free_port, until
 from tests.site import html
 from tests.tornado_web.clients import deaf_socket, frames_of, gated_site, send_frame, strict_web_node, websocket
 
+pytestmark = pytest.mark.own_cluster
+
 
 def admin_socket(up):
     return websocket(up.web, headers=up.bearer())

@@ -17,6 +17,8 @@ from tests.nodes.assist.services import Chat, delta, event, hacker_news
 from tests.processes import GOOGOL, environment, free_port, googol, until
 from tests.site import html
 
+pytestmark = pytest.mark.own_cluster
+
 
 def start(up, *arguments):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

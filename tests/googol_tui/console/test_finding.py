@@ -9,6 +9,8 @@ from rmi.curation import Curation, Pin
 from tests.googol_tui.console.driver import LARGE, console
 from tests.site import Reply, Site
 
+pytestmark = pytest.mark.own_cluster
+
 CHAPTERS = "".join(
     f'<h2 id="c{n}">Chapter {n}</h2>' + f"<p>Some words on topic{n}.</p><ul><li>one</li><li>two</li></ul>" * 6
     for n in range(60)

@@ -14,6 +14,8 @@ from tests.googol_tui.console.driver import LARGE, console
 from tests.processes import GOOGOL, environment, finished
 from tests.site import html
 
+pytestmark = pytest.mark.own_cluster
+
 
 async def test_a_first_run_asks_for_a_site_and_then_shows_its_crawl(up, serve):
     site = serve(garden())

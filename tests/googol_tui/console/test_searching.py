@@ -13,6 +13,8 @@ from tests.googol_tui.console.driver import LARGE, SMALL, console
 from tests.nodes.assist.services import Chat, delta, event, hacker_news
 from tests.site import html
 
+pytestmark = pytest.mark.own_cluster
+
 
 async def test_results_follow_the_typing_and_only_enter_counts_as_a_search(up, site):
     async with console(up.cluster) as user:

@@ -306,7 +306,7 @@ def test_every_page_that_is_left_out_has_its_reason(up, serve):
         "/one": html("One", links=["two"]),
     }
     site = serve(pages | {"/": html("Home", links=pages)})
-    crawl = up.crawl(site.url(), CrawlSettings(depth=1, exclude=("/draft",)))
+    crawl = up.crawl(site.url(), CrawlSettings(depth=1, exclude=("/draft",), render="never"))
     reasons = {"content_type", "javascript", "too_large", "http_404", "excluded", "depth"}
     assert {counted.reason: counted.count for counted in crawl.reasons} == dict.fromkeys(reasons, 1)
     assert all(up.gateway.why(site.url(path)).found_on == site.url() for path in pages)
