@@ -53,6 +53,7 @@ def test_accepted_removals_a_true_rewrite_and_one_forbidden_page_arrive(up, serv
     assert (recrawl(), total(up.gateway, site), total(up.gateway, site, "fresh")) == ("ok", 0, 20)
 
 
+@pytest.mark.slow
 def test_a_login_that_expires_in_mid_round_loses_nothing_through_a_restart(nodes, serve):
     nodes.start_all({"a": 0})
     pages, gate = tree_site(PAGES)[0], threading.Event()
@@ -75,6 +76,7 @@ def test_a_login_that_expires_in_mid_round_loses_nothing_through_a_restart(nodes
     assert total(nodes.gateway, site) == PAGES and total(nodes.gateway, site, word(PAGES - 1)) == 1
 
 
+@pytest.mark.slow
 def test_a_host_that_keeps_failing_is_paused_and_the_crawl_goes_on(up, serve):
     pages, back = tree_site(300)[0], threading.Event()
 

@@ -188,6 +188,7 @@ def fill(filler):
             file.write(os.urandom(4096))
 
 
+@pytest.mark.slow
 def test_full_disks_stop_the_writing_and_lose_nothing(nodes, small_disk, serve):
     gateway_filler, barrel_filler = small_disk("gateway"), small_disk("barrels")
     nodes.start_all({"a": 0})

@@ -5,6 +5,8 @@ import shutil
 import signal
 from pathlib import Path
 
+import pytest
+
 from rmi.crawls import CrawlSettings
 from rmi.searches import SearchRequest
 from tests.processes import Up, free_port, googol, until
@@ -61,6 +63,7 @@ def test_vectors_reach_every_replica_and_outlast_a_restart_a_copy_and_a_restore(
             assert (semantic.state, titles(up)) == ("off", []) and "GOOGOL_EMBEDDING_MODEL" in semantic.reason
 
 
+@pytest.mark.slow
 def test_the_model_is_downloaded_once_and_a_failure_leaves_search_by_words(tmp_path, serve, model_folder):
     def file(name):
         content = Path(model_folder, name).read_bytes()

@@ -9,6 +9,7 @@ import zstandard
 from rmi.crawls import CrawlSettings
 from rmi.errors import NotFound
 from rmi.searches import SearchRequest
+from tests.marks import slow_but_the_first
 from tests.processes import crawled, finished, until
 from tests.site import Reply, html
 
@@ -54,7 +55,7 @@ def inflated(content):
             yield from inflated(inner)
 
 
-@pytest.mark.parametrize("order", ["login first", "login last"])
+@pytest.mark.parametrize("order", slow_but_the_first(["login first", "login last"]))
 def test_guests_never_get_the_members_text_and_members_never_lose_it(nodes, serve, order):
     nodes.start_all({"a": 0, "b": 1}, partitions=2)
     gateway, site = nodes.gateway, intranet(serve)

@@ -49,6 +49,7 @@ def test_searches_outlive_any_one_replica_and_pages_wait_for_the_last(nodes, ser
     assert "Copying" not in nodes.log("b")
 
 
+@pytest.mark.slow
 def test_a_new_wiped_or_corrupt_barrel_copies_a_peer(nodes, serve):
     nodes.start_all({"a": 0, "wiped": 0, "corrupt": 0})
     crawled(nodes.gateway, serve(tree_site(40)[0]).url())

@@ -11,6 +11,7 @@ from nodes.backup import write_backup
 from rmi.crawls import CrawlSettings
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site
+from tests.marks import slow_but_the_first
 from tests.processes import Up, crawled, finished, googol, until
 from tests.site import Reply, html
 
@@ -26,7 +27,7 @@ def settled(nodes):
     nodes.await_ready(*BARRELS)
 
 
-@pytest.mark.parametrize("older", ["barrels", "gateway"])
+@pytest.mark.parametrize("older", slow_but_the_first(["gateway", "barrels"]))
 def test_folders_of_different_moments_are_reconciled(nodes, serve, older):
     nodes.start_all(BARRELS, partitions=2)
     gateway, saved = nodes.gateway, nodes.data / "saved"
@@ -90,6 +91,7 @@ def test_a_backup_restores_everything_with_no_site_reachable(serve, tmp_path):
         assert private.requests[-2].headers["X-Key"] == "hunter2"
 
 
+@pytest.mark.slow
 def test_a_backup_of_a_changing_cluster_is_of_one_moment(nodes, serve, tmp_path):
     nodes.start_all({"a": 0, "b": 1}, partitions=2)
     gateway, pages, gate = nodes.gateway, tree_site(80)[0], threading.Event()

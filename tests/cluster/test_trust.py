@@ -82,6 +82,7 @@ def test_two_hundred_clients_are_served_at_once(up):
         assert list(threads.map(lambda client: client.search(SearchRequest("anything")).total, clients)) == [0] * 200
 
 
+@pytest.mark.slow
 def test_a_burst_of_connections_waits_for_a_node_that_is_slow_to_accept(up, monkeypatch):
     from Pyro5.nameserver import NameServer
 

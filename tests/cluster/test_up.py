@@ -80,6 +80,7 @@ def test_nodes_that_die_are_restarted(up, serve):
     until(healthy, "the web server to return on its port")
 
 
+@pytest.mark.slow
 def test_a_page_that_takes_down_its_downloader_is_given_up(up, serve):
     def poison(request):
         (downloader,) = until(lambda: [d for d in up.gateway.status().downloaders if alive(d.pid)])
@@ -142,6 +143,7 @@ def test_an_unreachable_site_is_told_with_its_cause(up):
 
 
 @pytest.mark.skipif(not Path(sys.executable).with_name("honcho").exists(), reason="honcho is not installed")
+@pytest.mark.slow
 def test_the_procfile_makes_a_working_cluster(tmp_path, serve):
     programs, port = Path(sys.executable).parent, free_port()
     env = environment(GOOGOL_DATA=tmp_path, GOOGOL_PORT=port, PATH=f"{programs}:{os.environ['PATH']}")

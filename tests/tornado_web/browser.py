@@ -5,6 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.marks import slow_but_the_first
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = [
     "--disable-background-networking",
@@ -21,7 +23,7 @@ LEAN = [
 ]
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 
-both_sizes = pytest.mark.parametrize("page", SIZES, indirect=True)
+both_sizes = pytest.mark.parametrize("page", slow_but_the_first(SIZES), indirect=True)
 expect.set_options(timeout=60_000)
 
 

@@ -141,6 +141,7 @@ def test_the_links_pages_have_a_search_box_and_no_dead_end(page, zoo):
 
 
 @pytest.mark.parametrize("front", ["certificate", "nginx"])
+@pytest.mark.slow
 def test_the_pages_work_over_https_and_under_a_path(browser, up, serve, tmp_path, front):
     port, site = free_port(), serve(folders())
     with ExitStack() as stack:
@@ -174,6 +175,7 @@ def test_the_pages_work_over_https_and_under_a_path(browser, up, serve, tmp_path
         assert not faults
 
 
+@pytest.mark.slow
 def test_the_status_is_not_healthy_while_a_node_is_frozen(page, up, http):
     status, level = up.gateway.status(), page.locator("#health")
     page.goto("/status")

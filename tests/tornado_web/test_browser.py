@@ -162,6 +162,7 @@ def test_a_sign_in_link_leaves_no_secret_behind_and_signing_out_ends_every_tab(b
         expect(second.locator("main")).to_contain_text("googol token")
 
 
+@pytest.mark.slow
 def test_the_admin_pages_work_behind_a_plain_proxy_that_nobody_declared(browser, up, serve, tmp_path):
     port, site = free_port(), serve({"/": html("Proxied", "A page.")})
     with nginx(tmp_path, port, up.web), browser.new_context() as context:
@@ -260,6 +261,7 @@ def test_hacker_news_stories_are_added_from_a_result_page(page, serve, settings)
     expect(page.locator("#total")).to_contain_text("1 result ")
 
 
+@pytest.mark.slow
 def test_status_comes_back_after_the_web_server_does(page, up, http):
     port = free_port()
     with web_node(up.data, port):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from rmi.searches import FacetCount, Facets, SearchReply, SearchRequest
+from tests.marks import slow_but_the_first
 from tests.nodes.assist.services import Chat
 from tests.site import Reply, Site, html
 from tests.tornado_web.browser import SIZES, assert_fits, press
@@ -65,7 +66,7 @@ async def test_a_bad_search_message_gets_an_error(up, fields):
         assert (await socket.next())["code"] == "invalid_query"
 
 
-@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("size", slow_but_the_first(["phone", "desktop"]))
 def test_facets_narrow_with_one_click_and_no_javascript(browser, up, marsh, size):
     with browser.new_page(java_script_enabled=False, viewport=SIZES[size]) as page:
         page.goto(f"{up.web}/?words=heron")

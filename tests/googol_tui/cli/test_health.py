@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.googol_tui.cli.garden import handbook, maintenance
 from tests.processes import GOOGOL, environment
 
@@ -42,6 +44,7 @@ def test_a_private_crawl_is_marked_and_a_change_of_visibility_is_reported(up, se
     assert "Its pages are now public." in published.stderr and "[private]" not in published.stdout
 
 
+@pytest.mark.slow
 def test_headless_up_reports_when_a_scheduled_crawl_loses_and_regains_its_health(tmp_path, serve):
     site = serve(handbook())
     flags = ["--headless", "--port", "0", "--replicas", "1", "--downloaders", "1", "--every", "1s", "--data", tmp_path]

@@ -12,6 +12,7 @@ from rmi.errors import NotFound
 from rmi.journal import Change, Position, Remove, SetAudience
 from rmi.limits import searching as limits
 from rmi.pages import StoredPage, every_chunk, page_id
+from tests.marks import slow_but_the_first
 from tests.nodes.searching.corpus import names, page, url
 
 NAMES = [f"p{number}" for number in range(12)]
@@ -93,7 +94,7 @@ def stream(index):
 
 
 class AudienceContract:
-    @pytest.mark.parametrize("seed", range(3))
+    @pytest.mark.parametrize("seed", slow_but_the_first(range(3)))
     def test_a_guest_gets_the_answers_of_an_index_that_never_had_private_pages(self, make, seed):
         mixed, public = make(1 + seed % 2), make(1 + seed % 2)
         for operations, public_operations, _ in random_history(seed):
@@ -132,7 +133,7 @@ class AudienceContract:
         assert (corpus.found("word"), corpus.found("word", guest=True)) == ({"a"}, set())
         assert [corpus.search("other", guest=guest).results[0].inbound_links for guest in (False, True)] == [1, 0]
 
-    @pytest.mark.parametrize("seed", range(2))
+    @pytest.mark.parametrize("seed", slow_but_the_first(range(2)))
     def test_a_replay_over_a_newer_state_ends_in_that_state(self, make, seed, monkeypatch):
         monkeypatch.setattr(limits, "CHUNK_PAGES", 3)
         corpus, history = make(), list(random_history(seed))

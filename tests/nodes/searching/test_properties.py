@@ -135,6 +135,7 @@ _fates = st.dictionaries(_name, st.frozensets(_name) | _name | st.none())
 
 @settings(max_examples=25)
 @given(st.lists(st.tuples(_fates, st.booleans()), max_size=6))
+@pytest.mark.slow
 def test_inbound_counts_agree_with_a_count_from_nothing(history):
     """A name's fate is a page's links, the name that it is an alias of, or None for its removal."""
     state = {}

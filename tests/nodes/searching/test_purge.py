@@ -12,6 +12,7 @@ from nodes.searching.manifest import TANTIVY_FOLDERS
 from rmi.journal import Remove
 from rmi.limits import searching as limits
 from rmi.pages import page_id
+from tests.marks import slow_but_the_first
 from tests.nodes.searching.audiences import stream
 from tests.nodes.searching.corpus import Corpus, page
 from tests.processes import until
@@ -52,7 +53,7 @@ def traces(folder, pages):
     return found
 
 
-@pytest.mark.parametrize("step_seconds", [0, 10])
+@pytest.mark.parametrize("step_seconds", slow_but_the_first([10, 0]))
 def test_a_purge_erases_removed_pages_across_a_restart_while_searches_stay_right(corpus, monkeypatch, step_seconds):
     monkeypatch.setattr(limits, "PURGE_STEP_SECONDS", step_seconds)
     monkeypatch.setattr(limits, "CHUNK_BYTES", 50_000)

@@ -11,6 +11,7 @@ from nodes.searching.manifest import DATA
 from nodes.searching.snapshot import copy_index
 from rmi.errors import CorruptIndex, NotFound
 from rmi.limits import searching as limits
+from tests.marks import slow_but_the_first
 from tests.nodes.searching.corpus import Corpus, page, url
 from tests.processes import until
 
@@ -29,7 +30,7 @@ def edits(seed):
         yield [written], {"aliases": [(second, first)] * (number % 5 == 0), "removed": [third] * (number % 3 == 0)}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", slow_but_the_first(range(3)))
 def test_a_copy_of_a_changing_index_is_level_after_a_replay(source, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(limits, "CHUNK_BYTES", 600)
     monkeypatch.setattr(limits, "SNAPSHOT_ATTEMPTS", 100)

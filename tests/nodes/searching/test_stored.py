@@ -6,6 +6,7 @@ import pytest
 
 from nodes.searching.stored.format import decode, decode_preview, encode
 from rmi.documents import Document
+from tests.marks import slow_but_the_first
 from tests.nodes.searching.corpus import Corpus, marked, page
 
 
@@ -21,7 +22,7 @@ def long_document(chance):
     return Document("Long", text[:-1], anchors=anchors), fragments
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", slow_but_the_first(range(6)))
 def test_a_long_page_is_stored_whole_and_any_line_gives_its_snippet_and_anchor(seed, tmp_path):
     chance = random.Random(seed)
     document, fragments = long_document(chance)

@@ -27,7 +27,8 @@ def test_broken_checks_what_scripts_link_to(site):
 
 
 @needs_chromium
-@pytest.mark.parametrize("guests", ["401", *(pytest.param(way, marks=pytest.mark.slow) for way in ("redirect", "404"))])
+@pytest.mark.parametrize("guests", ["401", "redirect", "404"])
+@pytest.mark.slow
 def test_an_app_gets_its_data_with_the_login_and_has_it_renewed(serve, guests):
     members = LoginSite(serve, 5, guests, lifetime=1 if guests == "401" else 3)
     code = """const page = location.hash.slice(1);

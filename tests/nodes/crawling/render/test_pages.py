@@ -131,6 +131,7 @@ async def test_each_page_starts_with_empty_storage(run):
     assert text_of(await run(page)) == text_of(await run(page)) == "[undefinedundefined] zebra"
 
 
+@pytest.mark.slow
 async def test_scripts_are_fetched_once_a_round_and_what_adds_no_text_never(site, run):
     site.pages |= {"/shared.js": script("show(`${word} ${extras}`)"), "/shared.css": Reply("", type="text/css")}
     extras = "<img src=/x.png><video src=/x.mp4 autoplay></video><iframe src=/x.html></iframe>"
@@ -200,6 +201,7 @@ async def test_nothing_gets_around_the_fetcher(site, run):
         assert not select.select([tcp, udp], [], [], 0)[0]
 
 
+@pytest.mark.slow
 async def test_a_page_that_stays_empty_says_what_it_lacked(site, run, monkeypatch):
     monkeypatch.setattr(limits, "EMPTY_SECONDS", 0.5)
     site.pages |= {"/down": Reply("", 503), "/slow-down": Reply("", 429, {"Retry-After": 7})}

@@ -15,6 +15,7 @@ from nodes.searching.engines.embedded.errors import META, translated
 from nodes.searching.manifest import DATA, MANIFEST
 from rmi.errors import CannotStart, CorruptIndex, GoogolError
 from rmi.limits import searching as limits
+from tests.marks import slow_but_the_first
 from tests.nodes.searching.audiences import AudienceContract, answers, random_history
 from tests.nodes.searching.contract import Contract
 from tests.nodes.searching.corpus import Corpus, marked, page, url
@@ -44,7 +45,7 @@ def numbered(seq):
     return [page(f"p{seq}", f"word n{seq}", links=[f"p{seq - 1}"]), page(f"again{seq % 3}", f"version v{seq}")]
 
 
-@pytest.mark.parametrize("commits", [3, 7])
+@pytest.mark.parametrize("commits", slow_but_the_first([3, 7]))
 def test_compacting_leaves_one_segment_and_the_same_answers(make, commits):
     corpus = make()
     for commit in range(commits):
@@ -83,6 +84,7 @@ def test_highlights_are_whole_words_however_they_are_spelt(make, text, query, sh
     assert marked(make().add(page("a", text)).search(query).results[0]) == shown
 
 
+@pytest.mark.slow
 def test_searches_go_on_while_pages_are_committed(make):
     corpus = make().add(*numbered(1))
     with ThreadPoolExecutor(1) as pool:
@@ -128,6 +130,7 @@ def assert_replay_repairs(folder):
         assert {r.snippet for r in corpus.results("version")} == {f"version v{last - back}" for back in range(3)}
 
 
+@pytest.mark.slow
 def test_a_killed_writer_leaves_a_position_to_replay_from(tmp_path):
     for commits in (1, 7, 3):
         with writer(tmp_path) as process:
@@ -205,7 +208,7 @@ def test_downloaders_and_the_gateway_do_without_tantivy():
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0
 
 
-@pytest.mark.parametrize("behind", ["links", "public", "private"])
+@pytest.mark.parametrize("behind", slow_but_the_first(["links", "public", "private"]))
 def test_a_replay_repairs_a_store_that_a_kill_left_one_commit_behind(tmp_path, behind):
     *history, (last, _, _) = random_history(5)
     with closing(Corpus(tmp_path / "killed")) as corpus:
