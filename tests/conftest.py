@@ -59,16 +59,20 @@ def up(request, tmp_path_factory):
     """One running cluster for all the tests of a module, which finds it with no crawl, synonym, pin or setting.
 
     Earlier modules have used it, so its crawls' numbers and its search log go on from theirs. A module that minds
-    that, or that kills or pauses its nodes, is marked `own_cluster`.
+    that, or that kills its nodes, is marked `own_cluster`.
     """
     if request.node.get_closest_marker("own_cluster"):
         with new_cluster(tmp_path_factory) as running:
             yield running
         return
     running = request.getfixturevalue("shared_cluster")
+    # Each further web server that a test starts on this data folder publishes its own address.
+    published = (running.data / "web.json").read_bytes()
     yield running
-    for crawl in running.gateway.status().crawls:
-        running.gateway.forget(str(crawl.id))
+    (running.data / "web.json").write_bytes(published)
+    running.gateway.apply_sites([], prune=True)
+    for imported in running.gateway.status().crawls:
+        running.gateway.forget(str(imported.id))
     running.gateway.set_curation(Curation())
     for name in ("googol.toml", "console.json"):
         (running.data / name).unlink(missing_ok=True)

@@ -25,6 +25,7 @@ def readme_commands():
     return [re.sub(r"^python3 -m venv .* --no-dev ", "", line) for line in lines if not line.endswith("pytest")]
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_work_on_a_local_site(tmp_path, serve):
     docs = serve(
         {

@@ -81,7 +81,12 @@ def found(gateway, words, guest=False):
     ]
 
 
-@pytest.mark.parametrize("release", sorted(file.name.removesuffix(".tar.gz") for file in FORMATS.iterdir()))
+RELEASES = sorted(file.name.removesuffix(".tar.gz") for file in FORMATS.iterdir())
+
+
+@pytest.mark.parametrize(
+    "release", [*(pytest.param(old, marks=pytest.mark.slow) for old in RELEASES[:-2]), *RELEASES[-2:]]
+)
 def test_a_released_data_folder_opens_whole(release, tmp_path, serve):
     version = unpack(release, tmp_path)
     with Up(tmp_path) as up:

@@ -3,8 +3,6 @@
 import shutil
 import threading
 
-import pytest
-
 from rmi.client import connect
 from rmi.discovery import Cluster
 from rmi.searches import SearchRequest
@@ -37,7 +35,6 @@ def test_a_downloader_keeps_its_pages_while_the_gateway_is_down(nodes, serve):
     until(found_by_name, "the gateway to register again")
 
 
-@pytest.mark.slow
 def test_a_gateway_that_lost_its_disk_or_came_from_a_backup_keeps_the_barrels_pages(nodes, serve):
     nodes.start_all({"a": 0, "b": 0})
     gateway, folder = nodes.gateway, nodes.data / "gateway"

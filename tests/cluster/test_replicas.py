@@ -70,6 +70,7 @@ def test_a_new_wiped_or_corrupt_barrel_copies_a_peer(nodes, serve):
     assert "set aside" in nodes.log("corrupt")
 
 
+@pytest.mark.slow
 def test_a_partition_that_lost_its_only_replica_is_fetched_again(nodes, serve):
     nodes.start_all({"a": 0})
     crawled(nodes.gateway, serve(tree_site(20)[0]).url())

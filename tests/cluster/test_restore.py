@@ -11,7 +11,6 @@ from nodes.backup import write_backup
 from rmi.crawls import CrawlSettings
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site
-from tests.marks import slow_but_the_first
 from tests.processes import Up, crawled, finished, googol, until
 from tests.site import Reply, html
 
@@ -27,7 +26,8 @@ def settled(nodes):
     nodes.await_ready(*BARRELS)
 
 
-@pytest.mark.parametrize("older", slow_but_the_first(["gateway", "barrels"]))
+@pytest.mark.parametrize("older", ["barrels", "gateway"])
+@pytest.mark.slow
 def test_folders_of_different_moments_are_reconciled(nodes, serve, older):
     nodes.start_all(BARRELS, partitions=2)
     gateway, saved = nodes.gateway, nodes.data / "saved"

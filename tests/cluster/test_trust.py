@@ -76,6 +76,7 @@ def test_silent_and_babbling_connections_keep_no_member_out(up):
         assert connect(Cluster(up.data)).search(SearchRequest("anything")).total == 0
 
 
+@pytest.mark.slow
 def test_two_hundred_clients_are_served_at_once(up):
     clients = [connect(up.cluster) for _ in range(200)]
     with ThreadPoolExecutor(200) as threads:

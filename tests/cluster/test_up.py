@@ -119,6 +119,7 @@ def refusal(*arguments):
     return run.stderr
 
 
+@pytest.mark.slow
 def test_what_cannot_start_says_why_in_one_line(up, tmp_path):
     assert "in use" in refusal("up", "--data", up.data, "--port", 0)
     assert "ftp" in refusal("up", "ftp://example.org", "--data", tmp_path / "a")

@@ -16,8 +16,6 @@ from tests.site import Reply, html
 from tests.tornado_web.browser import assert_fits, both_sizes, press
 from tests.tornado_web.clients import nginx, web_node, write_certificate
 
-pytestmark = pytest.mark.own_cluster
-
 
 def folders():
     pages = {f"/{name}/": html(name, f"all about {name}") for name in "abc"}
@@ -89,6 +87,7 @@ def test_an_address_that_is_submitted_again_leads_to_its_settings_and_drops_none
     expect(page.locator("#settings")).to_contain_text("/a/ /b/")
 
 
+@pytest.mark.slow
 def test_a_crawl_shows_what_became_of_each_page_and_leaves_every_tab_when_forgotten(page, up, serve, http):
     others = {"/again/a/": html("a", "all about a"), "/hidden": Reply(html("H"), headers={"X-Robots-Tag": "noindex"})}
     site = serve(folders() | others | {"/": html("Home", links=["/a/", *others, "/gone"])})
@@ -129,6 +128,7 @@ def test_reasons_are_paged_and_need_no_javascript(browser, up, serve):
         expect(page.locator("#barrels .badge")).to_have_count(2)
 
 
+@pytest.mark.slow
 def test_the_links_pages_have_a_search_box_and_no_dead_end(page, zoo):
     page.goto(f"/outlinks?url={zoo.url()}")
     page.get_by_role("listitem").filter(has_text="/odd").get_by_role("link", name="its outlinks").click()

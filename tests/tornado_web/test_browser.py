@@ -180,6 +180,7 @@ def test_the_admin_pages_work_behind_a_plain_proxy_that_nobody_declared(browser,
         expect(page.get_by_role("link", name="Sign in").first).to_be_visible()
 
 
+@pytest.mark.slow
 def test_searching_needs_no_allowed_origin_behind_such_a_proxy(browser, up, zoo, tmp_path):
     port = free_port()
     with nginx(tmp_path, port, up.web), browser.new_context() as context:
@@ -193,6 +194,7 @@ def test_searching_needs_no_allowed_origin_behind_such_a_proxy(browser, up, zoo,
         assert beacon.value.ok
 
 
+@pytest.mark.slow
 def test_a_wrong_address_and_a_missing_page_are_explained(page, zoo):
     page.goto("/crawl")
     page.get_by_label("Start address").fill("ftp://127.0.0.1/")
@@ -249,6 +251,7 @@ def test_an_answer_says_how_to_set_a_service_and_then_streams_as_text(page, serv
     assert chat.bodies[0]["messages"][-1]["content"].endswith("waesel")
 
 
+@pytest.mark.slow
 def test_hacker_news_stories_are_added_from_a_result_page(page, serve, settings):
     blog = serve({"/post": html("Post", "All about the axolotl.")})
     items = {1: {"title": "A post", "url": blog.url("/post")}, 2: {"title": "Gone", "url": blog.url("/gone")}}

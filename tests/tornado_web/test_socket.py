@@ -48,6 +48,7 @@ async def test_status_comes_at_once_then_on_change_and_not_otherwise(up, http):
         assert await socket.drained() == []
 
 
+@pytest.mark.slow
 async def test_five_hundred_sockets_hear_of_a_change(up, http):
     admin = up.bearer()
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session, AsyncExitStack() as stack:

@@ -130,6 +130,7 @@ def test_a_changed_flag_is_reported_and_any_flag_can_be_set_back(up, serve):
     assert "had already ended" in up.run("pause", url).stderr
 
 
+@pytest.mark.slow
 def test_commands_wait_for_a_cluster_that_is_starting_and_a_terminal_gets_a_sign_in_link(tmp_path):
     page = {"url": "http://127.0.0.1:9/", "document": {"title": "Quinces", "text": "quinces"}}
     (tmp_path / "pages.jsonl").write_text(json.dumps(page))

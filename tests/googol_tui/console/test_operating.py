@@ -163,6 +163,7 @@ async def test_a_frozen_gateway_is_not_shown_as_healthy(up):
         await user.see("● healthy")
 
 
+@pytest.mark.slow
 async def test_a_command_runs_against_the_same_cluster(up, serve, tmp_path):
     site = serve({"/": html("Listed", "quinces")})
     (tmp_path / "list.txt").write_text(site.url())
@@ -196,6 +197,7 @@ async def test_a_barrel_that_dies_shows_as_offline_and_can_be_retired(up):
             barrel.kill()
 
 
+@pytest.mark.slow
 async def test_a_barrel_that_is_restarted_at_once_is_still_announced(up):
     async with console(up.cluster) as user:
         await user.see("2/2 barrels online")

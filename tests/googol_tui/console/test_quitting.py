@@ -6,11 +6,12 @@ import termios
 import pytest
 
 from tests.googol_tui.cli.terminal import Terminal
+from tests.marks import slow_but_the_first
 
 LEAVE_ALTERNATE_SCREEN = "\x1b[?1049l"
 
 
-@pytest.mark.parametrize("how", ["\x11", "\x03", signal.SIGTERM, signal.SIGHUP], ids=str.split("^q ^c TERM HUP"))
+@pytest.mark.parametrize("how", slow_but_the_first(["\x11", "\x03", signal.SIGTERM, signal.SIGHUP]), ids=repr)
 def test_quitting_restores_the_terminal(tmp_path, how):
     with Terminal("console", "--data", tmp_path) as terminal:
         terminal.expect("No cluster is running")

@@ -167,6 +167,7 @@ async def test_a_command_is_shown_as_it_writes_and_a_long_line_in_full(up, site,
         assert f"In winter{rest}" in "".join(line.plain for line in dialog.query_one(TextLines).rows)
 
 
+@pytest.mark.slow
 async def test_hacker_news_stories_are_added_and_then_found(up, site, serve, monkeypatch):
     blog = serve({"/a": html("Citrus at home", "All about kumquats.")})
     api = serve(hacker_news({1: {"title": "[b]Citrus", "url": blog.url("/a")}}))
@@ -204,6 +205,7 @@ async def test_help_palette_and_theme(up, site):
         assert user.app.theme == "googol-light"
 
 
+@pytest.mark.slow
 async def test_keys_in_a_burst_each_go_where_the_last_left_the_focus(up, site):
     async with console(up.cluster) as user:
         await user.see("Type to search")

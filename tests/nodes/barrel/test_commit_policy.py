@@ -9,20 +9,19 @@ from rmi.journal import Change, Remove
 from rmi.limits import cluster as limits
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site
-from tests.processes import crawled, until
+from tests.processes import until
 from tests.site import html
 
 
-def test_pages_are_searchable_and_crawls_end_while_another_crawl_goes_on(nodes, serve):
-    nodes.start_all({"a": 0})
+def test_pages_are_searchable_and_crawls_end_while_another_crawl_goes_on(up, serve):
     pages, gate = tree_site(30)[0], threading.Event()
-    nodes.gateway.enqueue(serve(pages | {"/p29": lambda request: gate.wait(60) and pages[request.path]}).url())
-    until(lambda: nodes.gateway.search(SearchRequest("common")).total == 29)
+    up.gateway.enqueue(serve(pages | {"/p29": lambda request: gate.wait(60) and pages[request.path]}).url())
+    until(lambda: up.gateway.search(SearchRequest("common")).total == 29)
     other = serve({"/": html("Other", "walrus")}).url()
-    crawled(nodes.gateway, other)
-    assert nodes.gateway.search(SearchRequest("walrus")).total == 1
-    nodes.gateway.forget(other)
-    assert nodes.gateway.search(SearchRequest("walrus")).total == 0
+    up.crawl(other)
+    assert up.gateway.search(SearchRequest("walrus")).total == 1
+    up.gateway.forget(other)
+    assert up.gateway.search(SearchRequest("walrus")).total == 0
     gate.set()
 
 

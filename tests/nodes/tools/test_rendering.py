@@ -19,6 +19,7 @@ def site(serve):
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_broken_checks_what_scripts_link_to(site):
     run = googol("broken", site.url("/app/"), "--json")
     faults = {fault["url"]: fault["found_on"] for fault in json.loads(run.stdout)}

@@ -133,6 +133,7 @@ def test_a_zip_bomb_and_too_much_text_are_refused(monkeypatch):
     assert "unpacks to more than" in office.parse(source).detail
 
 
+@pytest.mark.slow
 async def test_a_workbook_beyond_anydocs_limits_is_read(read):
     far = '<row r="1000000"><c r="F1000000"><v>0.25</v></c></row></sheetData>'
     large = edited("workbook.xlsx", ("xl/worksheets/sheet1.xml", "</sheetData>", far))

@@ -168,7 +168,10 @@ async def test_a_shell_for_javascript_is_reported(read, body):
     [
         "<p>Short.</p><script>x</script>",
         "<h1>Loading data</h1><script>x</script>",
-        "<p>How to enable JavaScript in a browser: open its settings.</p><div id=app>x</div><script>x</script>",
+        pytest.param(  # It may be one, so a browser is started to find out.
+            "<p>How to enable JavaScript in a browser: open its settings.</p><div id=app>x</div><script>x</script>",
+            marks=pytest.mark.slow,
+        ),
         "<img src=a.png><script>x</script>",
         f"<div id=app></div><script>x</script><noscript><p>{'A post. ' * 40}</p></noscript>",
     ],

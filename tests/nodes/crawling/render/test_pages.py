@@ -215,6 +215,7 @@ async def test_a_page_that_stays_empty_says_what_it_lacked(site, run, monkeypatc
     assert (limited.visit.outcome.retry_after, site.hits("/slow-down")) == (7, 1)
 
 
+@pytest.mark.slow
 async def test_a_page_makes_a_bounded_number_of_requests(site, run, monkeypatch):
     monkeypatch.setattr(limits, "RENDER_REQUESTS", 5)
     site.pages["/word"] = text("zebra")
