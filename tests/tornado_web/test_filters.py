@@ -114,6 +114,13 @@ def test_an_answer_keeps_to_the_filters_and_exclusions(page, up, marsh, serve, q
     assert chat.bodies[0]["messages"][-1]["content"].endswith(f"Question: {query.partition('&')[0]}")
 
 
+def test_a_date_filter_that_is_no_date_stays_a_word_in_a_facets_link():
+    facets = Facets(type=[FacetCount("pdf", 1)])
+    reply = SearchReply(2, 1, 1, 0, None, False, False, [], facets=facets)
+    ((_, (link,)),) = facet_links(SearchRequest("after:soon before:2026"), reply)
+    assert (link.changes["words"], link.changes["after"], link.changes["before"]) == ("after:soon", (), ("2026",))
+
+
 def test_a_facet_narrows_the_filters_that_were_given_or_typed():
     request = SearchRequest('site:a.test/docs OR Site:b.test "a site:c" -type:pdf after:2025-06', before=("2026-02",))
     facets = Facets(site=[FacetCount("a.test", 1)], year=[FacetCount("2026", 1), FacetCount("2025", 1)])

@@ -12,10 +12,12 @@ from hypothesis import strategies as st
 
 from nodes.searching.analysis import stemming, tokenizer
 from nodes.searching.indexer import pack
+from nodes.searching.links.records import FIRST_DIGITS, id_token, id_tokens, ids_of
 from nodes.searching.query.parser import normalise_query
 from nodes.searching.suggestions import suggest
 from rmi.errors import InvalidQuery
 from rmi.limits import searching as limits
+from rmi.pages import page_id
 from tests.nodes.searching.contract import LANGUAGE, WORDS
 from tests.nodes.searching.corpus import Corpus, marked, names, page, url
 
@@ -170,3 +172,10 @@ def test_inbound_counts_agree_with_a_count_from_nothing(history):
             assert counts == sorted(counts, reverse=True)
             assert {name: names(corpus.index.backlinks(url(name), 1).urls) for name in pages} == expected
             corpus.reopen()
+
+
+@given(st.lists(st.text()), st.integers(0, 2**63 - 1))
+def test_id_tokens_give_their_ids_back(urls, page):
+    assert ids_of(id_tokens(urls).split()) == list(map(page_id, urls))
+    assert ids_of([id_token(page)]) == [page]
+    assert id_token(page)[0] in FIRST_DIGITS
