@@ -4,6 +4,7 @@
 - Pyro lets the client choose the serializer. All but msgpack are replaced with ones that refuse to decode.
 - Pyro does the TLS handshake in its accept loop, where one silent client blocks all others. `Listener` accepts in its
   place, and passes Pyro only authenticated connections.
+- Pyro reads each request from the socket in three pieces. `Listener` gives it a buffer to read from.
 - A Pyro proxy blocks until the reply and closes on a timeout. `Connection` sends and receives Pyro's messages in
   separate steps, so that an event loop can wait for the reply, and a caller can extend the timeout.
 """
@@ -16,6 +17,8 @@ import ssl
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
@@ -165,6 +168,12 @@ class Connection:
         raise Unreachable(reply) if isinstance(reply, errors.CommunicationError) else reply
 
 
+def _read_exactly(received: BufferedReader, size: int) -> bytes:
+    if len(data := received.read(size)) < size:
+        raise errors.ConnectionClosedError("the connection was lost")
+    return data
+
+
 def on_disconnect(callback: Callable[[], None]) -> None:
     """In a remote method: runs the callback when the caller's connection closes. It replaces any earlier one."""
     _served.on_disconnect = callback
@@ -255,7 +264,10 @@ class Listener:
             with contextlib.suppress(OSError):
                 _served.address = member.getpeername()[0]
             member.settimeout(limits.IDLE_CONNECTION_SECONDS)
-            ClientConnectionJob(member, None, self._daemon)()
+            job = ClientConnectionJob(member, None, self._daemon)
+            with member.makefile("rb") as received:
+                job.csock.recv = partial(_read_exactly, received)
+                job()
         finally:
             self._members.discard(member)
             if callback := getattr(_served, "on_disconnect", None):

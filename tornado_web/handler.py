@@ -2,7 +2,6 @@
 
 import hmac
 from collections.abc import Callable
-from functools import partial
 from types import TracebackType
 from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 
@@ -19,7 +18,7 @@ from rmi.searches import SearchRequest
 from tornado_web.access import Role, require, restrict_call
 from tornado_web.context import Context
 from tornado_web.problems import ErrorReply, Problem, problem_for, status_of
-from tornado_web.search_request import read_search, whole_number
+from tornado_web.search_request import PARAMETERS, read_search, whole_number
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -135,7 +134,8 @@ class Handler(RequestHandler):
         raise InvalidURL("Name a page, as in ?url=https://example.org/docs/.")
 
     def search_request(self) -> SearchRequest:
-        request = read_search(partial(self.get_arguments, strip=False))
+        given = self.request.arguments.keys() & PARAMETERS.keys()
+        request = read_search({name: self.get_arguments(name, strip=False) for name in given})
         return request if self.request.method == "GET" else msgspec.structs.replace(request, submitted=False)
 
     def log_exception(

@@ -80,7 +80,7 @@ class _Job(Handler):
 
 class Ask(_Job):
     async def start(self, words: str) -> str:
-        within = read_search(lambda name: self.get_arguments(name) if name in FILTER_KINDS else [])
+        within = read_search({kind: self.get_arguments(kind) for kind in FILTER_KINDS})
         return await self.call(self.gateway.ask, words, chat_service(self.context.cluster), within)
 
 

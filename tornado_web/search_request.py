@@ -1,6 +1,5 @@
 """A search as the parameters of a URL or the keys of a WebSocket message, read and written in the web server."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, get_args
 
 from msgspec import Meta
@@ -9,9 +8,6 @@ from rmi.errors import InvalidQuery
 from rmi.limits.searching import LARGEST_RESULT_PAGE, RESULTS_PER_PAGE
 from rmi.queries import FILTER_KINDS
 from rmi.searches import Match, SearchRequest, Sort
-
-Values = Callable[[str], list[str]]
-"""All values that were given for a name."""
 
 PARAMETERS: dict[str, Any] = {
     "words": str,
@@ -24,39 +20,35 @@ PARAMETERS: dict[str, Any] = {
     "typing": bool,
 }
 _LARGEST_NUMBER = 2**31 - 1
+_SORTS, _MATCHES = get_args(Sort), get_args(Match)
+_TRUE = ("1", "true")
 
 
-def read_search(values: Values) -> SearchRequest:
-    """An empty value counts as not given, as a form sends it."""
-
-    def last(name: str) -> str:
-        return "".join(values(name)[-1:]).strip()
-
-    def choice(name: str, *choices: str) -> Any:
-        if (typed := last(name).lower() or choices[0]) not in choices:
-            raise InvalidQuery(f"{name} must be {', '.join(choices[:-1])} or {choices[-1]}.")
-        return typed
-
-    def several(name: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, map(str.strip, values(name)))))
-
-    typing, facets = (last(name).lower() in ("1", "true") for name in ("typing", "facets"))
+def read_search(values: dict[str, list[str]]) -> SearchRequest:
+    """Takes all the values of each parameter. An empty one counts as not given, as a form sends it."""
+    last = {name: given[-1].strip() for name, given in values.items() if given}.get
+    typing = last("typing", "").lower() in _TRUE
+    filters: dict[str, Any] = {
+        kind: tuple(dict.fromkeys(filter(None, map(str.strip, values[kind])))) for kind in values.keys() & FILTER_KINDS
+    }
     return SearchRequest(
         # While the user types, a trailing space says that the last word is complete.
-        "".join(values("words")[-1:]) if typing else last("words"),
-        whole_number("page", last("page"), 1),
-        choice("sort", *get_args(Sort)),
+        "".join(values.get("words", [])[-1:]) if typing else last("words", ""),
+        whole_number("page", last("page", ""), 1),
+        _choice("sort", last("sort", ""), _SORTS),
         prefix=typing,
         submitted=not typing,
-        match=choice("match", *get_args(Match)),
-        limit=whole_number("limit", last("limit"), RESULTS_PER_PAGE, LARGEST_RESULT_PAGE),
-        site=several("site"),
-        type=several("type"),
-        lang=several("lang"),
-        after=several("after"),
-        before=several("before"),
-        facets=facets,
+        match=_choice("match", last("match", ""), _MATCHES),
+        limit=whole_number("limit", last("limit", ""), RESULTS_PER_PAGE, LARGEST_RESULT_PAGE),
+        facets=last("facets", "").lower() in _TRUE,
+        **filters,
     )
+
+
+def _choice(name: str, typed: str, choices: tuple[str, ...]) -> Any:
+    if (chosen := typed.lower() or choices[0]) not in choices:
+        raise InvalidQuery(f"{name} must be {', '.join(choices[:-1])} or {choices[-1]}.")
+    return chosen
 
 
 def read_search_message(fields: dict[str, object]) -> SearchRequest:
@@ -72,7 +64,7 @@ def read_search_message(fields: dict[str, object]) -> SearchRequest:
             )
         return list(map(str, listed))
 
-    return read_search(values)
+    return read_search({name: values(name) for name in fields})
 
 
 def parameters_of(request: SearchRequest) -> dict[str, Any]:

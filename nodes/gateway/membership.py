@@ -35,6 +35,8 @@ class Member:
         """Its pages have been compared with the frontier's since it was last admitted."""
         self.copy_from: int | None = None
         """Where it will follow from when its copy is made."""
+        self.running: set[object] = set()
+        """The queries that it is answering now."""
         self.searches = 0
         self.seconds = 0.0
 

@@ -1,8 +1,10 @@
 """Turns hits into results: the best section, its snippet, and the title without the site's name. Runs in barrels."""
 
+from functools import lru_cache, partial
 from urllib.parse import urlsplit
 
 from nodes.searching.analysis.schema import ending_tag, site_tag, site_tags, title_endings
+from nodes.searching.engines.base import Searcher
 from nodes.searching.query.analyzed import AnalyzedQuery
 from nodes.searching.query.filters import filter_tag
 from nodes.searching.snippets.highlighter import Highlighter
@@ -26,7 +28,7 @@ class ResultMaker:
 
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
-        self._site_names: dict[tuple[str, str], bool] = {}
+        self._is_site_name = lru_cache(limits.CACHED_TERMS)(partial(_is_site_name, stores.text))
 
     def results(self, analyzed: AnalyzedQuery, hits: list[Hit]) -> list[tuple[int, Result]]:
         if not hits:
@@ -65,12 +67,7 @@ class ResultMaker:
         """The page's own title, and the site's name if that followed it."""
         host = page.url.split("/", 3)[2]
         for title, ending in title_endings(page.title):
-            if (is_name := self._site_names.get((host, ending))) is None:
-                sharing, pages = self._stores.text.frequencies("tags", [ending_tag(host, ending), site_tag(host)])
-                is_name = sharing >= _SITE_NAME_PAGES or sharing > max(pages / 2, 1)
-                if len(self._site_names) < limits.CACHED_TERMS:
-                    self._site_names[host, ending] = is_name
-            if is_name and title:
+            if title and self._is_site_name(host, ending):
                 return title, ending
         return page.title, None
 
@@ -81,6 +78,11 @@ class ResultMaker:
             if alias and sites.isdisjoint(site_tags(urlsplit(url))) and (found := self._stores.links.page(alias)):
                 return found.url
         return url
+
+
+def _is_site_name(text: Searcher, host: str, ending: str) -> bool:
+    sharing, pages = text.frequencies("tags", [ending_tag(host, ending), site_tag(host)])
+    return sharing >= _SITE_NAME_PAGES or sharing > max(pages / 2, 1)
 
 
 def _best_passage(page: Preview, scorer: PassageScorer, similarities: list[float]) -> Preview:

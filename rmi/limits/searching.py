@@ -108,7 +108,7 @@ NAME_INFLECTIONS = 8
 SCANNED_WORDS = 2000
 """The embedded engine looks for an English word's inflections among this many of the commonest words with its stem."""
 
-CACHED_WORDS = 2000
+CACHED_WORDS = 4000
 """A barrel remembers the inflections of this many query words, until its next commit."""
 
 CACHED_TERMS = 8000

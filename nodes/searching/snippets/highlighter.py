@@ -54,7 +54,8 @@ class Highlighter:
     """Serves one query, whose `words` come in order, each with its share of the IDF."""
 
     def __init__(self, typed: str, words: list[tuple[Word, float]]) -> None:
-        self._names = [".".join(name.split(".")[-2:]) for name in id_spellings(typed) if name]
+        names = [".".join(name.split(".")[-2:]) for name in id_spellings(typed) if name]
+        self._names = [f"{lead}{name}\n".encode() for name in names for lead in ("\n." if "." in name else "\n")]
         self._finder = MatchFinder([word for word, _ in words])
         self._phrase = haystack_of(typed.encode(), self._finder.ascii_only).strip()
         self._words = [(Locator(word).places, share) for word, share in rarest_first(words)]
@@ -91,11 +92,10 @@ class Highlighter:
 
     def _named_section(self, fragments: str) -> int | None:
         """The number of the section whose id is the query or ends in it, as `os.path.join` ends in `path.join`."""
-        ids = f"\n{id_keys(fragments)}\n"
+        ids = f"\n{id_keys(fragments)}\n".encode()
         for name in self._names:
-            for lead in "\n." if "." in name else "\n":
-                if (at := ids.find(f"{lead}{name}\n")) >= 0:
-                    return ids.count("\n", 1, at + 1)
+            if (at := find(ids, name)) >= 0:
+                return ids.count(b"\n", 1, at + 1)
         return None
 
     def _clusters(self, haystack: bytes) -> list[Range]:
@@ -143,9 +143,10 @@ class Highlighter:
             space = shown.rfind(" ", room * 5 // 6, room)
             shown, after = shown[: space if space > 0 else room - 1], _ELLIPSIS
         highlights: list[Range] = []
+        shift, last_right = len(before), -1
         for left, right in self._finder.find(shown):
-            touching = highlights and highlights[-1][1] == left + len(before)
-            highlights.append((highlights.pop()[0] if touching else left + len(before), right + len(before)))
+            highlights.append((highlights.pop()[0] if left == last_right else left + shift, right + shift))
+            last_right = right
         anchor, heading = section_at(page, place[0])
         opens_with_heading = bool(heading) and not before and text.startswith(f"{heading}\n".encode(), start)
         return Excerpt(f"{before}{shown}{after}", highlights, anchor, heading, opens_with_heading)

@@ -110,14 +110,15 @@ class MatchFinder:
 
     def _find_ascii(self, text: str) -> list[Range]:
         """Examines only the words that contain one of the prefixes."""
-        found, words = [], text.encode("ascii", "replace").translate(ASCII_WORD_BYTES).decode() + " "
+        found, words = [], translate(text.encode("ascii", "replace"), ASCII_WORD_BYTES).decode() + " "
+        is_ascii = text.isascii()
         for prefix in self._prefixes:
             end = 0
             while (start := words.find(prefix, end)) >= 0:
                 start, end = words.rfind(" ", 0, start) + 1, words.find(" ", start)
                 left = start - 1 if start else 0
                 # The tokenizer decides on a letter such as the start of `c++`, and on a word beside another script.
-                if not 1 < end - start <= limits.WORD_CHARACTERS or not text[left : end + 1].isascii():
+                if not (1 < end - start <= limits.WORD_CHARACTERS and (is_ascii or text[left : end + 1].isascii())):
                     found += [one for one in self._scan(text[left : end + 2], left) if start <= one[0] < end]
                 elif words[start:end] in self._forms:
                     found.append((start, end))

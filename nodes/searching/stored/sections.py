@@ -57,5 +57,9 @@ def section_at(page: Preview, offset: int) -> tuple[str | None, str | None]:
     """The fragment and the heading of the section that has this byte of the text."""
     if not (number := bisect_right(page.section_starts, offset)):
         return None, None
-    fragment, heading = (lines.split("\n", number)[number - 1 : number] for lines in (page.fragments, page.headings))
-    return "".join(fragment) or None, "".join(heading) or None
+    return _line(page.fragments, number), _line(page.headings, number)
+
+
+def _line(lines: str, number: int) -> str | None:
+    found = lines.split("\n", number)
+    return found[number - 1] or None if number <= len(found) else None

@@ -7,6 +7,7 @@ import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 
 from xxhash import xxh3_64_digest
@@ -28,6 +29,14 @@ CREATE INDEX IF NOT EXISTS variants ON pages (id) WHERE key != id;
 """
 _COLUMNS = "key, id, audience, digest, blob"
 _INSERT = f"REPLACE INTO pages ({_COLUMNS}) VALUES (?, ?, ?, ?, ?)"
+
+
+@lru_cache
+def _select(count: int) -> str:
+    """Reads all variants of that many pages. The key of variant 0 is the page's id, so only others need an index."""
+    among = ",".join(f"?{number}" for number in range(1, count + 1))
+    select = f"SELECT {_COLUMNS} FROM pages WHERE"
+    return f"{select} key IN ({among}) UNION ALL {select} id IN ({among}) AND key != id"
 
 
 class DocumentStore:
@@ -87,12 +96,8 @@ class DocumentStore:
         self._writer.close()
 
     def read(self, ids: Sequence[int], audiences: Collection[Audience]) -> list[StoredText]:
-        # The key of variant 0 is the page's id, so only other variants need a second index.
-        among = ",".join(f"?{number}" for number in range(1, len(ids) + 1))
-        select = f"SELECT {_COLUMNS} FROM pages WHERE"
-        query = f"{select} key IN ({among}) UNION ALL {select} id IN ({among}) AND key != id"
         with self._reader_lock:
-            rows = self._reader.execute(query, ids).fetchall()
+            rows = self._reader.execute(_select(len(ids)), ids).fetchall()
         return [self._verified(*row) for row in rows if row[2] in audiences]
 
     def rows_after(self, serial: int) -> list[tuple[int, StoredText]]:
