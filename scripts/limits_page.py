@@ -8,19 +8,18 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/limits.md"
 _FIRST = ["fetching", "crawls", "searching"]
+_BYTE_UNITS = {"GiB": 2**30, "MiB": 2**20, "MB": 10**6, "kB": 1000, "KiB": 2**10, "bytes": 1}
 _OPENING = """# Limits
 
-Past a limit, the one page, request or command fails with its reason, and the rest goes on. The figures stand in
-`rmi/limits/`, and `python scripts/limits_page.py` writes this page from them.
+Each row says what happens at its limit. Where something fails, it is the one page, request or command, with its reason.
+The figures stand in `rmi/limits/`, and `python scripts/limits_page.py` writes this page from them.
 """
 
 
 def _shown(name: str, value: float) -> str:
     if "BYTES" in name:
-        unit, size = next(
-            (u, s) for u, s in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("bytes", 1)) if value >= s
-        )
-        return f"{value / size:,g} {unit}"
+        unit = next(unit for unit, size in _BYTE_UNITS.items() if value % size == 0)
+        return f"{value // _BYTE_UNITS[unit]:,} {unit}"
     number = f"{value:,.0f}" if value == int(value) else f"{value:g}"
     return f"{number} s" if name.endswith("SECONDS") else number
 

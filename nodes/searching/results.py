@@ -12,7 +12,6 @@ from nodes.searching.snippets.matches import ascii_spellings
 from nodes.searching.snippets.passages import PassageScorer
 from nodes.searching.stored import blocks
 from nodes.searching.stored.blocks import Preview
-from nodes.searching.stored.format import decode_preview
 from nodes.searching.stored.sections import passage_starts
 from nodes.searching.stores import Stores
 from rmi.limits import searching as limits
@@ -34,14 +33,16 @@ class ResultMaker:
         if not hits:
             return []
         stores, query, words = self._stores, analyzed.query, analyzed.to_highlight()
-        blobs = {text.id: text.blob for text in stores.read([hit.id for hit in hits])}
+        ids = [hit.id for hit in hits]
         highlighter, scorer = Highlighter(analyzed.text, words), PassageScorer(words) if query.relaxed else None
-        similarities = stores.vectors.similarities(query.meaning, stores.guest, blobs) if query.meaning else {}
+        similarities = stores.vectors.similarities(query.meaning, stores.guest, ids) if query.meaning else {}
+        pages = stores.previews.get(ids, ascii_spellings(words), whole=similarities)
         sites = {filter_tag(clause) for group in query.required for clause in group if clause.kind == "site"}
         length = limits.PASSAGE_CHARACTERS if query.passages else limits.SNIPPET_CHARACTERS
-        spellings, results = ascii_spellings(words), []
-        for hit in (hit for hit in hits if hit.id in blobs):
-            page = decode_preview(blobs[hit.id], () if hit.id in similarities else spellings)
+        results = []
+        for hit in hits:
+            if not (page := pages.get(hit.id)):
+                continue
             if scorer and not hit.exact and (scorer.has_words or hit.id in similarities):
                 page = _best_passage(page, scorer, similarities.get(hit.id, []))
             excerpt, (title, site_name) = highlighter.excerpt(page, length), self._title(page)

@@ -12,7 +12,6 @@ from nodes.searching.ranking import collector
 from nodes.searching.ranking.weights import WeightedSearch
 from nodes.searching.snippets.matches import ascii_spellings
 from nodes.searching.snippets.passages import PassageScorer
-from nodes.searching.stored.format import decode_preview
 from nodes.searching.stored.sections import passage_starts
 from nodes.searching.stores import Stores
 from rmi.limits import searching as limits
@@ -126,8 +125,8 @@ class Retrieval:
     def _passages(self, ids: list[int]) -> tuple[list[int], dict[int, float]]:
         """The pages that have the whole query as a name or quote it, and the score of each page's best passage."""
         exact, words = self._among(exact_matches(self._analyzed), ids), self._analyzed.to_highlight()
-        scorer, scores, spellings = PassageScorer(words), dict.fromkeys(exact, 1.0), ascii_spellings(words)
-        for text in self._stores.read([page for page in ids if page not in exact]) if scorer.has_words else ():
-            page = decode_preview(text.blob, spellings)
-            scores[text.id] = round(max(scorer.scores(page, passage_starts(page))), 3)
+        scorer, scores = PassageScorer(words), dict.fromkeys(exact, 1.0)
+        others = [page for page in ids if page not in exact] if scorer.has_words else []
+        for page, preview in self._stores.previews.get(others, ascii_spellings(words)).items():
+            scores[page] = round(max(scorer.scores(preview, passage_starts(preview))), 3)
         return exact, scores

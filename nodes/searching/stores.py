@@ -9,6 +9,7 @@ from ada_url import URL
 from nodes.searching.engines.base import Engine, Searcher, StoredText
 from nodes.searching.keys import FOR_GUESTS, FOR_READERS
 from nodes.searching.links.view import LinkView
+from nodes.searching.previews import Previews
 from nodes.searching.query.vocabulary import Vocabulary
 from nodes.searching.vectors.store import VectorStore
 from rmi.hash_routes import route_of, without_fragment
@@ -25,10 +26,12 @@ class Stores:
         self.pages = len(links.inbound)
         self.vocabulary = Vocabulary(text)
         self._aliases_on = lru_cache(_CACHED_SITES)(lambda tag: links.aliases_on(tag, limits.FILTERED_ALIASES))
-        self._engine = engine
 
-    def read(self, ids: Sequence[int]) -> list[StoredText]:
-        return self._engine.stored(ids, FOR_GUESTS if self.guest else FOR_READERS) if ids else []
+        def read(ids: Sequence[int]) -> list[StoredText]:
+            return engine.stored(ids, FOR_GUESTS if guest else FOR_READERS) if ids else []
+
+        # Not a method: a reference cycle would keep the cache until the next garbage collection.
+        self.read, self.previews = read, Previews(read)
 
     def page_at(self, typed: str) -> int | None:
         """The id of the page at an address as it was typed, if there is one."""

@@ -114,6 +114,9 @@ CACHED_WORDS = 4000
 CACHED_TERMS = 8000
 """It likewise remembers this many document frequencies."""
 
+CACHED_PREVIEW_BYTES = 32 * 2**20
+"""It keeps this much of the pages that it last showed, for guests and again for readers."""
+
 WORD_FORMS = 40
 """A query word matches at most this many of its inflections in each language."""
 

@@ -31,15 +31,21 @@ def encode(url: str, document: Document) -> bytes:
 
 def decode_preview(blob: bytes, words: Iterable[Collection[bytes]] = ()) -> Preview:
     """`words` has the ASCII spellings of each word. Of a long page, only the blocks with the first that occurs."""
+    if whole := decode_if_short(blob):
+        return whole
     compressed, filters, _ = _PARTS.decode(blob)
-    if not filters:
-        return decompress(compressed[0], _PREVIEW)
     for spellings in words:
         numbers = [number for number, one in enumerate(filters) if blocks.may_have(one, spellings)]
         likely = {number: decompress(compressed[number], _PREVIEW) for number in numbers}
         if any(blocks.has(block, spellings) for block in likely.values()):
             return blocks.join(likely)
     return blocks.join({number: decompress(block, _PREVIEW) for number, block in enumerate(compressed)})
+
+
+def decode_if_short(blob: bytes) -> Preview | None:
+    """The whole preview, unless it has several blocks."""
+    compressed, filters, _ = _PARTS.decode(blob)
+    return None if filters else decompress(compressed[0], _PREVIEW)
 
 
 def text_digest(blob: bytes) -> int:
