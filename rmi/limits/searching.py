@@ -114,7 +114,7 @@ CACHED_WORDS = 4000
 CACHED_TERMS = 8000
 """It likewise remembers this many document frequencies."""
 
-CACHED_PREVIEW_BYTES = 32 * 2**20
+CACHED_PREVIEW_BYTES = 16 * 2**20
 """It keeps this much of the pages that it last showed, for guests and again for readers."""
 
 WORD_FORMS = 40
@@ -147,7 +147,7 @@ CHUNK_BYTES = 4 * 2**20
 CHUNK_PAGES = 1000
 """A chunk of an export has at most this many URLs, and a rebuild reads this many at a time."""
 
-TEXT_HEAP_BYTES = 48_000_000
+TEXT_HEAP_BYTES = 30_000_000
 """tantivy buffers this much of a text index before it writes a segment."""
 
 LINKS_HEAP_BYTES = 16_000_000
