@@ -25,5 +25,5 @@ def mcp_command(cluster: Cluster, public_only: bool) -> None:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in ("mcp", "pydantic"):
             raise
-        raise NotConfigured("The MCP SDK is not installed. Install it with: pip install 'googol[mcp]'") from None
+        raise NotConfigured("MCP needs the extra googol[mcp]. To add it: pip install 'mcp>=2.4.1,<3'") from None
     create_server(connect(cluster), public_only).run()

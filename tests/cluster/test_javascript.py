@@ -33,7 +33,7 @@ def test_routes_are_pages_everywhere_and_a_recrawl_follows_their_content(tmp_pat
     (tmp_path / "googol.toml").write_text('browser = "/absent/chrome"')
     with Up(tmp_path, "--downloaders", 1) as up:
         crawl = up.crawl(home, CrawlSettings(exclude=("/old/",)))
-        assert "pip install 'googol[render]'" in crawl.note
+        assert "googol[render]" in crawl.note and "pip install playwright && playwright install" in crawl.note
         assert "/absent/chrome" in up.gateway.why(home).reason
         (tmp_path / "googol.toml").unlink()
 

@@ -31,7 +31,10 @@ _FLAGS = (
     f"--js-flags=--max-old-space-size={limits.RENDER_MEMORY_BYTES // 2**20}",
 )
 _INSTALL_BROWSER = "playwright install --with-deps chromium"
-_ADVICE = f"Name a browser in GOOGOL_BROWSER, or install one with: pip install 'googol[render]' && {_INSTALL_BROWSER}"
+_ADVICE = (
+    "Name a browser in GOOGOL_BROWSER, or install one for the extra googol[render] with: "
+    f"pip install playwright && {_INSTALL_BROWSER}"
+)
 
 
 class NoBrowser(Exception):
@@ -44,7 +47,7 @@ async def start_playwright(installed: str | None) -> "Playwright":
         from playwright.async_api import async_playwright
     except ImportError:
         also = "" if installed else f" && {_INSTALL_BROWSER}"
-        raise NoBrowser(f"Playwright is not installed. Install it with: pip install 'googol[render]'{also}") from None
+        raise NoBrowser(f"the extra googol[render] is not installed. To add it: pip install playwright{also}") from None
     return await async_playwright().start()
 
 

@@ -79,4 +79,5 @@ async def test_with_public_only_private_pages_do_not_exist(up, sites):
 def test_without_the_sdk_it_says_how_to_install_it(tmp_path):
     script = "import sys; sys.modules['mcp'] = None; from googol_tui.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "mcp", "--data", tmp_path], capture_output=True, text=True)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1) and "pip install" in done.stderr
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert "googol[mcp]" in done.stderr and "pip install 'mcp" in done.stderr

@@ -53,7 +53,8 @@ def in_python(code, *arguments):
 
 def test_without_playwright_the_line_that_installs_it_is_given(site):
     code = "sys.modules['playwright'] = None; list(run := links(sys.argv[1])); print(run.note)"
-    assert "pip install 'googol[render]'" in in_python(code, site.url("/app/"))
+    note = in_python(code, site.url("/app/"))
+    assert "googol[render]" in note and "pip install playwright" in note
 
 
 def test_a_site_that_needs_no_browser_loads_none(serve):
