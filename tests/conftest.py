@@ -9,12 +9,18 @@ from hypothesis import settings
 
 from rmi.curation import Curation
 from tests.cluster.nodes import Nodes
-from tests.processes import Up, googol
+from tests.processes import Up, googol, until
 from tests.site import Site
 
 # Each worker, and hundreds of processes in one run, would otherwise compile every module that they import.
 sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+# The developer's own settings must not reach the code that tests run in this process.
+for variable in list(os.environ):
+    is_for_tests = variable.startswith("GOOGOL_TEST") or variable == "GOOGOL_FAULT_SEEDS"
+    if variable.lower().endswith("_proxy") or (variable.startswith("GOOGOL_") and not is_for_tests):
+        del os.environ[variable]
 
 pytest.register_assert_rewrite("tests.nodes.searching")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -48,6 +54,15 @@ def new_cluster(tmp_path_factory):
     return Up(tmp_path_factory.mktemp("data"), "--downloaders", 1)
 
 
+def when_ready(running):
+    def ready():
+        status = running.gateway.status()
+        return status.healthy and any(downloader.online for downloader in status.downloaders)
+
+    until(ready, "a healthy cluster with a downloader")
+    return running
+
+
 @pytest.fixture(scope="session")
 def shared_cluster(tmp_path_factory):
     with new_cluster(tmp_path_factory) as running:
@@ -63,9 +78,9 @@ def up(request, tmp_path_factory):
     """
     if request.node.get_closest_marker("own_cluster"):
         with new_cluster(tmp_path_factory) as running:
-            yield running
+            yield when_ready(running)
         return
-    running = request.getfixturevalue("shared_cluster")
+    running = when_ready(request.getfixturevalue("shared_cluster"))
     # Each further web server that a test starts on this data folder publishes its own address.
     published = (running.data / "web.json").read_bytes()
     yield running

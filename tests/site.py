@@ -62,7 +62,7 @@ class Site:
         self.pages = dict(pages or {})
         self.default = default or Reply("not found", 404)
         self.requests = []
-        self._server = _Server((host, port), _Handler)
+        self._server = _new_server(host, port)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
@@ -80,6 +80,19 @@ class Site:
         self._server.closed = True
         self._server.shutdown()
         self._server.server_close()
+
+
+_used_ports = set()
+
+
+def _new_server(host, port):
+    """Port 0 is one that no site of this process has had, since a cluster would take it for that site's crawl."""
+    while True:
+        server = _Server((host, port), _Handler)
+        if port or server.server_port not in _used_ports:
+            _used_ports.add(server.server_port)
+            return server
+        server.server_close()
 
 
 class _Server(ThreadingHTTPServer):

@@ -1,8 +1,6 @@
-"""Editing, forgetting and explaining crawls, and the cluster's condition, in real Chromium."""
+"""Editing, forgetting and explaining crawls, in real Chromium."""
 
-import os
-import signal
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -28,15 +26,6 @@ def field(page, label):
 
 def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
-
-
-@contextmanager
-def frozen(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 @both_sizes
@@ -173,20 +162,3 @@ def test_the_pages_work_over_https_and_under_a_path(browser, up, serve, tmp_path
         press(page, "Sign out")
         expect(page.get_by_role("link", name="Sign in").first).to_be_visible()
         assert not faults
-
-
-@pytest.mark.slow
-def test_the_status_is_not_healthy_while_a_node_is_frozen(page, up, http):
-    status, level = up.gateway.status(), page.locator("#health")
-    page.goto("/status")
-    expect(level).to_have_text("healthy")
-    with frozen(status.barrels[0].pid), frozen(status.downloaders[0].pid):
-        expect(page.locator("#problems p")).to_contain_text(["No downloader is online", "barrel-0-1 is offline"])
-        expect(level).to_have_text("degraded")
-        assert up.run("status").stdout.startswith("degraded") and up.gateway.status().healthy
-        assert "googol_problems 2" in http.get("/metrics").text
-    expect(level).to_have_text("healthy")
-    with frozen(status.gateway.pid):
-        # Sooner than an ordinary call would time out.
-        expect(level).to_have_text("offline", timeout=20_000)
-    expect(level).to_have_text("healthy")

@@ -1,6 +1,7 @@
 """A crawl's health and visibility, as the commands show them."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -21,6 +22,8 @@ def test_held_changes_are_shown_by_every_command_until_they_are_accepted(up, ser
         for fact in (info.note, f"({info.cause})", f"  {info.sample_urls[-1]}\n", f"googol recrawl {crawl} --accept"):
             assert fact in shown
     assert joined.returncode == 1 and "attention" in listed.stdout and "1 crawl needs attention" in status.stdout
+    # The top searches are those of every module that has used this cluster.
+    status.stdout = re.sub(r"\nTop searches.*?\nBarrels", "", status.stdout, flags=re.DOTALL)
     assert all("done" not in run.stdout + run.stderr for run in (waited, joined, listed, status))
     as_json = up.run("recrawl", crawl, "--wait", "--json")
     assert (as_json.returncode, json.loads(as_json.stdout)["health"]) == (1, "attention")

@@ -1,6 +1,5 @@
 import itertools
 import json
-import os
 import threading
 
 import pytest
@@ -185,8 +184,6 @@ def test_content_may_be_a_list_of_parts(chat):
 
 def test_the_key_goes_to_the_proxy_only_for_a_host_that_the_crawler_would_proxy(chat, serve, monkeypatch):
     proxy = serve(default=Chat().say("From the proxy."))
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
     monkeypatch.setenv("HTTP_PROXY", proxy.url())
     assert written(chat.say("Direct.").service) == "Direct." and not proxy.requests
     assert written(ChatService("http://model.invalid/v1", "tiny", KEY)) == "From the proxy."

@@ -8,11 +8,8 @@ LOOPBACK = Access(networks=("127.0.0.1/32",))
 
 
 @pytest.fixture
-async def visit(monkeypatch):
+async def visit():
     """Visits a URL on 127.0.0.1. Takes the fields of Task."""
-    for scheme in ("http", "https", "all", "no"):
-        monkeypatch.delenv(f"{scheme}_proxy", raising=False)
-        monkeypatch.delenv(f"{scheme.upper()}_PROXY", raising=False)
     async with Fetcher() as fetcher, PageProcessor(fetcher) as processor:
         yield lambda url, **fields: processor.visit(Task(1, 0, url, **{"access": LOOPBACK} | fields))
 
