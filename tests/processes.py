@@ -46,6 +46,16 @@ def environment(**variables):
     return own | {name: str(value) for name, value in variables.items()}
 
 
+def with_limits(area, **limits):
+    """What to run in place of GOOGOL for a process with some of `rmi.limits.<area>` replaced."""
+    patch = f"from rmi.limits import {area}; vars({area}).update({limits})"
+    return [sys.executable, "-c", f"{patch}; from googol_tui.cli.main import main; main()"]
+
+
+PATIENT_GOOGOL = with_limits("fetching", SILENCE_SECONDS=120, FETCH_SECONDS=120)
+"""For proving that a command does not wait for a stalled request: the request outlasts the test's own deadline."""
+
+
 def googol(*arguments, env=None, **options):
     """Runs one command to its end."""
     command = [*GOOGOL, *map(str, arguments)]

@@ -32,11 +32,11 @@ class Nodes:
         self._commands = {}
         data.mkdir(exist_ok=True)
 
-    def start(self, name, *arguments, prefix=(), data=None):
+    def start(self, name, *arguments, prefix=(), program=GOOGOL, data=None):
         """With no arguments, starts the node as it was started before."""
         if arguments:
             flags = [*map(str, arguments), "--data", str(data or self.data), "--supervised"]
-            self._commands[name] = [*prefix, *GOOGOL, "node", *flags]
+            self._commands[name] = [*prefix, *program, "node", *flags]
         with (self.data / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
                 self._commands[name], env=environment(), stdin=subprocess.PIPE, stdout=log, stderr=log

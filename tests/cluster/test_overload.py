@@ -8,22 +8,27 @@ from itertools import islice
 import httpx
 import pytest
 
+from rmi.client import connect
 from rmi.errors import Busy
 from rmi.limits import cluster as limits
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import Nodes
-from tests.processes import crawled, free_port, until
+from tests.processes import crawled, environment, free_port, until, with_limits
 from tests.site import Site, html
-from tests.tornado_web.clients import web_node
+from tests.tornado_web.clients import listening
 
 HEAVY = " ".join(["otter"] * 99 + ["slow"])
 ADMITTED = limits.HEAVY_QUERY_SLOTS + limits.WAITING_HEAVY_QUERIES
+LONG = 120
+PATIENT = dict.fromkeys(["QUEUE_SECONDS", "OFFLINE_SECONDS", "LAST_REPLICA_SECONDS", "SLOW_QUERY_SECONDS"], LONG)
+"""Limits that a busy machine would reach while a test holds the gate shut."""
 SLOW_BARREL = """
 import sys, urllib.request
 from nodes.searching.index import Index
 from googol_tui.cli.main import main
 
-search, gate = Index.search, sys.argv[1]
+search = Index.search
+gate = urllib.request.Request(sys.argv[1], headers={"Barrel": sys.argv[sys.argv.index("--name") + 1]})
 
 def gated_search(index, query, *arguments):
     if "slow" in repr(query):
@@ -34,7 +39,19 @@ Index.search = gated_search
 sys.argv[1:] = sys.argv[sys.argv.index("node") :]
 main()
 """
-"""A barrel that requests the given URL during each search for the word `slow`."""
+"""A barrel that requests the given URL, and gives its name, during each search for the word `slow`."""
+
+
+def run_gateway(nodes, replica_seconds):
+    """Starts the gateway with that REPLICA_SECONDS, unless it is running so."""
+    if "gateway" in nodes.processes:
+        if nodes.replica_seconds == replica_seconds:
+            return
+        nodes.kill("gateway")
+    program = with_limits("cluster", REPLICA_SECONDS=replica_seconds, **PATIENT)
+    nodes.start("gateway", "gateway", "--partitions", 1, program=program)
+    nodes.replica_seconds, nodes.gateway = replica_seconds, connect(nodes.cluster)
+    nodes.await_ready("a", "b")
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +61,9 @@ def cluster(tmp_path_factory):
         nodes.site = Site({"/": html("Otter", "A slow otter."), "/gate": lambda _: nodes.gate.wait(60) and "open"})
         for name in "ab":
             nodes.barrel(name, prefix=[sys.executable, "-c", SLOW_BARREL, nodes.site.url("/gate")])
-        nodes.start_all({})
-        nodes.await_ready("a", "b")
+        nodes.start("downloader", "downloader", "--name", "downloader")
+        nodes.start("nameserver", "nameserver", "--port", 0)
+        run_gateway(nodes, limits.REPLICA_SECONDS)
         crawled(nodes.gateway, nodes.site.url())
         yield nodes
         nodes.site.close()
@@ -60,32 +78,32 @@ def threads(cluster):
         cluster.gate.set()
 
 
+@pytest.mark.slow
 def test_a_slow_query_on_a_live_barrel_is_not_sent_again(cluster, threads):
+    run_gateway(cluster, replica_seconds := 5)
     slow = threads.submit(cluster.gateway.search, SearchRequest("slow otter"))
     until(lambda: cluster.site.hits("/gate"))
     with pytest.raises(TimeoutError):
-        slow.result(2 * limits.REPLICA_SECONDS)
+        slow.result(2 * replica_seconds)
     cluster.gate.set()
     assert slow.result().total == 1 and cluster.site.hits("/gate") == 1
 
 
 def test_a_query_leaves_a_barrel_that_freezes_while_it_runs(cluster, threads):
-    cluster.gateway.search(SearchRequest("otter"))
-    before = {name: barrel.searches for name, barrel in cluster.barrels().items()}
-    cluster.gateway.search(SearchRequest("otter"))
-    (following,) = (name for name, barrel in cluster.barrels().items() if barrel.searches == before[name])
+    run_gateway(cluster, limits.REPLICA_SECONDS)
     slow = threads.submit(cluster.gateway.search, SearchRequest("slow otter"))
     until(lambda: cluster.site.hits("/gate"))
-    cluster.pause(following)
+    cluster.pause(asked := cluster.site.requests[0].headers["Barrel"])
     try:
         until(lambda: cluster.site.hits("/gate") == 2, "the other replica to be asked")
         cluster.gate.set()
         assert slow.result().total == 1
     finally:
-        cluster.resume(following)
+        cluster.resume(asked)
 
 
 def test_the_gateway_refuses_excess_heavy_queries_and_answers_plain_ones_meanwhile(cluster, threads):
+    run_gateway(cluster, LONG)
     flood = [threads.submit(cluster.gateway.search, SearchRequest(HEAVY)) for _ in range(64)]
     assert all(isinstance(call.exception(), Busy) for call in islice(as_completed(flood), 64 - ADMITTED))
     assert cluster.gateway.search(SearchRequest("otter")).total == 1
@@ -95,9 +113,11 @@ def test_the_gateway_refuses_excess_heavy_queries_and_answers_plain_ones_meanwhi
 
 
 def test_the_web_server_does_the_same_for_guests_of_one_address(cluster, threads):
+    run_gateway(cluster, LONG)
     port = free_port()
+    web = [*with_limits("cluster", **PATIENT), "node", "web", "--data", cluster.data, "--port", port]
     with (
-        web_node(cluster.data, port),
+        listening(web, port, env=environment()),
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as guest,
     ):
         flood = [threads.submit(guest.get, ("/search", "/")[n % 2], params={"words": HEAVY}) for n in range(64)]

@@ -7,7 +7,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import threading
 from contextlib import asynccontextmanager, contextmanager, suppress
 from urllib.parse import urlsplit
@@ -19,7 +18,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.processes import GOOGOL, environment, until
+from tests.processes import GOOGOL, environment, until, with_limits
 from tests.site import html
 
 
@@ -168,10 +167,8 @@ def nginx(folder, port, target, path="/"):
 
 def strict_web_node(data, port, **limits):
     """A web server with some of `rmi.limits.web` replaced."""
-    script = f"from rmi.limits import web; vars(web).update({limits}); from googol_tui.cli.main import main; main()"
-    return listening(
-        [sys.executable, "-c", script, "node", "web", "--data", data, "--port", port], port, env=environment()
-    )
+    command = [*with_limits("web", **limits), "node", "web", "--data", data, "--port", port]
+    return listening(command, port, env=environment())
 
 
 def web_node(data, port, *flags, **env):

@@ -71,7 +71,7 @@ def test_a_purge_erases_removed_pages_across_a_restart_while_searches_stay_right
         return not corpus.index.purging
 
     until(step)
-    until(lambda: not traces(corpus.folder / "0", removed), seconds=10)
+    until(lambda: not traces(corpus.folder / "0", removed))
     assert sorted(stream(corpus.index), key=PAGES.index) == kept
     corpus.reopen()
     assert not corpus.index.purging

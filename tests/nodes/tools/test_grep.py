@@ -12,7 +12,7 @@ from nodes.tools.pattern import Pattern
 from rmi.crawls import CrawlSettings
 from rmi.errors import InvalidRequest
 from rmi.limits.fetching import HTML_TAGS
-from tests.processes import GOOGOL, environment, googol, until
+from tests.processes import PATIENT_GOOGOL, environment, googol, until
 from tests.site import Reply, html, redirect
 
 PAGE = """<title>Shop</title><meta name="generator" content="Hugo"><script>var secret</script>\r
@@ -83,7 +83,7 @@ def test_each_listed_url_gets_one_finding(serve):
 
 
 def test_twenty_are_fetched_at_a_time(serve):
-    together, lock, counts = threading.Barrier(20, timeout=15), threading.Lock(), [0]
+    together, lock, counts = threading.Barrier(20, timeout=60), threading.Lock(), [0]
 
     def answer(_):
         with lock:
@@ -156,14 +156,14 @@ def test_an_inverted_search_leaves_failures_out_and_no_match_exits_with_1(serve)
 
 def test_a_match_is_printed_while_others_wait_and_ctrl_c_still_counts(serve, tmp_path):
     over = threading.Event()
-    site = serve({"/slow": lambda _: over.wait(60) and "word", "/quick": "word"})
+    site = serve({"/slow": lambda _: over.wait(120) and "word", "/quick": "word"})
     (tmp_path / "urls.txt").write_text("\n".join(map(site.url, site.pages)))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*GOOGOL, "grep", "word"], cwd=tmp_path, env=environment(), **pipes) as process:
+    with subprocess.Popen([*PATIENT_GOOGOL, "grep", "word"], cwd=tmp_path, env=environment(), **pipes) as process:
         assert process.stdout.readline() == site.url("/quick\n")
         until(lambda: site.hits("/slow"))
         process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=15)[1].endswith("1 matched, 0 unmatched, 0 failed\n")
+        assert process.communicate(timeout=60)[1].endswith("1 matched, 0 unmatched, 0 failed\n")
     over.set()
     assert process.returncode == 130
 

@@ -10,7 +10,7 @@ import pytest
 from nodes.tools.walk import crawl, links
 from rmi.crawls import CrawlSettings
 from rmi.errors import InvalidURL, NotFound
-from tests.processes import GOOGOL, environment, free_port, googol, until
+from tests.processes import GOOGOL, PATIENT_GOOGOL, environment, free_port, googol, until
 from tests.site import Reply, html, redirect
 
 
@@ -35,7 +35,7 @@ def site(serve):
 def stalling(serve):
     """A site whose page `/slow` answers only when the test is over."""
     over = threading.Event()
-    pages = {"/": html("Home", '<a href="#absent">x</a>', ["slow"]), "/slow": lambda _: over.wait(60) and "late"}
+    pages = {"/": html("Home", '<a href="#absent">x</a>', ["slow"]), "/slow": lambda _: over.wait(120) and "late"}
     yield serve(pages)
     over.set()
 
@@ -83,11 +83,11 @@ def test_a_crawl_starts_without_blocking_and_stops_when_told(stalling):
     [(["links", "2", "--json"], "/slow"), (["sitemap", "--format", "xml"], "/</loc>"), (["broken"], "/#absent")],
 )
 def test_ctrl_c_keeps_what_was_found(stalling, arguments, kept):
-    command = [*GOOGOL, arguments[0], stalling.url(), *arguments[1:]]
+    command = [*PATIENT_GOOGOL, arguments[0], stalling.url(), *arguments[1:]]
     with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as process:
         until(lambda: stalling.hits("/slow"))
         process.send_signal(signal.SIGINT)
-        assert stalling.url(kept) in process.communicate(timeout=15)[0]
+        assert stalling.url(kept) in process.communicate(timeout=60)[0]
     assert process.returncode == 130
 
 

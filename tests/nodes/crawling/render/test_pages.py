@@ -20,6 +20,21 @@ from tests.site import Reply, Site, html, redirect
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
 NUMBERS = itertools.count()
+REAL_DEADLINES = {name: getattr(limits, name) for name in ("RENDER_SECONDS", "BROWSER_SECONDS")}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def long_deadlines():
+    """A busy machine can take longer than the real ones to start the browser or to render a page."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in REAL_DEADLINES:
+            patch.setattr(limits, name, 120)
+        yield
+
+
+def use_real_deadlines(monkeypatch):
+    for name, seconds in REAL_DEADLINES.items():
+        monkeypatch.setattr(limits, name, seconds)
 
 
 @pytest.fixture(scope="module")
@@ -177,13 +192,9 @@ async def test_an_ordinary_redirect_does_not_hide_that_the_session_has_ended(sit
     assert (await run(shell(f"fetch('/latest').then(() => show('{PROSE}'))"))).denial.status == 401
 
 
-async def test_nothing_gets_around_the_fetcher(site, run):
+async def test_nothing_gets_around_the_fetcher(site, run, second_loopback):
     """The listeners are on another loopback address than the one that the crawl may reach."""
-    try:
-        tcp = socket.create_server(("127.0.0.2", 0))
-    except OSError:
-        pytest.skip("this system has only one loopback address")
-    with tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+    with socket.create_server((second_loopback, 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(tcp.getsockname())
         address = "{}:{}".format(*tcp.getsockname())
         calls = f"fetch('http://{address}/').catch(() => 0); new WebSocket('ws://{address}/');"
@@ -232,7 +243,9 @@ async def test_a_page_makes_a_bounded_number_of_requests(site, run, monkeypatch)
         ("show('a'.repeat(2 ** 25)); app.hidden = true", "too_large"),
     ],
 )
-async def test_a_page_that_spins_or_leaks_costs_only_itself(run, code, reason):
+async def test_a_page_that_spins_or_leaks_costs_only_itself(run, monkeypatch, code, reason):
+    if reason == "render_timeout":
+        use_real_deadlines(monkeypatch)
     bad, good = await asyncio.gather(run(shell(code)), run(FILLED["at once"]))
     assert (bad.visit.outcome.reason, text_of(good)) == (reason, "zebra")
     assert text_of(await run(FILLED["at once"])) == "zebra"
@@ -246,7 +259,10 @@ def children_of(pid):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("victim", ["browser", "playwright"])
-async def test_a_page_during_which_the_browser_dies_fails_alone(site, run, victim):
+async def test_a_page_during_which_the_browser_dies_fails_alone(site, run, monkeypatch, victim):
+    # The deadlines are what ends a call that the dead process will never answer.
+    use_real_deadlines(monkeypatch)
+
     def kill(request):
         [driver] = [pid for pid, command in children_of(os.getpid()).items() if "run-driver" in command]
         for pid in children_of(driver) if victim == "browser" else [driver]:
