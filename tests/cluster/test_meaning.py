@@ -27,6 +27,14 @@ def titles(up, words="vacation", **options):
     return [result.title for result in up.gateway.search(SearchRequest(words, **options)).results]
 
 
+def found_by_both_replicas(up):
+    """To be waited for: a query that is not embedded in time goes by its words."""
+    before = [barrel.searches for barrel in up.gateway.status().barrels]
+    found = [titles(up), titles(up)]
+    asked = [barrel.searches > count for barrel, count in zip(up.gateway.status().barrels, before, strict=True)]
+    return found == [["Leave policy"]] * 2 and all(asked)
+
+
 def embedder_pid(up):
     gateway = up.gateway.status().gateway.pid
     return next(
@@ -43,7 +51,8 @@ def test_vectors_reach_every_replica_and_outlast_a_restart_a_copy_and_a_restore(
     with Up(data, "--downloaders", 1, env=env) as up:
         up.crawl(site.url("/"), CrawlSettings(visibility="private"))
         embedded(up)
-        assert [titles(up), titles(up), titles(up, guest=True)] == [["Leave policy"], ["Leave policy"], []]
+        until(lambda: found_by_both_replicas(up), "both replicas to find the page by meaning")
+        assert titles(up, guest=True) == []
         vectors = vectors_of(up, "barrel-0-1")
         assert all(vectors) and vectors == vectors_of(up, "barrel-0-2")
         assert up.run("backup", tmp_path / "backup").returncode == 0
@@ -82,7 +91,7 @@ def test_the_model_is_downloaded_once_and_a_failure_leaves_search_by_words(tmp_p
     env["HF_ENDPOINT"] = hub.url("")
     with Up(tmp_path / "data", *flags, env=env) as up:
         embedded(up)
-        assert titles(up) == ["Leave policy"]
+        until(lambda: titles(up) == ["Leave policy"], "the page to be found by meaning")
     assert "Downloading the model team/model from Hugging Face" in (tmp_path / "data/logs/gateway.log").read_text()
     hub.requests.clear()
     assert Path(googol("model", env=env).stdout.strip(), "tokenizer.json").is_file() and not hub.requests

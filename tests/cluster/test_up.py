@@ -17,7 +17,7 @@ from rmi.crawls import CrawlSettings
 from rmi.discovery import Cluster
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site
-from tests.processes import Up, crawled, environment, finished, free_port, googol, until
+from tests.processes import ROOT, Up, crawled, environment, finished, free_port, googol, until
 from tests.site import html
 
 pytestmark = pytest.mark.own_cluster
@@ -51,7 +51,7 @@ def test_a_stopped_crawl_goes_on_at_the_next_up_and_no_process_stays(tmp_path, s
     gate.set()
     with Up(tmp_path / "data") as up:
         assert finished(up.gateway, 1).indexed == 60
-        assert [barrel.pages for barrel in up.gateway.status().barrels] == [60, 60]
+        until(lambda: [barrel.pages for barrel in up.gateway.status().barrels] == [60, 60])
         assert [path for path in pages if site.hits(path) != 1] == ["/p2"]
         found = [r for n in range(1, 7) for r in up.gateway.search(SearchRequest("common", n, "links")).results]
         assert {r.url: r.inbound_links for r in found} == {site.url(p): len(inbound[p]) for p in pages}
@@ -148,8 +148,7 @@ def test_an_unreachable_site_is_told_with_its_cause(up):
 def test_the_procfile_makes_a_working_cluster(tmp_path, serve):
     programs, port = Path(sys.executable).parent, free_port()
     env = environment(GOOGOL_DATA=tmp_path, GOOGOL_PORT=port, PATH=f"{programs}:{os.environ['PATH']}")
-    root = Path(__file__).parents[2]
-    with subprocess.Popen([programs / "honcho", "start"], cwd=root, env=env, stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen([programs / "honcho", "start"], cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True) as run:
         try:
             next(line for line in run.stdout if f":{port}" in line)
             gateway = connect(Cluster(tmp_path))

@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from rmi.limits import web as limits
-from tests.processes import finished
+from tests.processes import finished, until
 from tests.site import html
 from tests.tornado_web.clients import failing_site
 
@@ -38,8 +38,8 @@ def test_links_and_crawls_are_listed(http, zoo):
     assert set(http.get(f"/api/v1/links/{crawl}").json()) == set(map(zoo.url, zoo.pages))
     assert http.get(f"/api/v1/num/{crawl}").text == "28"
     assert http.get("/api/v1/why", params={"url": zoo.url("/missing")}).json()["state"] == "failed"
-    assert http.get("/health").json() == {"status": "healthy"}
-    assert http.head("/health").status_code == 200
+    until(lambda: http.get("/health").json() == {"status": "healthy"})
+    until(lambda: http.head("/health").status_code == 200)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_metrics_are_in_the_text_format(http, zoo):
     lines = http.get("/metrics").text.splitlines()
     assert all(re.fullmatch(r'# (HELP|TYPE) \w+ .+|\w+(\{(\w+="[^"]*",?)+\})? [\d.e+-]+', line) for line in lines)
     assert f'googol_crawl_urls{{crawl="{zoo.crawl.id}",url="{zoo.url()}",state="indexed"}} 27' in lines
-    assert "googol_healthy 1" in lines
+    until(lambda: "googol_healthy 1" in http.get("/metrics").text.splitlines())
 
 
 def test_held_changes_show_in_the_api_the_pages_and_the_metrics_until_they_are_accepted(up, http, serve):

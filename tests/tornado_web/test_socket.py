@@ -166,11 +166,12 @@ async def test_a_socket_past_the_limit_is_refused_until_a_stalled_one_is_dropped
     base = f"http://127.0.0.1:{port}"
     with (
         strict_web_node(up.data, port, SOCKETS=1, STALL_SECONDS=0.1),
-        deaf_socket(base, up.bearer(), action="watch", crawl=crawl.id),
+        deaf_socket(base, up.bearer(), action="stop") as deaf,
     ):
         with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
             async with websocket(base, headers=up.bearer()):
                 pass
+        send_frame(deaf, action="watch", crawl=crawl.id)
         until(lambda: "googol_websockets 0" in httpx.get(f"{base}/metrics", headers=up.bearer(), trust_env=False).text)
         async with websocket(base, headers=up.bearer()) as socket:
             assert await socket.drained() == []

@@ -35,7 +35,7 @@ def docs():
         "/site.js": Reply(SITE_SCRIPT, type="text/javascript"),
     }
     with closing(Site(pages)) as site:
-        site.origin, site.spare_port = site.url().rstrip("/"), free_port()
+        site.spare_port = free_port()
         yield site
 
 
@@ -97,9 +97,12 @@ def test_the_host_site_is_searched_by_keys_and_a_result_opens_at_its_section(pag
 
 def test_results_go_on_past_the_tenth_and_only_finished_searches_are_logged(page, visit, up, docs):
     visit()
-    search(page, "beaverish xylophone")
+    # Not key by key: on a busy machine, half a query is shown for long enough to count as a search.
+    page.keyboard.press("Control+k")
+    page.get_by_role("combobox").fill("beaverish xylophone")
     page.keyboard.press("Escape")
-    search(page, "beaver")
+    page.keyboard.press("Control+k")
+    page.get_by_role("combobox").fill("beaver")
     expect(page.get_by_role("status")).to_have_text("14 results")
     for _ in range(9):
         page.keyboard.press("ArrowDown")
