@@ -12,10 +12,8 @@ from pathlib import Path
 import pytest
 
 from scripts import limits_page
-from tests.processes import environment, free_port, googol, until
+from tests.processes import ROOT, environment, free_port, googol, until
 from tests.site import html
-
-ROOT = Path(__file__).parents[1]
 
 
 def readme_commands():
@@ -59,6 +57,7 @@ def test_the_readmes_commands_work_on_a_local_site(tmp_path, serve):
             else:
                 run = subprocess.run(words, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=60)
                 assert run.returncode in (0, 1) and run.stdout + run.stderr, (line, run.stderr)
+                assert "Traceback" not in run.stderr, (line, run.stderr)
                 printed[words[1]] = run.stdout
         assert "note.html" in until(lambda: googol("search", "offline", "--data", data).stdout)
     for command in ("search", "links", "sitemap"):
@@ -71,7 +70,9 @@ def test_the_limits_page_is_that_of_the_code():
     assert limits_page.PAGE.read_text() == limits_page.page(), "run python scripts/limits_page.py"
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
 def test_links_between_pages_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):

@@ -1,5 +1,6 @@
 """A crawl with a password, as a guest, a reader and the admin see it over HTTP."""
 
+import asyncio
 import re
 from contextlib import closing
 
@@ -8,7 +9,7 @@ import pytest
 from rmi.crawl_settings import CrawlSettings
 from tests.nodes.assist.services import Chat
 from tests.site import Reply, Site, html
-from tests.tornado_web.clients import client
+from tests.tornado_web.clients import client, websocket
 
 
 @pytest.fixture(scope="module")
@@ -28,17 +29,27 @@ def wiki(up, zoo):
         yield site
 
 
+async def socket_searches(up, headers, words):
+    replies = {}
+    async with websocket(up.web, headers=headers) as socket:
+        for query in words:
+            await socket.send(action="search", words=query, facets=True)
+            replies[f"/ws {query}"] = await socket.next() | {"took_ms": 0}
+    return replies
+
+
 def views(up, zoo, wiki, headers):
     """The status and body of every open route that reads the index, for requests that aim at the private pages."""
     words = ["payroll", "payrol", "otter", "otter payroll", "title:salaries", f"site:127.0.0.1:{wiki.port}", wiki.url()]
     requests = [(path, {"words": query}) for path in ("/", "/search") for query in words]
+    requests += [("/search", {"words": query, "facets": 1}) for query in words]
     requests += [(path, {"words": "pay", "typing": 1}) for path in ("/search", "/api/v1/suggest")]
     requests += [("/search", {"words": "otter", "sort": "links"}), ("/", {}), ("/health", {})]
     for path in ("/backlinks", "/outlinks", "/api/v1/backlinks", "/api/v1/outlinks", "/api/v1/page"):
         requests += [(path, {"url": url}) for url in (wiki.url(), zoo.url("/otter1"))]
     with client(up.web, headers=headers) as visitor:
         replies = [visitor.get(path, params=query) for path, query in requests]
-    return {
+    return asyncio.run(socket_searches(up, headers, words)) | {
         str(reply.url): (reply.status_code, re.sub(r'"took_ms":[\d.]+|in [\d,.]+ ms', "", reply.text))
         for reply in replies
     }
@@ -46,6 +57,7 @@ def views(up, zoo, wiki, headers):
 
 def test_a_guest_sees_what_it_saw_before_the_private_crawl_existed(up, zoo, wiki):
     assert (wiki.crawl.visibility, wiki.crawl.indexed) == ("private", 2)
+    assert wiki.before["/ws otter"]["total"] == 25 and wiki.before["/ws otter"]["facets"]
     assert views(up, zoo, wiki, {}) == wiki.before
     assert views(up, zoo, wiki, {"Authorization": "Bearer wrong"}) == wiki.before
 
