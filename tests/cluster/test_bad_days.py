@@ -9,6 +9,7 @@ from rmi.crawls import CrawlSettings
 from rmi.searches import SearchRequest
 from tests.cluster.nodes import tree_site, word
 from tests.cluster.outages import OUTAGES
+from tests.marks import slow_but_the_first
 from tests.processes import crawled, finished, until
 from tests.site import Reply, html
 
@@ -19,7 +20,7 @@ def total(gateway, site, words="common"):
     return gateway.search(SearchRequest(f'"{words}" site:{site.host}:{site.port}')).total
 
 
-@pytest.mark.parametrize("outage", OUTAGES)
+@pytest.mark.parametrize("outage", slow_but_the_first(OUTAGES))
 def test_an_outage_is_held_back_and_a_healthy_round_clears_it(up, serve, outage):
     pages = tree_site(PAGES)[0]
     site = serve(pages)

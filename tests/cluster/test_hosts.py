@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -96,8 +95,8 @@ def test_hosts_join_with_the_key_and_heal_after_a_cut_link(network, nodes, tmp_p
     def barrels(field):
         return [barrel[field] for barrel in (ask("status") or {}).get("barrels", [])]
 
-    command, root = [*network.on("site"), sys.executable, "-c", SITE], Path(__file__).parents[2]
-    with subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as site:
+    command = [*network.on("site"), sys.executable, "-c", SITE]
+    with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as site:
         site.stdout.readline()
         until(lambda: barrels("online") == [True, True])
         assert [address.split(":")[0] for address in barrels("address")] == [ADDRESS["a"], ADDRESS["b"]]
@@ -123,7 +122,7 @@ def slow(request):
     global now_open, most_open
     with lock:
         most_open = max(most_open, now_open := now_open + 1)
-    time.sleep(0.2)
+    time.sleep(0.2)  # Only makes the server slow, so that requests can overlap. The test does not wait on it.
     with lock:
         now_open -= 1
     return html(request.path)

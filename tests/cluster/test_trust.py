@@ -67,12 +67,13 @@ def test_members_may_speak_only_msgpack(up, serializer):
 
 
 def test_silent_and_babbling_connections_keep_no_member_out(up):
+    nodes = addresses(up)
     with contextlib.ExitStack() as opened:
-        for address in addresses(up).values():
+        for address in nodes.values():
             opened.enter_context(open_socket(address)).sendall(os.urandom(300))
             opened.enter_context(open_socket(address)).sendall(b"\x16\x03\x01")
         for _ in range(limits.PENDING_CONNECTIONS + 50):
-            opened.enter_context(open_socket(addresses(up)["googol.gateway"]))
+            opened.enter_context(open_socket(nodes["googol.gateway"]))
         assert connect(Cluster(up.data)).search(SearchRequest("anything")).total == 0
 
 

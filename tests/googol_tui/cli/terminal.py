@@ -13,9 +13,9 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;?<>=$ ]*[a-zA-Z]")
 
 
 class Terminal:
-    def __init__(self, *arguments, size=(24, 80), env=None):
+    def __init__(self, *arguments, env=None):
         self.master, self.slave = pty.openpty()
-        termios.tcsetwinsize(self.slave, size)
+        termios.tcsetwinsize(self.slave, (24, 80))
         self.modes_before = termios.tcgetattr(self.slave)
         self._output = b""
         variables = environment(TERM="xterm-256color", **env or {})

@@ -27,8 +27,8 @@ class Driver:
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
-    async def until(self, condition, seconds=60):
-        deadline = time.monotonic() + seconds
+    async def until(self, condition):
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting; the screen is\n{self.screen}"
             await asyncio.sleep(0.03)

@@ -279,11 +279,8 @@ def test_a_login_stays_with_its_origin_and_is_never_shown(up, serve, found):
     assert not re.search("hunter2|YW5u", repr([up.gateway.status(), up.gateway.why(site.url())]))
 
 
-def test_no_link_redirect_or_sitemap_leads_to_another_private_address(up, serve):
-    try:
-        inner = serve(default=html("Inner"), host="127.0.0.2")
-    except OSError:
-        pytest.skip("this system has no second loopback address")
+def test_no_link_redirect_or_sitemap_leads_to_another_private_address(up, serve, second_loopback):
+    inner = serve(default=html("Inner"), host=second_loopback)
     pages = {
         "/robots.txt": robots(f"Sitemap: {inner.url('/map')}"),
         "/": html("Home", links=[inner.url("/linked"), "hop"]),
@@ -291,8 +288,8 @@ def test_no_link_redirect_or_sitemap_leads_to_another_private_address(up, serve)
     }
     up.crawl(serve(pages).url(), CrawlSettings(scope="web"))
     assert inner.requests == []
-    assert "--allow-network 127.0.0.2" in why(up, inner, "/linked")[1]
-    up.crawl(serve(pages).url(), CrawlSettings(scope="web", allow_network=("127.0.0.2",)))
+    assert f"--allow-network {second_loopback}" in why(up, inner, "/linked")[1]
+    up.crawl(serve(pages).url(), CrawlSettings(scope="web", allow_network=(second_loopback,)))
     assert inner.hits("/linked") == inner.hits("/hopped") == 1
 
 

@@ -19,10 +19,10 @@ def installation():
 
 
 class Node:
-    """Use it in a `with`. `settings` add to those of a single node."""
+    """Use it in a `with`."""
 
-    def __init__(self, prefix, settings=None):
-        self._prefix, self._settings = prefix, settings or {"discovery.type": "single-node"}
+    def __init__(self, prefix):
+        self._prefix = prefix
         # OpenSearch refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         self.port = free_port()
@@ -44,7 +44,8 @@ class Node:
         return self
 
     def start(self):
-        settings = self._settings | {
+        settings = {
+            "discovery.type": "single-node",
             "network.host": "127.0.0.1",
             "http.port": self.port,
             "cluster.routing.allocation.disk.threshold_enabled": "false",
