@@ -9,9 +9,10 @@ from urllib.parse import quote
 from nodes.crawling.urls import folder_of, normalize, page_url
 from rmi.hash_routes import ROUTE_MARKS
 
-_CACHED_CHARACTERS = 400
-_CACHED_LINKS = 30_000
-_NO_PATH = re.compile(r"[\0- ]*(?:[a-z\s]+:)?[\0- ]*(?:\?|$)", re.I)
+_CACHE_BYTES = 8 * 2**20
+_ENTRY_BYTES = 150
+"""Roughly what an entry of the cache takes beside its characters."""
+_NO_PATH = re.compile(r"[\0- ]*+(?:[a-z\s]++:)?[\0- ]*+(?:\?|$)", re.I)
 """Such an href, as `?page=2`, is relative to the page itself and not to its folder."""
 _BARE_URL = re.compile(r"""https?://(?:[^\s<>"`()\[\]{}|\\]|\([^\s<>"()]*\))+""")
 
@@ -21,12 +22,20 @@ class _FolderCache:
 
     def __init__(self) -> None:
         self._folders: dict[tuple[str, str], dict[str, str]] = {}
-        self.size = 0
+        self._bytes = 0
 
     def of(self, folder: str, charset: str) -> dict[str, str]:
-        if self.size + len(self._folders) > _CACHED_LINKS:
-            self._folders, self.size = {}, 0
+        """The folder's URLs by href. A full cache starts again."""
+        if self._bytes > _CACHE_BYTES:
+            self._folders, self._bytes = {}, 0
+        if (folder, charset) not in self._folders:
+            self._bytes += _ENTRY_BYTES + len(folder)
         return self._folders.setdefault((folder, charset), {})
+
+    def add(self, urls: dict[str, str], href: str, url: str) -> None:
+        if self._bytes <= _CACHE_BYTES:
+            urls[href] = url
+            self._bytes += _ENTRY_BYTES + len(href) + len(url)
 
 
 _cache = _FolderCache()
@@ -52,9 +61,8 @@ class LinkResolver:
         if url := self._known.get(href):
             return url
         url = _resolve(href, self._base, self._charset)
-        if url and len(href + url) <= _CACHED_CHARACTERS and _cache.size <= _CACHED_LINKS and not _NO_PATH.match(href):
-            self._known[href] = url
-            _cache.size += 1
+        if url and not _NO_PATH.match(href):
+            _cache.add(self._known, href, url)
         return url
 
     def targets(self, hrefs: Iterable[str]) -> list[str]:
