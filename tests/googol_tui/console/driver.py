@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from rich.console import Console
 from textual import events
 
+from googol_tui.console import theme
 from googol_tui.console.app import ConsoleApp
 
 SMALL, LARGE = (80, 24), (200, 50)
@@ -16,6 +17,14 @@ class Driver:
     def __init__(self, pilot):
         self.pilot = pilot
         self.app = pilot.app
+        self._notices = []
+        notify = self.app.notify
+
+        def record(message, **options):
+            self._notices.append(theme.message(message).plain)
+            notify(message, **options)
+
+        self.app.notify = record
 
     @property
     def screen(self):
@@ -35,6 +44,10 @@ class Driver:
 
     async def see(self, *texts):
         await self.until(lambda: (screen := self.screen) and all(text in screen for text in texts))
+
+    async def was_told(self, text):
+        """For a notice that the next one may replace before it is drawn."""
+        await self.until(lambda: any(text in notice for notice in self._notices))
 
     async def gone(self, text):
         await self.until(lambda: text not in self.screen)

@@ -139,7 +139,7 @@ async def test_a_crawl_is_filtered_edited_and_searched_within(up, serve):
         await user.press("ctrl+u", "tab", "tab", "ctrl+u", *"soon", "ctrl+s")
         await user.see("Recrawl every must be a duration")
         await user.press("ctrl+u", "ctrl+s")
-        await user.see("“Exclude” changed from")
+        await user.was_told("“Exclude” changed from")
         await user.see("2 indexed", "✓ done")
         assert up.gateway.crawl(str(crawl.id)).flags == ["--header 'X-Key: …'"]
         assert site.requests[-1].headers["X-Key"] == "hunter2"
