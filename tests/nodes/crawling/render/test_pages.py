@@ -154,10 +154,9 @@ async def test_scripts_are_fetched_once_a_round_and_what_adds_no_text_never(site
         navigator.sendBeacon('/x.ping'); fetch('/x.txt', {{method: 'DELETE'}}); fetch('/forbidden')"""
     page = shell(code, "<link rel=stylesheet href=/shared.css><script defer src=/shared.js></script>")
     assert all("zebra" in text_of(visited) for visited in await asyncio.gather(run(page), run(page)))
-    assert sorted(request.path for request in site.requests if "page" not in request.path) == [
-        "/shared.css",
-        "/shared.js",
-    ]
+    # An earlier test may have fetched robots.txt.
+    fetched = sorted(request.path for request in site.requests if "page" not in request.path)
+    assert fetched in (["/shared.css", "/shared.js"], ["/robots.txt", "/shared.css", "/shared.js"])
     site.pages["/shared.js"] = script("show('okapi')")
     assert text_of(await run(page, round=1)) == "okapi"
 
