@@ -9,6 +9,7 @@ import signal
 import sys
 import tarfile
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -112,7 +113,11 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, serve):
             assert found(gateway, "unfinished", guest=True) == ["/journal/"]
             assert gateway.document(f"{ORIGIN}/journal/moved").title == "Journal"
 
-        site = serve(PAGES, port=PORT)
+        def serve_if_free():
+            with suppress(OSError):
+                return serve(PAGES, port=PORT)
+
+        site = until(serve_if_free, "another run of these tests to free the port")
         assert finished(gateway, gateway.recrawl("1").id).indexed == 3
         # Pages of an older format are read in full once, to gain what that format did not store.
         status = 200 if version < int((tmp_path / "format").read_text()) else 304
