@@ -111,7 +111,7 @@ class _Search:
         better, changes = self._read(candidate), correction.changes(typed, candidate)
         unseen, has_match = matches.unseen, self.scatter.count(better) > 0
         evidence = min(correction.evidence(word, meant, tokenizer.fold(word) not in unseen) for word, meant in changes)
-        # A query with a pin, or keywords that found a page, are never replaced.
+        # The words are never replaced if a pin added a page, or if they are keywords that found one.
         replaceable = not matches.only_pinned and (answer.relaxed or not matches.found)
         if replaceable and self._must_correct([word for word, _ in changes], evidence, has_match):
             corrected = self._or_some_words(better, self._keywords_or_sentence(better))
